@@ -67,7 +67,7 @@ void check_room(const Sweep& sweep, const StudyOutput& output, bool keeps_all_se
 ExitStatus run(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const StudyOutput output(arguments);
-    const Shard shard = arguments.parse("shard", parse_shard).value_or(Shard{});
+    const SweepShare shard = arguments.parse("shard", parse_shard).value_or(SweepShare{});
     if (shard.count > 1 && output.wants_plot()) {
         throw InputError("--plot needs the whole sweep; save each shard with -o, and give the files to ttlsim plot");
     }

@@ -17,7 +17,7 @@ struct ScanResult {
 
 /// A call with a SCAN cursor. It ends at a wrap, after `steps` steps, or with the step that meets `wanted` keys.
 struct Scan {
-    Among among = Among::all_keys;
+    KeySet among = KeySet::all_keys;
     Position cursor = 0;
     std::int64_t wanted = 0;
     std::int64_t steps = 0;
@@ -30,9 +30,9 @@ public:
     Database(DbIndex index, std::size_t slots, const Preload* preload, StoreOptions options, TableContext& context);
 
     [[nodiscard]] DbIndex index() const { return index_; }
-    [[nodiscard]] std::int64_t size(Among among) const { return tables(among).size(); }
-    [[nodiscard]] const SlotTables& tables(Among among) const { return among == Among::all_keys ? main_ : expires_; }
-    [[nodiscard]] SlotTables& tables(Among among) { return among == Among::all_keys ? main_ : expires_; }
+    [[nodiscard]] std::int64_t size(KeySet among) const { return tables(among).size(); }
+    [[nodiscard]] const SlotTables& tables(KeySet among) const { return among == KeySet::all_keys ? main_ : expires_; }
+    [[nodiscard]] SlotTables& tables(KeySet among) { return among == KeySet::all_keys ? main_ : expires_; }
     [[nodiscard]] const KeyStore& store() const { return store_; }
 
     KeyRef find(Position position) { return store_.find(position); }
@@ -68,18 +68,18 @@ public:
         if (main_.rehashing() || expires_.rehashing()) step(slot_of(position), steps, 1);
     }
 
-    /// A sweep that may erase keys with a TTL, within one slot, taking `steps` for each. Or any sweep that keeps all.
+    /// A walk that may erase keys with a TTL, within one slot, taking `steps` for each. Or any walk that keeps all.
     template <typename Visit>
-    void sweep(Sweep& sweep, Steps steps, Visit&& visit) {
-        store_.sweep(sweep, visit);
-        if (sweep.erased == 0) return;
-        const Slot slot = slot_of(sweep.from);
-        step(slot, steps, sweep.erased);
-        main_.erase(slot, sweep.erased);
-        expires_.erase(slot, sweep.erased);
+    void walk(KeyWalk& walk, Steps steps, Visit&& visit) {
+        store_.walk(walk, visit);
+        if (walk.erased == 0) return;
+        const Slot slot = slot_of(walk.from);
+        step(slot, steps, walk.erased);
+        main_.erase(slot, walk.erased);
+        expires_.erase(slot, walk.erased);
     }
 
-    /// `visit` may erase keys with a TTL, as in sweep().
+    /// `visit` may erase keys with a TTL, as in walk().
     template <typename Visit>
     ScanResult scan(const Scan& scan, Steps steps, Visit&& visit);
 
@@ -121,13 +121,13 @@ ScanResult Database::scan(const Scan& scan, Steps steps, Visit&& visit) {
         } else {
             const int size_bits = std::countr_zero(static_cast<std::uint64_t>(table.small_buckets()));
             const std::int64_t buckets_a_step = table.all_buckets() >> size_bits;
-            const Grid grid{start_of(slot), slot_width_ >> size_bits};
+            const BucketGrid grid{start_of(slot), slot_width_ >> size_bits};
             const Position from = grid.bucket_start(result.cursor);
             const auto most_steps = static_cast<Position>(std::min(scan.steps - result.steps, table.small_buckets()));
             const Position reach = most_steps * grid.width;
-            Sweep part{scan.among, from, reach < end - from ? from + reach : end,
-                       std::min(scan.wanted - result.met, before_sparse), grid};
-            sweep(part, steps, visit);
+            KeyWalk part{scan.among, from, reach < end - from ? from + reach : end,
+                         std::min(scan.wanted - result.met, before_sparse), grid};
+            walk(part, steps, visit);
 
             const auto taken = static_cast<std::int64_t>((part.to - from + grid.width - 1) / grid.width);
             result.cursor = part.to;

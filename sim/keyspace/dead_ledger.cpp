@@ -4,8 +4,8 @@
 
 namespace ttlsim {
 
-void DeadAccount::add(Holding holding, Deadline now) {
-    dead += holding;
+void DeadAccount::add(KeysAndBytes amount, Deadline now) {
+    dead += amount;
     peak = {std::max(peak.keys, dead.keys), std::max(peak.bytes, dead.bytes)};
     last_death = now;
 }
@@ -32,30 +32,30 @@ void DeadLedger::catch_up(Deadline now) {
     while (calendar_.earliest() <= now) {
         now_ = calendar_.earliest();
         const DeadlineCalendar::Due due = calendar_.pop();
-        if (due.holding.keys == 0) continue;
+        if (due.amount.keys == 0) continue;
         accumulate(now_);
         deliver_deletes(now_);
-        bury(due.group, due.holding);
+        bury(due.group, due.amount);
     }
     deliver_deletes(now);
 }
 
-void DeadLedger::bury(GroupId group, Holding holding) {
-    groups_[group].add(holding, now_);
-    total_.add(holding, now_);
-    if (replica_lag_) replica_.add(holding, now_);
+void DeadLedger::bury(GroupId group, KeysAndBytes amount) {
+    groups_[group].add(amount, now_);
+    total_.add(amount, now_);
+    if (replica_lag_) replica_.add(amount, now_);
     deaths_.add(now_, now_);
 }
 
-void DeadLedger::hold_on_replica(Holding holding) {
+void DeadLedger::hold_on_replica(KeysAndBytes amount) {
     const Deadline arrives = now_ + *replica_lag_;
     if (in_transit_.empty() || in_transit_.back().arrives != arrives) in_transit_.push_back({arrives, {}});
-    in_transit_.back().holding += holding;
+    in_transit_.back().amount += amount;
 }
 
 void DeadLedger::deliver_deletes(Deadline now) {
     for (; !in_transit_.empty() && in_transit_.front().arrives <= now; in_transit_.pop_front()) {
-        replica_.remove(in_transit_.front().holding, in_transit_.front().arrives);
+        replica_.remove(in_transit_.front().amount, in_transit_.front().arrives);
     }
 }
 

@@ -11,8 +11,8 @@ namespace ttlsim {
 
 /// The dead keys of one group, or of all.
 struct DeadAccount {
-    Holding dead;
-    Holding peak;  ///< each of the two at its own peak
+    KeysAndBytes dead;
+    KeysAndBytes peak;  ///< each of the two at its own peak
     std::optional<Deadline> last_death;
     Deadline last_removal{};
 
@@ -22,9 +22,9 @@ struct DeadAccount {
         return last_removal - *last_death;
     }
 
-    void add(Holding holding, Deadline now);
-    void remove(Holding holding, Deadline now) {
-        dead += -holding;
+    void add(KeysAndBytes amount, Deadline now);
+    void remove(KeysAndBytes amount, Deadline now) {
+        dead += -amount;
         last_removal = now;
     }
 };
@@ -39,22 +39,22 @@ public:
     [[nodiscard]] bool is_dead(Deadline deadline) const { return deadline <= now_; }
 
     /// Keys take a deadline.
-    void enter(GroupId group, Deadline deadline, Holding holding) {
+    void enter(GroupId group, Deadline deadline, KeysAndBytes amount) {
         if (is_dead(deadline)) [[unlikely]] {
-            bury(group, holding);
+            bury(group, amount);
         } else {
-            expect(group, deadline, holding);
+            expect(group, deadline, amount);
         }
     }
 
     /// Keys lose their deadline, or go.
-    void leave(GroupId group, Deadline deadline, Holding holding) {
+    void leave(GroupId group, Deadline deadline, KeysAndBytes amount) {
         if (is_dead(deadline)) {
-            groups_[group].remove(holding, now_);
-            total_.remove(holding, now_);
-            if (replica_lag_) hold_on_replica(holding);
+            groups_[group].remove(amount, now_);
+            total_.remove(amount, now_);
+            if (replica_lag_) hold_on_replica(amount);
         } else {
-            expect(group, deadline, -holding);
+            expect(group, deadline, -amount);
         }
     }
 
@@ -84,20 +84,20 @@ public:
 private:
     struct Delete {
         Deadline arrives;
-        Holding holding;
+        KeysAndBytes amount;
     };
 
-    void expect(GroupId group, Deadline deadline, Holding holding) {
+    void expect(GroupId group, Deadline deadline, KeysAndBytes amount) {
         if (deadline <= horizon_) {
-            calendar_.add(deadline, group, holding);
+            calendar_.add(deadline, group, amount);
         } else {
-            beyond_horizon_ += holding.keys;
+            beyond_horizon_ += amount.keys;
         }
     }
 
     void catch_up(Deadline now);
-    void bury(GroupId group, Holding holding);
-    void hold_on_replica(Holding holding);
+    void bury(GroupId group, KeysAndBytes amount);
+    void hold_on_replica(KeysAndBytes amount);
     void deliver_deletes(Deadline now);
     void accumulate(Deadline now);
 

@@ -5,10 +5,10 @@
 namespace ttlsim {
 
 [[gnu::flatten]] void DeadlineCalendar::file() {
-    for (const auto& [label, holding] : std::span(unfiled_).first(unfiled_count_)) {
+    for (const auto& [label, amount] : std::span(unfiled_).first(unfiled_count_)) {
         if (const auto entry = entries_.find(label); entry == entries_.end()) {
-            if (holding.keys != 0) open(label, holding);
-        } else if ((entry.value() += holding).keys == 0) {
+            if (amount.keys != 0) open(label, amount);
+        } else if ((entry.value() += amount).keys == 0) {
             entries_.erase(entry);
         }
     }
@@ -16,7 +16,7 @@ namespace ttlsim {
     earliest_unfiled_ = no_deadline;
 }
 
-[[gnu::noinline]] void DeadlineCalendar::open(Label label, Holding holding) {
+[[gnu::noinline]] void DeadlineCalendar::open(Label label, KeysAndBytes amount) {
     // Renewed TTLs leave emptied entries in the heap, which must not outgrow the keys.
     constexpr std::size_t tolerated = 1024;
     if (order_.size() > 2 * entries_.size() + tolerated) {
@@ -24,7 +24,7 @@ namespace ttlsim {
         for (const auto& entry : entries_) order_.push_back(entry.first);
         std::ranges::make_heap(order_, std::greater{});
     }
-    entries_.emplace(label, holding);
+    entries_.emplace(label, amount);
     order_.push_back(label);
     std::ranges::push_heap(order_, std::greater{});
 }
@@ -39,8 +39,8 @@ DeadlineCalendar::Due DeadlineCalendar::pop() {
     order_.pop_back();
     Due due{static_cast<GroupId>(label), {}};
     if (const auto entry = entries_.find(label); entry != entries_.end()) {
-        due.holding = entry->second;
-        keys_ -= due.holding.keys;
+        due.amount = entry->second;
+        keys_ -= due.amount.keys;
         entries_.erase(entry);
     }
     return due;

@@ -12,16 +12,16 @@
 namespace ttlsim {
 
 /// A number of keys and their memory.
-struct Holding {
+struct KeysAndBytes {
     std::int64_t keys = 0;
     Bytes bytes = 0;
 
-    Holding& operator+=(Holding other) {
+    KeysAndBytes& operator+=(KeysAndBytes other) {
         keys += other.keys;
         bytes += other.bytes;
         return *this;
     }
-    Holding operator-() const { return {-keys, -bytes}; }
+    KeysAndBytes operator-() const { return {-keys, -bytes}; }
 };
 
 /// A histogram of coming deadlines: what each group has due in each millisecond. It has at most one entry a key.
@@ -29,18 +29,18 @@ class DeadlineCalendar {
 public:
     struct Due {
         GroupId group = 0;
-        Holding holding;
+        KeysAndBytes amount;
     };
 
     /// Takes away with a negative holding.
-    void add(Deadline deadline, GroupId group, Holding holding) {
+    void add(Deadline deadline, GroupId group, KeysAndBytes amount) {
         const Label label = (static_cast<Label>(deadline.time_since_epoch().count()) << group_bits) | group;
-        keys_ += holding.keys;
+        keys_ += amount.keys;
         if (unfiled_count_ != 0 && unfiled_[unfiled_count_ - 1].label == label) {
-            unfiled_[unfiled_count_ - 1].holding += holding;
+            unfiled_[unfiled_count_ - 1].amount += amount;
             return;
         }
-        unfiled_[unfiled_count_] = {label, holding};
+        unfiled_[unfiled_count_] = {label, amount};
         earliest_unfiled_ = std::min(earliest_unfiled_, deadline);
         if (++unfiled_count_ == unfiled_.size()) file();
     }
@@ -64,7 +64,7 @@ private:
 
     struct Change {
         Label label;
-        Holding holding;
+        KeysAndBytes amount;
     };
 
     [[nodiscard]] Deadline earliest_filed() const {
@@ -72,14 +72,14 @@ private:
     }
 
     void file();
-    void open(Label label, Holding holding);
+    void open(Label label, KeysAndBytes amount);
 
     std::int64_t keys_ = 0;
     /// Changes wait here to be filed together, so that their cache misses overlap.
     std::array<Change, 128> unfiled_{};
     std::size_t unfiled_count_ = 0;
     Deadline earliest_unfiled_ = no_deadline;
-    tsl::robin_map<Label, Holding, Spread> entries_;
+    tsl::robin_map<Label, KeysAndBytes, Spread> entries_;
     std::vector<Label> order_;  ///< a heap of every entry, and of some that have emptied
 };
 

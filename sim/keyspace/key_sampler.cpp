@@ -6,7 +6,7 @@
 
 namespace ttlsim {
 
-[[gnu::flatten]] void KeySampler::fill(Window& window, Database& database, Among among, Random& random) {
+[[gnu::flatten]] void KeySampler::fill(Window& window, Database& database, KeySet among, Random& random) {
     const auto keys = static_cast<std::uint64_t>(database.size(among));
     invariant(keys != 0, "a sampled table has a key");
     // A window holds a small part of the table, so that a key can be drawn again soon.
@@ -14,10 +14,10 @@ namespace ttlsim {
     const Position width = end_position / windows;
     while (window.empty()) {
         const Position from = random.below(windows) * width;
-        Sweep sweep{among, from, from + width};
-        database.sweep(sweep, {}, [&](const Record& record) {
+        KeyWalk walk{among, from, from + width};
+        database.walk(walk, {}, [&](const Record& record) {
             window.push_back(record.position());
-            return Verdict::keep;
+            return KeyFate::keep;
         });
         // Thins and shuffles in one pass, with one draw a key. Records lie in order of arrival.
         std::size_t kept = 0;

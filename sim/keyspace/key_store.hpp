@@ -25,7 +25,7 @@ private:
 /// The keys of one database, in order of position. It has nothing to do with the size of the server's tables.
 ///
 /// A shard lists its preloaded keys when something first touches it, and frees its memory when it empties. So a
-/// sweep can pass a billion dead keys through a few shards at a time.
+/// walk can pass a billion dead keys through a few shards at a time.
 class KeyStore {
 public:
     /// `preload` may be null; otherwise it must outlive the store.
@@ -73,9 +73,9 @@ public:
         --stored_;
     }
 
-    /// Shows `visit` each key of the sweep, in no set order, and erases those that it says to.
+    /// Shows `visit` each key of the walk, in no set order, and erases those that it says to.
     template <typename Visit>
-    void sweep(Sweep& sweep, Visit&& visit);
+    void walk(KeyWalk& walk, Visit&& visit);
 
 private:
     [[nodiscard]] std::size_t index_of(Position position) const { return position >> shard_shift_; }
@@ -105,20 +105,20 @@ private:
 };
 
 template <typename Visit>
-void KeyStore::sweep(Sweep& sweep, Visit&& visit) {
-    const Marks& marks = sweep.among == Among::ttl_keys ? with_ttls_ : with_keys_;
-    for (std::size_t index = marks.next(index_of(sweep.from)); index != Marks::none && start_of(index) < sweep.to;
+void KeyStore::walk(KeyWalk& walk, Visit&& visit) {
+    const Marks& marks = walk.among == KeySet::ttl_keys ? with_ttls_ : with_keys_;
+    for (std::size_t index = marks.next(index_of(walk.from)); index != Marks::none && start_of(index) < walk.to;
          index = marks.next(index + 1)) {
         Shard& shard = touch(index);
         const Position end = start_of(index + 1);
-        if (shard.has_room()) shard.sweep(sweep, std::max(sweep.from, start_of(index)), end, visit);
+        if (shard.has_room()) shard.walk(walk, std::max(walk.from, start_of(index)), end, visit);
         // Midway, the survivors are bunched at one end, and a smaller shard would not hold them.
-        if (sweep.to < end && shard.size() != 0) break;
+        if (walk.to < end && shard.size() != 0) break;
         shard.tidy();
         with_keys_.set(index, shard.has_room());
         with_ttls_.set(index, shard.may_have_ttls());
     }
-    stored_ -= sweep.erased;
+    stored_ -= walk.erased;
 }
 
 }  // namespace ttlsim

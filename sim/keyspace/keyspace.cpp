@@ -28,8 +28,8 @@ void Keyspace::load(const Preload& preload) {
     });
     // A database with many slots has counted each slot's keys itself.
     if (options_.slots > 1) return;
-    database(preload.db()).tables(Among::all_keys).preload(0, keys);
-    database(preload.db()).tables(Among::ttl_keys).preload(0, ttl_keys);
+    database(preload.db()).tables(KeySet::all_keys).preload(0, keys);
+    database(preload.db()).tables(KeySet::ttl_keys).preload(0, ttl_keys);
 }
 
 void Keyspace::add_database(DbIndex index, const Preload* preload) {

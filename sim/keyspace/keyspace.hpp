@@ -89,10 +89,10 @@ public:
     }
 
     /// For keys that their database erases.
-    void count_out(GroupId group, Deadline deadline, Holding holding) {
-        size_ -= holding.keys;
-        memory.used -= holding.bytes;
-        if (deadline != no_deadline) ledger.leave(group, deadline, holding);
+    void count_out(GroupId group, Deadline deadline, KeysAndBytes amount) {
+        size_ -= amount.keys;
+        memory.used -= amount.bytes;
+        if (deadline != no_deadline) ledger.leave(group, deadline, amount);
     }
 
     void count_out(Record record) {

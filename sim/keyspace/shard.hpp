@@ -6,8 +6,8 @@
 
 #include "core/prefetch.hpp"
 #include "keyspace/block.hpp"
+#include "keyspace/key_walk.hpp"
 #include "keyspace/marks.hpp"
-#include "keyspace/sweep.hpp"
 
 namespace ttlsim {
 
@@ -82,11 +82,11 @@ public:
         }
     }
 
-    /// The part of `sweep` that lies in this shard, whose range ends at `end`.
+    /// The part of `walk` that lies in this shard, whose range ends at `end`.
     template <typename Visit>
-    void sweep(Sweep& sweep, Position from, Position end, Visit&& visit);
+    void walk(KeyWalk& walk, Position from, Position end, Visit&& visit);
 
-    /// False only once a sweep has seen that none is left.
+    /// False only once a walk has seen that none is left.
     [[nodiscard]] bool may_have_ttls() const { return ttl_blocks_.next(0) != Marks::none; }
 
     template <typename Visit>
@@ -172,10 +172,10 @@ private:
 };
 
 template <typename Visit>
-void Shard::sweep(Sweep& sweep, Position from, Position end, Visit&& visit) {
-    const bool ttl_only = sweep.among == Among::ttl_keys;
+void Shard::walk(KeyWalk& walk, Position from, Position end, Visit&& visit) {
+    const bool ttl_only = walk.among == KeySet::ttl_keys;
     const auto next_block = [&](std::size_t block) { return ttl_only ? ttl_blocks_.next(block) : block; };
-    const auto home_of_end = [&] { return sweep.to < end ? home_of(sweep.to) : Home{blocks_.get() + block_count_, 0}; };
+    const auto home_of_end = [&] { return walk.to < end ? home_of(walk.to) : Home{blocks_.get() + block_count_, 0}; };
     const Home first = home_of(from);
     Home last = home_of_end();
 
@@ -188,20 +188,20 @@ void Shard::sweep(Sweep& sweep, Position from, Position end, Visit&& visit) {
             continue;
         }
         if (&block == first.block) slots &= ~block.before(from, first.tag, slots);
-        if (const std::int64_t missing = sweep.wanted - sweep.met; missing > 0 && missing <= std::popcount(slots)) {
+        if (const std::int64_t missing = walk.wanted - walk.met; missing > 0 && missing <= std::popcount(slots)) {
             const Position completing = block.position_of_rank(slots, static_cast<int>(missing - 1));
-            sweep.to = std::min(sweep.to, sweep.grid.bucket_start(completing) + sweep.grid.width);
+            walk.to = std::min(walk.to, walk.grid.bucket_start(completing) + walk.grid.width);
             last = home_of_end();
         }
-        if (&block == last.block) slots = block.before(sweep.to, last.tag, slots);
+        if (&block == last.block) slots = block.before(walk.to, last.tag, slots);
 
-        sweep.met += std::popcount(slots);
+        walk.met += std::popcount(slots);
         SlotMask erased = 0;
         for (; slots != 0; slots = without_first(slots)) {
             const std::size_t slot = first_slot(slots);
-            erased |= SlotMask{visit(block.records[slot]) == Verdict::erase} << slot;
+            erased |= SlotMask{visit(block.records[slot]) == KeyFate::erase} << slot;
         }
-        sweep.erased += std::popcount(erased);
+        walk.erased += std::popcount(erased);
         erase(block, erased);
     }
 }

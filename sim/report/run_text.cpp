@@ -113,13 +113,13 @@ std::string warnings(std::span<const Result> runs, const Style& style) {
     return text;
 }
 
-struct Verdict {
+struct ExpectationLine {
     bool met;
     std::string text;
 };
 
 /// Speaks of the first run that missed the condition, if one did.
-Verdict verdict(std::span<const Result> runs, std::size_t index) {
+ExpectationLine expectation_line(std::span<const Result> runs, std::size_t index) {
     const auto missed = std::ranges::find_if(runs, [&](const Result& run) { return !run.expectations[index].met; });
     const Result& run = missed == runs.end() ? runs.front() : *missed;
     const auto& [condition, value, met] = run.expectations[index];
@@ -145,7 +145,7 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
     }
     text += warnings(runs, style);
     for (std::size_t index = 0; index < first.expectations.size(); ++index) {
-        const auto [met, line] = verdict(runs, index);
+        const auto [met, line] = expectation_line(runs, index);
         text += met ? marked_line(Style::green, "✓", line, style) : marked_line(Style::red, "✗", line, style);
     }
     std::string caveats = wrap("Times scale with the machine profile. used_memory is not RSS.", style.width);
@@ -156,7 +156,7 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
 std::vector<std::string> missed_expectations(std::span<const Result> runs) {
     std::vector<std::string> lines;
     for (std::size_t index = 0; index < runs.front().expectations.size(); ++index) {
-        if (auto [met, line] = verdict(runs, index); !met) lines.push_back(std::move(line));
+        if (auto [met, line] = expectation_line(runs, index); !met) lines.push_back(std::move(line));
     }
     return lines;
 }

@@ -147,7 +147,7 @@ double Simulation::share_done() const {
     const auto gone = static_cast<double>(state.counters.expired() + state.counters.evicted());
     double left = 1;
     for (const Database* database : state.keyspace.databases())
-        left += static_cast<double>(database->size(Among::ttl_keys));
+        left += static_cast<double>(database->size(KeySet::ttl_keys));
     return gone / (gone + left);
 }
 

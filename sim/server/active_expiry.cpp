@@ -54,7 +54,7 @@ void ActiveExpiry::visit_databases(Cycle& cycle, int quota) {
         Database& database = **next;
         const int distance = wrapped(database.index() + databases - first);
         if (distance >= reach) return;
-        if (database.size(Among::ttl_keys) == 0) continue;
+        if (database.size(KeySet::ttl_keys) == 0) continue;
 
         // An empty database counts as a round.
         cycle.rounds += distance - passed;
@@ -70,8 +70,8 @@ void ActiveExpiry::visit_databases(Cycle& cycle, int quota) {
 void ActiveExpiry::work_on(Database& database, Cycle& cycle) {
     constexpr std::int64_t rounds_between_time_checks = 16;
     const std::int64_t keys_a_round = 20 + 5 * extra_effort();
-    while (database.size(Among::ttl_keys) != 0) {
-        const auto sample = sampler_.take(database, std::min(keys_a_round, database.size(Among::ttl_keys)));
+    while (database.size(KeySet::ttl_keys) != 0) {
+        const auto sample = sampler_.take(database, std::min(keys_a_round, database.size(KeySet::ttl_keys)));
         cycle.sampled += sample.keys;
         cycle.expired += sample.expired;
         cycle.skipped_sparse |= sample.skipped_sparse;

@@ -62,7 +62,7 @@ void Commands::prefetch(std::span<const Request, 3 * prefetch_window> coming) co
 }
 
 inline Reply Commands::execute(const Request& request, Listing* listing) {
-    state_.clock.spend(state_.tariff.command);
+    state_.clock.spend(state_.costs.command);
     note_first_use(request.op);
     if (state_.keyspace.memory.over_limit()) {
         state_.read_clock();
@@ -85,8 +85,8 @@ inline Reply Commands::execute(const Request& request, Listing* listing) {
         case Op::scan: reply = scan(database, request, listing); break;
         case Op::keys: reply = keys(database, listing); break;
         case Op::random_key: reply = random_key(database); break;
-        case Op::dbsize: reply.value = database.size(Among::all_keys); break;
-        case Op::info: state_.clock.spend(state_.tariff.info); break;
+        case Op::dbsize: reply.value = database.size(KeySet::all_keys); break;
+        case Op::info: state_.clock.spend(state_.costs.info); break;
         case Op::ping: break;
     }
     state_.note_memory();
@@ -102,7 +102,7 @@ inline void Commands::note_first_use(Op op) {
 }
 
 inline KeyRef Commands::look_up(Database& database, const Request& request, Steps steps) {
-    state_.clock.spend(state_.tariff.lookup);
+    state_.clock.spend(state_.costs.lookup);
     database.step(request.key, steps);
     const KeyRef key = database.find(request.key);
     if (!key || key.record().deadline() >= state_.now()) return key;
@@ -135,7 +135,7 @@ inline Reply Commands::read(Database& database, const Request& request) {
 
     const bool changes_ttl = request.effect != TtlEffect::keep;
     touch(key, changes_ttl);
-    state_.clock.spend(state_.keyspace.footprint(record.shape()).value_bytes * state_.tariff.value_byte);
+    state_.clock.spend(state_.keyspace.footprint(record.shape()).value_bytes * state_.costs.value_byte);
     if (changes_ttl) change_deadline(database, key, deadline_after(request, record.deadline()));
     return {};
 }
@@ -153,11 +153,10 @@ inline Reply Commands::set(Database& database, const Request& request) {
         return done;
     }
 
-    const Tariff& tariff = state_.tariff;
+    const OperationCosts& costs = state_.costs;
     const Footprint& footprint = state_.keyspace.footprint(request.shape);
-    state_.clock.spend(tariff.store + tariff.propagate + footprint.value_bytes * tariff.value_byte +
-                       (footprint.free_effort - 1) * tariff.free_element +
-                       (record.has_ttl() ? tariff.set_ttl : Work{}));
+    state_.clock.spend(costs.store + costs.propagate + footprint.value_bytes * costs.value_byte +
+                       (footprint.free_effort - 1) * costs.free_element + (record.has_ttl() ? costs.set_ttl : Work{}));
     if (key) {
         touch(key, true);
         state_.free_value(key.record(), state_.settings.lazyfree_server_del);
@@ -197,7 +196,7 @@ inline void Commands::change_deadline(Database& database, KeyRef key, Deadline d
         return delete_key(database, key, state_.settings.lazyfree_expire);
     }
     const Record old = key.record();
-    state_.clock.spend(state_.tariff.set_ttl + state_.tariff.propagate);
+    state_.clock.spend(state_.costs.set_ttl + state_.costs.propagate);
     // Even where renewing a TTL takes no step on the expires table, a new entry in it does.
     if (!old.has_ttl() && state_.version.steps.expire.expires == 0) database.step(old.position(), {.expires = 1});
     const bool spare_field = has_ttl_field(state_.version.layout) && (old.has_ttl() || old.has_spare_ttl_field());
@@ -214,7 +213,7 @@ Reply Commands::del(Database& database, const Request& request) {
 void Commands::delete_key(Database& database, KeyRef key, bool lazily) {
     const Record record = key.record();
     const std::int32_t weight = state_.keyspace.footprint(record.shape()).removal_weight;
-    state_.clock.spend(state_.tariff.reclaim * weight / Footprint::usual_weight + state_.tariff.propagate);
+    state_.clock.spend(state_.costs.reclaim * weight / Footprint::usual_weight + state_.costs.propagate);
     state_.free_value(record, lazily);
     state_.keyspace.count_out(record);
     database.step(record.position(), RehashSteps::removal);

@@ -64,8 +64,8 @@ Console::Info Console::info() const {
     const Keyspace& keyspace = server.state().keyspace;
     Info info{keyspace.memory.used, keyspace.ledger.total().dead.keys, server.stale_percent(), server.hz(), {}};
     for (const Database* database : keyspace.databases()) {
-        if (const std::int64_t keys = database->size(Among::all_keys); keys != 0) {
-            info.databases.push_back({database->index(), keys, database->size(Among::ttl_keys)});
+        if (const std::int64_t keys = database->size(KeySet::all_keys); keys != 0) {
+            info.databases.push_back({database->index(), keys, database->size(KeySet::ttl_keys)});
         }
     }
     return info;

@@ -8,12 +8,12 @@ void Cron::tick(std::int64_t clients) {
     const auto second = std::chrono::floor<std::chrono::seconds>(state_.read_clock().time_since_epoch());
     state_.lru_second = static_cast<std::uint32_t>(second.count());
     state_.follow_growth();
-    state_.clock.spend(state_.tariff.tick);
+    state_.clock.spend(state_.costs.tick);
     choose_hz(clients);
     expire();
     for (Database* database : state_.keyspace.databases()) {
-        database->tables(Among::all_keys).check_sizes();
-        database->tables(Among::ttl_keys).check_sizes();
+        database->tables(KeySet::all_keys).check_sizes();
+        database->tables(KeySet::ttl_keys).check_sizes();
     }
     state_.note_memory();
     rehashed_ = false;
@@ -54,7 +54,7 @@ void Cron::rehash() {
     const std::span<Database* const> databases = state_.keyspace.databases();
     Work spent{};
     for (std::size_t left = databases.size(); left != 0; --left) {
-        for (const Among among : {Among::all_keys, Among::ttl_keys}) {
+        for (const KeySet among : {KeySet::all_keys, KeySet::ttl_keys}) {
             SlotTables& tables = databases[rehash_turn_]->tables(among);
             if (!tables.rehashing()) continue;
             rehashed_ = true;

@@ -21,37 +21,37 @@ Reply Commands::scan(Database& database, const Request& request, Listing* listin
                              admits(listing, record.position());
         if (record.deadline() < now && (matches || state_.version.scan_expires_unmatched)) {
             dead_.push_back(record);
-            return Verdict::erase;
+            return KeyFate::erase;
         }
         if (matches && listing != nullptr) listing->keys.push_back(record.position());
-        return Verdict::keep;
+        return KeyFate::keep;
     };
-    const Scan call{Among::all_keys, request.key % end_position, count, 10 * count + 1};
+    const Scan call{KeySet::all_keys, request.key % end_position, count, 10 * count + 1};
     const ScanResult result = database.scan(call, RehashSteps::removal, visit);
     state_.reclaim(dead_, Cause::lazy_expiry);
     dead_.clear();
-    state_.clock.spend(result.buckets * state_.tariff.bucket + result.met * state_.tariff.examine);
+    state_.clock.spend(result.buckets * state_.costs.bucket + result.met * state_.costs.examine);
     return {.value = static_cast<std::int64_t>(result.cursor)};
 }
 
 /// KEYS hides dead keys, and deletes none.
 Reply Commands::keys(Database& database, Listing* listing) {
-    Sweep everything;
-    database.sweep(everything, {}, [&](const Record& record) {
+    KeyWalk everything;
+    database.walk(everything, {}, [&](const Record& record) {
         if (listing != nullptr && record.deadline() >= state_.now() && admits(listing, record.position())) {
             listing->keys.push_back(record.position());
         }
-        return Verdict::keep;
+        return KeyFate::keep;
     });
-    state_.clock.spend(everything.met * state_.tariff.examine);
+    state_.clock.spend(everything.met * state_.costs.examine);
     return {};
 }
 
 /// RANDOMKEY deletes each dead key that it draws and draws again, without limit.
 Reply Commands::random_key(Database& database) {
-    while (database.size(Among::all_keys) != 0) {
-        state_.clock.spend(state_.tariff.evict_sample);
-        const KeyRef key = sampler_.draw(database, Among::all_keys, random_);
+    while (database.size(KeySet::all_keys) != 0) {
+        state_.clock.spend(state_.costs.evict_sample);
+        const KeyRef key = sampler_.draw(database, KeySet::all_keys, random_);
         if (key.record().deadline() >= state_.now())
             return {.value = static_cast<std::int64_t>(key.record().position())};
         state_.reclaim(database, key, Cause::lazy_expiry);

@@ -55,14 +55,14 @@ std::optional<Eviction::Victim> Eviction::choose_at_random() {
         Database& database = *databases[++random_turn_ % databases.size()];
         if (database.size(among()) == 0) continue;
         // The server draws a dozen neighbours to be fair among them, but reads none of their objects.
-        state_.clock.spend(state_.tariff.evict_sample);
+        state_.clock.spend(state_.costs.evict_sample);
         return Victim{&database, sampler_.draw(database, among(), random_)};
     }
     return std::nullopt;
 }
 
 [[gnu::flatten]] std::optional<Eviction::Victim> Eviction::choose_from_pool() {
-    const Among candidates = among();
+    const KeySet candidates = among();
     while (true) {
         std::int64_t sampled = 0;
         for (Database* database : state_.keyspace.databases()) {
@@ -74,12 +74,12 @@ std::optional<Eviction::Victim> Eviction::choose_at_random() {
             sampled += samples;
         }
         if (sampled == 0) return std::nullopt;
-        state_.clock.spend(sampled * state_.tariff.evict_sample);
+        state_.clock.spend(sampled * state_.costs.evict_sample);
 
         while (pooled_ != 0) {
             const Candidate& best = pool_[--pooled_];
             const KeyRef key = best.database->find(best.position);
-            if (key && (candidates == Among::all_keys || key.record().has_ttl())) return Victim{best.database, key};
+            if (key && (candidates == KeySet::all_keys || key.record().has_ttl())) return Victim{best.database, key};
         }
     }
 }

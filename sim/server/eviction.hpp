@@ -35,8 +35,8 @@ private:
         KeyRef key;
     };
 
-    [[nodiscard]] Among among() const {
-        return state_.settings.policy.volatile_only ? Among::ttl_keys : Among::all_keys;
+    [[nodiscard]] KeySet among() const {
+        return state_.settings.policy.volatile_only ? KeySet::ttl_keys : KeySet::all_keys;
     }
     [[nodiscard]] Duration time_limit() const;
     [[nodiscard]] std::uint64_t score(KeyRef key) const;

@@ -23,7 +23,7 @@ ExpirySampler::Sample ExpirySampler::take(Database& database, std::int64_t wante
     const Version& version = state_.version;
     const Deadline cutoff = state_.read_clock() - Millis{version.expires_on_the_millisecond ? 0 : 1};
     if (version.sampling != Sampling::scan_one_lap) {
-        const TableModel& table = database.tables(Among::ttl_keys)[0];
+        const TableModel& table = database.tables(KeySet::ttl_keys)[0];
         if (table.size() < table.sparse_below()) return {.ends_turn = true, .skipped_sparse = true};
     }
     if (version.sampling == Sampling::random_keys) return by_random_draws(database, wanted, cutoff);
@@ -35,14 +35,14 @@ ExpirySampler::Sample ExpirySampler::take(Database& database, std::int64_t wante
 }
 
 ExpirySampler::Sample ExpirySampler::by_random_draws(Database& database, std::int64_t wanted, Deadline cutoff) {
-    const TableModel& table = database.tables(Among::ttl_keys)[0];
+    const TableModel& table = database.tables(KeySet::ttl_keys)[0];
     // Each draw tries random buckets until one has a key.
     const std::int64_t buckets_tried = wanted + wanted * table.all_buckets() / table.size();
-    state_.clock.spend(buckets_tried * state_.tariff.bucket + wanted * state_.tariff.examine);
+    state_.clock.spend(buckets_tried * state_.costs.bucket + wanted * state_.costs.examine);
 
     Sample sample{.keys = wanted};
     for (std::int64_t drawn = 0; drawn < wanted; ++drawn) {
-        const KeyRef key = sampler_.draw(database, Among::ttl_keys, random_);
+        const KeyRef key = sampler_.draw(database, KeySet::ttl_keys, random_);
         database.step(key.record().position(), {.expires = 1});
         if (key.record().deadline() > cutoff) continue;
         state_.reclaim(database, key, Cause::active_expiry);
@@ -52,7 +52,7 @@ ExpirySampler::Sample ExpirySampler::by_random_draws(Database& database, std::in
 }
 
 ExpirySampler::Sample ExpirySampler::by_bucket_index(Database& database, std::int64_t wanted, Deadline cutoff) {
-    const auto buckets = static_cast<std::uint64_t>(database.tables(Among::ttl_keys)[0].large_buckets());
+    const auto buckets = static_cast<std::uint64_t>(database.tables(KeySet::ttl_keys)[0].large_buckets());
     const Position width = end_position / buckets;
     const auto start_of = [&](std::uint64_t index) { return position_of_bucket(index) & ~(width - 1); };
     std::uint64_t& cursor = cursor_of(database);
@@ -69,12 +69,12 @@ ExpirySampler::Sample ExpirySampler::by_bucket_index(Database& database, std::in
             }
             lines.issue();
         }
-        Sweep bucket{Among::ttl_keys, start_of(cursor), start_of(cursor) + width};
-        database.sweep(bucket, RehashSteps::removal, expire_until(cutoff));
+        KeyWalk bucket{KeySet::ttl_keys, start_of(cursor), start_of(cursor) + width};
+        database.walk(bucket, RehashSteps::removal, expire_until(cutoff));
         sample.keys += bucket.met;
         sample.expired += bucket.erased;
     }
-    state_.clock.spend(visited * state_.tariff.rehash_bucket + sample.keys * state_.tariff.examine);
+    state_.clock.spend(visited * state_.costs.rehash_bucket + sample.keys * state_.costs.examine);
     return sample;
 }
 
@@ -87,9 +87,9 @@ ExpirySampler::Sample ExpirySampler::by_scan(Database& database, std::int64_t wa
     Sample sample;
     std::int64_t steps_left = wanted * steps_per_key(state_.version);
     while (sample.keys < wanted && steps_left > 0 && !sample.ends_turn) {
-        const Scan scan{Among::ttl_keys, cursor, wanted - sample.keys, steps_left, one_lap};
+        const Scan scan{KeySet::ttl_keys, cursor, wanted - sample.keys, steps_left, one_lap};
         const ScanResult result = database.scan(scan, rehash_steps, expire_until(cutoff));
-        state_.clock.spend(result.buckets * state_.tariff.bucket + result.met * state_.tariff.examine);
+        state_.clock.spend(result.buckets * state_.costs.bucket + result.met * state_.costs.examine);
         cursor = result.cursor;
         steps_left -= result.steps;
         sample.keys += result.met;

@@ -26,12 +26,12 @@ private:
     Sample by_bucket_index(Database& database, std::int64_t wanted, Deadline cutoff);
     Sample by_scan(Database& database, std::int64_t wanted, Deadline cutoff);
 
-    /// A sweep's visitor, which erases keys with a deadline up to `cutoff`, and lists them in `dead_`.
+    /// A walk's visitor, which erases keys with a deadline up to `cutoff`, and lists them in `dead_`.
     auto expire_until(Deadline cutoff) {
         return [this, cutoff](const Record& record) {
-            if (record.deadline() > cutoff) return Verdict::keep;
+            if (record.deadline() > cutoff) return KeyFate::keep;
             dead_.push_back(record);
-            return Verdict::erase;
+            return KeyFate::erase;
         };
     }
 

@@ -29,7 +29,7 @@ ConnectionId Server::connect() {
 
 std::span<const ConnectionId> Server::turn() {
     pause_start_ = now();
-    state_.clock.spend(state_.tariff.wakeup);
+    state_.clock.spend(state_.costs.wakeup);
     read_connections();
     run_timers();
 
@@ -47,7 +47,7 @@ inline void Server::read_connections() {
     std::size_t still_readable = 0;
     for (const ConnectionId id : readable_) {
         Connection& connection = connections_[id];
-        state_.clock.spend(state_.tariff.socket);
+        state_.clock.spend(state_.costs.socket);
         commands_.execute(connection.input,
                           std::span(connection.replies).last(connection.input.unread.requests().size()));
         pause_ends();
@@ -70,24 +70,24 @@ inline void Server::run_timers() {
         pause_ends();
         // Missed ticks are not made up.
         next_tick_ = pause_start_ + cron_.period();
-        watch_for_lull();
+        watch_for_idleness();
     }
     if (pause_start_ >= next_client_upkeep_) next_client_upkeep_ = pause_start_ + cron_.period();
 }
 
-void Server::watch_for_lull() {
+void Server::watch_for_idleness() {
     const Counters& counters = state_.counters;
     const bool busy = state_.has_memory_to_reclaim() || cron_.rehashed();
-    if (std::exchange(events_at_last_tick_, counters.events()) != counters.events() || busy) lull_.end();
-    lull_.note_tick({now() - run_start, counters.expiry_time});
+    if (std::exchange(events_at_last_tick_, counters.events()) != counters.events() || busy) idle_stretch_.end();
+    idle_stretch_.note_tick({now() - run_start, counters.expiry_time});
 }
 
 void Server::skip_idle_ticks(Instant until) {
     const DeadLedger& ledger = state_.keyspace.ledger;
     state_.read_clock();
-    if (state_.counters.events() != events_at_last_tick_ || ledger.total().dead.keys != 0) return lull_.end();
+    if (state_.counters.events() != events_at_last_tick_ || ledger.total().dead.keys != 0) return idle_stretch_.end();
     const Instant next_death = ledger.no_death_before();
-    const Lull::Times skipped = lull_.skip(std::min(until, next_death) - next_tick_);
+    const IdleStretch::Times skipped = idle_stretch_.skip(std::min(until, next_death) - next_tick_);
     state_.counters.expiry_time += skipped.expiring;
     for (Instant* timer : {&next_tick_, &next_client_upkeep_, &next_wake_}) {
         if (*timer != never) *timer += skipped.elapsed;
@@ -122,7 +122,7 @@ void Server::set_refusing(bool refusing, Instant at) {
 void Server::configure(const Settings& settings) {
     pause_start_ = now();
     state_.configure(settings);
-    lull_.end();
+    idle_stretch_.end();
     pause_ends();
 }
 

@@ -5,7 +5,7 @@
 
 #include "server/commands.hpp"
 #include "server/cron.hpp"
-#include "server/lull.hpp"
+#include "server/idle_stretch.hpp"
 
 namespace ttlsim {
 
@@ -37,7 +37,7 @@ public:
 
     /// Lets it pass over idle ticks, given that no request or change comes before `instant`.
     void expect_nothing_until(Instant instant) {
-        if (lull_.is_long()) [[unlikely]] {
+        if (idle_stretch_.is_long()) [[unlikely]] {
             skip_idle_ticks(instant);
         }
     }
@@ -76,7 +76,7 @@ private:
 
     void read_connections();
     void run_timers();
-    void watch_for_lull();
+    void watch_for_idleness();
     void skip_idle_ticks(Instant until);
     void plan_sleep(Instant from);
     /// Ends a stretch of work that nothing could interrupt.
@@ -97,7 +97,7 @@ private:
     Instant next_client_upkeep_ = never;
     Instant next_wake_;
     Instant pause_start_{};
-    Lull lull_;
+    IdleStretch idle_stretch_;
     std::int64_t events_at_last_tick_ = 0;
 
     std::optional<Instant> refusing_since_;

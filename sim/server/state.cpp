@@ -33,7 +33,7 @@ ServerState::ServerState(const Settings& initial, const ServerSetup& setup)
     : version(*initial.version),
       settings(initial),
       keyspace(keyspace_options(initial, setup), setup.shapes, setup.preloads, clock),
-      tariff(setup.machine, initial, 0),
+      costs(setup.machine, initial, 0),
       machine_(setup.machine),
       propagates_(initial.appendonly || initial.replicas > 0) {
     counters.groups.resize(setup.groups);
@@ -54,8 +54,8 @@ void ServerState::reprice() {
     // Costs do not fall as keys leave: the survivors stay scattered over the same heap.
     most_keys_held_ = std::max(most_keys_held_, keyspace.size());
     reprice_above_ = most_keys_held_ + most_keys_held_ / 64;
-    tariff = Tariff(machine_, settings, static_cast<double>(most_keys_held_));
-    keyspace.set_rehash_costs(tariff.rehash_key, tariff.rehash_bucket);
+    costs = OperationCosts(machine_, settings, static_cast<double>(most_keys_held_));
+    keyspace.set_rehash_costs(costs.rehash_key, costs.rehash_bucket);
 }
 
 void ServerState::enter(Deadline millisecond) {
@@ -71,7 +71,7 @@ void ServerState::enter(Deadline millisecond) {
 void ServerState::free_collection(Record record, bool lazily) {
     constexpr std::int64_t most_effort_freed_at_once = 64;
     const std::int64_t effort = keyspace.footprint(record.shape()).free_effort;
-    const Work work = effort * tariff.free_element;
+    const Work work = effort * costs.free_element;
     if (!lazily || effort <= most_effort_freed_at_once) {
         clock.spend(work);
         return;
@@ -100,41 +100,41 @@ void ServerState::reclaim(Database& database, KeyRef key, Cause cause) {
     for (auto next = records.begin(); next != records.end();) {
         const GroupId group = keyspace.footprint(next->shape()).group;
         const Deadline deadline = next->deadline();
-        Holding holding;
+        KeysAndBytes amount;
         do {
             const Footprint& footprint = keyspace.footprint(next->shape());
-            holding += {1, keyspace.bytes_of(*next)};
+            amount += {1, keyspace.bytes_of(*next)};
             weight += footprint.removal_weight;
             names += footprint.name_wire_bytes;
             free_value(*next, lazily);
         } while (++next != records.end() && next->deadline() == deadline &&
                  keyspace.footprint(next->shape()).group == group);
-        count_reclaimed(group, deadline, holding, cause);
+        count_reclaimed(group, deadline, amount, cause);
     }
-    const Work announce = tariff.propagate + (evicted ? tariff.notify_evicted : tariff.notify_expired);
-    clock.spend(tariff.reclaim * weight / Footprint::usual_weight + announce * std::ssize(records));
+    const Work announce = costs.propagate + (evicted ? costs.notify_evicted : costs.notify_expired);
+    clock.spend(costs.reclaim * weight / Footprint::usual_weight + announce * std::ssize(records));
     if (propagates_) {
         const std::string_view command = lazily ? "*2\r\n$6\r\nUNLINK\r\n" : "*2\r\n$3\r\nDEL\r\n";
         counters.propagated_bytes += std::ssize(command) * std::ssize(records) + names;
     }
 }
 
-inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, Holding holding, Cause cause) {
+inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysAndBytes amount, Cause cause) {
     const std::int64_t lag_ms = (now_ - deadline).count();
     GroupCounters& of_group = counters.groups[group];
     if (cause != Cause::eviction) {
-        (cause == Cause::lazy_expiry ? counters.expired_lazy : counters.expired_active) += holding.keys;
-        of_group.expired += holding.keys;
-        counters.expiry_lag_ms.add(lag_ms, holding.keys);
+        (cause == Cause::lazy_expiry ? counters.expired_lazy : counters.expired_active) += amount.keys;
+        of_group.expired += amount.keys;
+        counters.expiry_lag_ms.add(lag_ms, amount.keys);
     } else if (lag_ms >= 0) {
-        counters.evicted_dead += holding.keys;
-        of_group.evicted_dead += holding.keys;
-        counters.eviction_lag_ms.add(lag_ms, holding.keys);
+        counters.evicted_dead += amount.keys;
+        of_group.evicted_dead += amount.keys;
+        counters.eviction_lag_ms.add(lag_ms, amount.keys);
     } else {
-        counters.evicted_live += holding.keys;
-        of_group.evicted_live += holding.keys;
+        counters.evicted_live += amount.keys;
+        of_group.evicted_live += amount.keys;
     }
-    keyspace.count_out(group, deadline, holding);
+    keyspace.count_out(group, deadline, amount);
 }
 
 void ServerState::count_miss() {

@@ -4,7 +4,7 @@
 
 #include "keyspace/keyspace.hpp"
 #include "server/counters.hpp"
-#include "server/tariff.hpp"
+#include "server/operation_costs.hpp"
 
 namespace ttlsim {
 
@@ -72,7 +72,7 @@ public:
     Settings settings;
     WorkClock clock;
     Keyspace keyspace;
-    Tariff tariff;
+    OperationCosts costs;
     Counters counters;
     std::uint32_t lru_second = 0;  ///< the clock for stamps, which cron refreshes
 
@@ -83,7 +83,7 @@ private:
     };
 
     void enter(Deadline millisecond);
-    void count_reclaimed(GroupId group, Deadline deadline, Holding holding, Cause cause);
+    void count_reclaimed(GroupId group, Deadline deadline, KeysAndBytes amount, Cause cause);
     void reprice();
     void free_collection(Record record, bool lazily);
 

@@ -17,10 +17,10 @@ constexpr std::chrono::milliseconds progress_interval{50};
 struct Abandoned {};
 
 /// Hands out indices in order, and keeps the estimated memory of the runs in flight within the budget.
-class Batch {
+class RunQueue {
 public:
-    Batch(std::size_t count, const std::function<Scenario(std::size_t)>& scenario_at,
-          const std::function<void(std::size_t, Result)>& deliver, const Workers& workers)
+    RunQueue(std::size_t count, const std::function<Scenario(std::size_t)>& scenario_at,
+             const std::function<void(std::size_t, Result)>& deliver, const Workers& workers)
         : count_(count),
           scenario_at_(scenario_at),
           deliver_(deliver),
@@ -91,11 +91,11 @@ private:
     /// Waits until `bytes` fit beside the other runs. A run that is too big for the budget goes alone.
     class Reservation {
     public:
-        Reservation(Batch& batch, Bytes bytes) : batch_(batch), bytes_(bytes) {
-            std::unique_lock lock(batch.mutex_);
-            batch.room_.wait(lock,
-                             [&] { return batch.reserved_ == 0 || bytes <= batch.workers_.memory - batch.reserved_; });
-            batch.reserved_ += bytes;
+        Reservation(RunQueue& queue, Bytes bytes) : batch_(queue), bytes_(bytes) {
+            std::unique_lock lock(queue.mutex_);
+            queue.room_.wait(lock,
+                             [&] { return queue.reserved_ == 0 || bytes <= queue.workers_.memory - queue.reserved_; });
+            queue.reserved_ += bytes;
         }
         Reservation(const Reservation&) = delete;
         Reservation& operator=(const Reservation&) = delete;
@@ -106,7 +106,7 @@ private:
         }
 
     private:
-        Batch& batch_;
+        RunQueue& batch_;
         Bytes bytes_;
     };
 
@@ -132,7 +132,7 @@ private:
 
 void simulate_each(std::size_t count, const std::function<Scenario(std::size_t)>& scenario_at,
                    const std::function<void(std::size_t, Result)>& deliver, const Workers& workers) {
-    if (count > 0) Batch(count, scenario_at, deliver, workers).run();
+    if (count > 0) RunQueue(count, scenario_at, deliver, workers).run();
 }
 
 std::vector<Result> simulate_all(std::span<const Scenario> scenarios, const Workers& workers) {

@@ -30,7 +30,7 @@ struct Test {
 };
 
 bool is_met(const Trial& trial) {
-    return trial.verdict == Trial::Verdict::met;
+    return trial.standing == Trial::Standing::met;
 }
 
 /// Searches from the goal's end of the range, the near one, towards the far one. Runs are dear, so it narrows on the

@@ -100,7 +100,7 @@ SweepAxis parse_axis(std::string_view text, const Document& base) {
     return axis;
 }
 
-Shard parse_shard(std::string_view text) {
+SweepShare parse_shard(std::string_view text) {
     const std::size_t slash = text.find('/');
     if (slash == std::string_view::npos) throw InputError(fmt::format("\"{}\" is not K/N, as in 2/8", text));
     const std::size_t count = parse_whole(text.substr(slash + 1), 1, max_sweep_runs);
@@ -124,7 +124,7 @@ std::vector<Assignment> Grid::settings_of(std::size_t cell) const {
     return settings;
 }
 
-Sweep plan_sweep(const Document& base, Grid grid, Shard shard) {
+Sweep plan_sweep(const Document& base, Grid grid, SweepShare shard) {
     std::set<std::string> paths;
     for (const SweepAxis& axis : grid.axes) {
         if (!paths.insert(axis.path).second) {

@@ -24,7 +24,7 @@ struct SweepAxis {
 SweepAxis parse_axis(std::string_view text, const Document& base);
 
 /// Every `count`th run of a sweep, from run `number`, which counts from 1.
-struct Shard {
+struct SweepShare {
     std::size_t number = 1;
     std::size_t count = 1;
 
@@ -32,7 +32,7 @@ struct Shard {
 };
 
 /// Takes K/N. Throws InputError.
-Shard parse_shard(std::string_view text);
+SweepShare parse_shard(std::string_view text);
 
 /// The cells of a sweep, in order: the last axis changes fastest.
 struct Grid {
@@ -48,11 +48,11 @@ struct Grid {
 
 struct Sweep {
     Grid grid;
-    Shard shard;
+    SweepShare shard;
     std::vector<Cell> cells;  ///< those with a run in the shard
 };
 
 /// Reads the scenario of every cell, so that a bad value shows before any run. Throws InputError.
-Sweep plan_sweep(const Document& base, Grid grid, Shard shard = {});
+Sweep plan_sweep(const Document& base, Grid grid, SweepShare shard = {});
 
 }  // namespace ttlsim

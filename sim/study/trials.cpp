@@ -25,8 +25,8 @@ void Trials::run(std::vector<TrialKey> keys) {
     std::vector<TrialKey> doubted;
     for (std::size_t index = 0; index < keys.size(); ++index) {
         Trial& trial = trials_[keys[index]] = judged(keys[index], std::move(cells[index].runs.front()));
-        if (trial.verdict != Trial::Verdict::met || !may_hide_trouble(trial)) continue;
-        trial.verdict = Trial::Verdict::postponed;
+        if (trial.standing != Trial::Standing::met || !may_hide_trouble(trial)) continue;
+        trial.standing = Trial::Standing::postponed;
         if (trial.result.scenario.duration) doubted.push_back(trial.key);
     }
     look_past_the_end(doubted);
@@ -50,8 +50,8 @@ Trial Trials::judged(const TrialKey& key, Result result) const {
         const double distance = std::abs(value.value_or(HUGE_VAL) - bound) / (bound == 0 ? 1 : bound);
         excess = std::max(excess, met ? -distance : distance);
     }
-    const auto verdict = meets_expectations(result) ? Trial::Verdict::met : Trial::Verdict::missed;
-    return {key, scale_.spell(key.amount), std::move(result), verdict, excess};
+    const auto standing = meets_expectations(result) ? Trial::Standing::met : Trial::Standing::missed;
+    return {key, scale_.spell(key.amount), std::move(result), standing, excess};
 }
 
 /// The number of rounds is not known ahead, so each takes a share of the progress that is left.
@@ -92,7 +92,7 @@ void Trials::look_past_the_end(const std::vector<TrialKey>& doubted) {
     for (std::size_t index = 0; index < doubted.size(); ++index) {
         const Result& longer = cells[index].runs.front();
         const bool still_waiting = (longer.cut_short && !longer.summary.last_deadline_s) || leaves_batch_undone(longer);
-        if (meets_expectations(longer) && !still_waiting) trials_.at(doubted[index]).verdict = Trial::Verdict::met;
+        if (meets_expectations(longer) && !still_waiting) trials_.at(doubted[index]).standing = Trial::Standing::met;
     }
 }
 

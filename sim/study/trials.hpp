@@ -23,7 +23,7 @@ struct TrialKey {
 };
 
 struct Trial {
-    enum class Verdict : std::uint8_t {
+    enum class Standing : std::uint8_t {
         met,
         missed,
         postponed,  ///< met only because the run ended too soon
@@ -32,7 +32,7 @@ struct Trial {
     TrialKey key;
     std::string value;  ///< the amount, as a scenario spells it
     Result result;      ///< its expectations are the conditions of the search
-    Verdict verdict = Verdict::missed;
+    Standing standing = Standing::missed;
     /// How far its worst figure is beyond its bound, as a share of the bound. Negative where there is room to spare,
     /// and infinite for a figure that was not reached.
     double excess = 0;

@@ -11,38 +11,38 @@ namespace {
 
 using Reference = std::map<Position, Deadline>;
 
-/// What a sweep should meet, and where it should end, by walking an ordered map.
-std::set<Position> sweep_of(const Reference& keys, Sweep& sweep) {
+/// What a walk should meet, and where it should end, by walking an ordered map.
+std::set<Position> walk_of(const Reference& keys, KeyWalk& walk) {
     std::set<Position> met;
-    for (auto key = keys.lower_bound(sweep.from); key != keys.end() && key->first < sweep.to; ++key) {
-        if (sweep.among == Among::ttl_keys && key->second == no_deadline) continue;
+    for (auto key = keys.lower_bound(walk.from); key != keys.end() && key->first < walk.to; ++key) {
+        if (walk.among == KeySet::ttl_keys && key->second == no_deadline) continue;
         met.insert(key->first);
-        if (std::ssize(met) == sweep.wanted) {
-            sweep.to = std::min(sweep.to, sweep.grid.bucket_start(key->first) + sweep.grid.width);
+        if (std::ssize(met) == walk.wanted) {
+            walk.to = std::min(walk.to, walk.grid.bucket_start(key->first) + walk.grid.width);
         }
     }
     return met;
 }
 
-void check_random_sweep(KeyStore& store, Reference& reference, Random& random) {
-    const Grid grid{0, end_position >> (4 + random.below(30))};
+void check_random_walk(KeyStore& store, Reference& reference, Random& random) {
+    const BucketGrid grid{0, end_position >> (4 + random.below(30))};
     const Position from = grid.bucket_start(random.bits() >> 1U);
-    Sweep sweep{random.below(2) == 0 ? Among::all_keys : Among::ttl_keys, from,
-                std::min(end_position, from + 1 + (random.bits() >> (2 + random.below(12)))),
-                static_cast<std::int64_t>(1 + random.below(60)), grid};
-    Sweep expected = sweep;
-    const std::set<Position> should_meet = sweep_of(reference, expected);
+    KeyWalk walk{random.below(2) == 0 ? KeySet::all_keys : KeySet::ttl_keys, from,
+                 std::min(end_position, from + 1 + (random.bits() >> (2 + random.below(12)))),
+                 static_cast<std::int64_t>(1 + random.below(60)), grid};
+    KeyWalk expected = walk;
+    const std::set<Position> should_meet = walk_of(reference, expected);
 
     std::set<Position> met;
-    store.sweep(sweep, [&](const Record& record) {
+    store.walk(walk, [&](const Record& record) {
         met.insert(record.position());
-        if (record.position() % 3 != 0) return Verdict::keep;
+        if (record.position() % 3 != 0) return KeyFate::keep;
         reference.erase(record.position());
-        return Verdict::erase;
+        return KeyFate::erase;
     });
     REQUIRE(met == should_meet);
-    REQUIRE(sweep.to == expected.to);
-    REQUIRE(sweep.met == std::ssize(met));
+    REQUIRE(walk.to == expected.to);
+    REQUIRE(walk.met == std::ssize(met));
 }
 
 TEST_CASE("the store agrees with an ordered map as it grows, splits and empties") {
@@ -69,7 +69,7 @@ TEST_CASE("the store agrees with an ordered map as it grows, splits and empties"
             store.erase(key);
             reference.erase(known);
         }
-        if (step % 100 == 0) check_random_sweep(store, reference, random);
+        if (step % 100 == 0) check_random_walk(store, reference, random);
     }
     REQUIRE(reference.size() > 10'000);
 
@@ -78,7 +78,7 @@ TEST_CASE("the store agrees with an ordered map as it grows, splits and empties"
         if (!key) FAIL("a key was lost while the store shrank");
         store.erase(key);
         reference.erase(reference.begin());
-        if (reference.size() % 200 == 0) check_random_sweep(store, reference, random);
+        if (reference.size() % 200 == 0) check_random_walk(store, reference, random);
     }
 }
 

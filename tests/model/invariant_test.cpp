@@ -59,20 +59,20 @@ public:
         const Counters& counters = state.counters;
         REQUIRE(state.keyspace.size() == created_ - deleted_ - counters.expired() - counters.evicted());
 
-        Holding all;
-        Holding dead;
+        KeysAndBytes all;
+        KeysAndBytes dead;
         for (Database* database : state.keyspace.databases()) {
             std::int64_t with_ttl = 0;
-            Sweep everything;
-            database->sweep(everything, {}, [&](const Record& record) {
-                const Holding one{1, state.keyspace.bytes_of(record)};
+            KeyWalk everything;
+            database->walk(everything, {}, [&](const Record& record) {
+                const KeysAndBytes one{1, state.keyspace.bytes_of(record)};
                 all += one;
                 if (record.deadline() <= now()) dead += one;
                 with_ttl += static_cast<int>(record.has_ttl());
-                return Verdict::keep;
+                return KeyFate::keep;
             });
-            REQUIRE(database->size(Among::all_keys) == everything.met);
-            REQUIRE(database->size(Among::ttl_keys) == with_ttl);
+            REQUIRE(database->size(KeySet::all_keys) == everything.met);
+            REQUIRE(database->size(KeySet::ttl_keys) == with_ttl);
         }
         REQUIRE(all.keys == state.keyspace.size());
         REQUIRE(state.keyspace.memory.used == overhead_ + state.keyspace.memory.tables + all.bytes);

@@ -165,10 +165,10 @@ TEST_CASE("sampling changes no figure") {
     }
 }
 
-TEST_CASE("a lull costs the cycle as much as ticks that are run, and ends on time") {
+TEST_CASE("an idle stretch costs the cycle as much as ticks that are run, and ends on time") {
     const std::string waiting = R"({"duration": "3h", "keys": {"live": {"count": "50k", "ttl": {"at": "1d"}},
                                                               "late": {"count": 1, "ttl": {"at": "2h"}}}})";
-    // A command each minute keeps a lull from getting long.
+    // A command each minute keeps an idle stretch from getting long.
     const Result ticked = run(waiting, {R"(clients.p={"command": "ping", "think": "1m"})"});
     const Result skipped = run(waiting);
     CHECK(figure(skipped, "expiry_cpu_s") == Approx(figure(ticked, "expiry_cpu_s")).epsilon(0.01));

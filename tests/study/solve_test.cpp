@@ -64,7 +64,7 @@ TEST_CASE("a value that moves the trouble past the end is no answer") {
     const std::string path = GENERATE("keys.old.ttl.at", "keys.old.ttl.jitter");
     const Solution solution = solve(base, {path, Goal::least, "20s", "1h", {"peak_dead_keys < 200"}}, workers);
     CHECK_FALSE(solution.answer);
-    CHECK(std::ranges::count(solution.trials, Trial::Verdict::postponed, &Trial::verdict) > 0);
+    CHECK(std::ranges::count(solution.trials, Trial::Standing::postponed, &Trial::standing) > 0);
 }
 
 TEST_CASE("a writer that the end of the run cuts off is no answer") {

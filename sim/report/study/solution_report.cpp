@@ -15,13 +15,13 @@
 namespace ttlsim {
 namespace {
 
-using Verdict = Trial::Verdict;
+using Standing = Trial::Standing;
 
 constexpr std::size_t label_columns = 3;
 
-std::string name_of(Verdict verdict) {
+std::string name_of(Standing standing) {
     constexpr auto names = std::to_array({"met", "missed", "postponed"});
-    return names.at(static_cast<std::size_t>(verdict));
+    return names.at(static_cast<std::size_t>(standing));
 }
 
 /// The figures that the conditions name, each once.
@@ -42,26 +42,28 @@ std::string describe_trial(const Solution& solution, const Trial& trial) {
             fmt::format("{} is {}", measure.name, figure ? humanize(*figure, measure.unit) : "not reached"));
     }
     const std::string seed = trial.key.seed_index == 0 ? "" : fmt::format(" on seed {}", trial.result.scenario.seed);
-    const bool postponed = trial.verdict == Verdict::postponed;
+    const bool postponed = trial.standing == Standing::postponed;
     return fmt::format("{}{}, {}{}", trial.value, seed, in_words(figures),
                        postponed ? ", but only because the run ends too soon" : "");
 }
 
 const Trial& nearest_miss(const Solution& solution) {
     return *std::ranges::min_element(solution.trials, {}, [](const Trial& trial) {
-        return std::pair(trial.verdict == Verdict::met || trial.slower(), trial.excess);
+        return std::pair(trial.standing == Standing::met || trial.slower(), trial.excess);
     });
 }
 
 std::vector<std::string> explain_failure(const Solution& solution) {
     const Question& question = solution.question;
-    const auto has = [&](Verdict verdict) { return std::ranges::count(solution.trials, verdict, &Trial::verdict) > 0; };
+    const auto has = [&](Standing standing) {
+        return std::ranges::count(solution.trials, standing, &Trial::standing) > 0;
+    };
     std::vector<std::string> sentences{
         fmt::format("No value of {} from {} to {} that was tried meets {}{}.", question.path, question.low,
-                    question.high, in_words(question.conditions), has(Verdict::met) ? " on every seed" : ""),
+                    question.high, in_words(question.conditions), has(Standing::met) ? " on every seed" : ""),
         fmt::format("The nearest: at {}.", describe_trial(solution, nearest_miss(solution))),
-        has(Verdict::postponed) ? "Give the scenario a longer duration, or none, to see what happens later."
-                                : "Try a wider range, or another path."};
+        has(Standing::postponed) ? "Give the scenario a longer duration, or none, to see what happens later."
+                                 : "Try a wider range, or another path."};
     return sentences;
 }
 
@@ -110,7 +112,7 @@ Table trial_table(const Solution& solution, bool exact) {
     const std::vector<Measure> measures = measures_of(solution);
     Table table{{exact ? solution.question.path : short_name(solution.question.path), "seed", "machine"}};
     for (const Measure& measure : measures) table.back().push_back(measure.name);
-    table.back().emplace_back("verdict");
+    table.back().emplace_back("standing");
     for (const Trial& trial : solution.trials) {
         table.push_back(
             {trial.value, std::to_string(trial.result.scenario.seed), trial.slower() ? "slower" : "as given"});
@@ -118,7 +120,7 @@ Table trial_table(const Solution& solution, bool exact) {
             const Figure figure = measure.figure_of(trial.result);
             table.back().push_back(exact ? exact_cell(figure) : human_cell(figure, measure.unit));
         }
-        table.back().push_back(name_of(trial.verdict));
+        table.back().push_back(name_of(trial.standing));
     }
     return table;
 }
@@ -133,7 +135,7 @@ chart::Chart scan_chart(const Solution& solution) {
     std::vector<std::string> values;
     chart::Curve curve;
     for (const Trial* trial : scanned) {
-        const chart::Ink ink = trial->verdict == Verdict::met ? chart::Ink::blue : chart::Ink::orange;
+        const chart::Ink ink = trial->standing == Standing::met ? chart::Ink::blue : chart::Ink::orange;
         curve.points.push_back({trial->value, ink, {&trial->result, 1}, values.size()});
         values.push_back(trial->value);
     }
@@ -182,7 +184,7 @@ std::string solution_json(const Solution& solution, const Subject& subject) {
         json["trials"].push_back({{"value", json_number(trial.key.amount)},
                                   {"seed", trial.result.scenario.seed},
                                   {"slowdown", trial.result.scenario.machine.slowdown},
-                                  {"verdict", name_of(trial.verdict)},
+                                  {"standing", name_of(trial.standing)},
                                   {"figures", figures},
                                   {"summary", summary_json(trial.result.summary)}});
     }

@@ -7,8 +7,8 @@
 namespace ttlsim {
 
 /// The machine's costs as one server pays them now: slowed down, grown with its keyspace, and by its settings.
-struct Tariff {
-    Tariff(const Machine& machine, const Settings& settings, double most_keys_held);
+struct OperationCosts {
+    OperationCosts(const Machine& machine, const Settings& settings, double most_keys_held);
 
     Work wakeup, socket, tick, command, info, value_byte, free_element;
     Work lookup, store, set_ttl, reclaim, examine, bucket, evict_sample, rehash_key, rehash_bucket;

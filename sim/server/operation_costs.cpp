@@ -1,4 +1,4 @@
-#include "server/tariff.hpp"
+#include "server/operation_costs.hpp"
 
 #include <cmath>
 
@@ -13,7 +13,7 @@ int channels_for(char event_class, const std::string& flags) {
 
 }  // namespace
 
-Tariff::Tariff(const Machine& machine, const Settings& settings, double most_keys_held) {
+OperationCosts::OperationCosts(const Machine& machine, const Settings& settings, double most_keys_held) {
     const Costs& costs = machine.costs;
     const double growth = machine.growth_at(most_keys_held);
     const auto cpu = [&](double nanoseconds) { return Work{std::llround(nanoseconds * machine.slowdown * 1000)}; };

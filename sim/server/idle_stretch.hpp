@@ -9,7 +9,7 @@ namespace ttlsim {
 
 /// A long stretch of ticks that changed nothing. More of them would only pass time and sample live keys, so they can be
 /// charged at the stretch's mean rather than run.
-class Lull {
+class IdleStretch {
 public:
     /// The server's clock and its time in expiry cycles, or a step in both.
     struct Times {
