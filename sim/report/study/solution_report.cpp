@@ -112,7 +112,7 @@ Table trial_table(const Solution& solution, bool exact) {
     const std::vector<Measure> measures = measures_of(solution);
     Table table{{exact ? solution.question.path : short_name(solution.question.path), "seed", "machine"}};
     for (const Measure& measure : measures) table.back().push_back(measure.name);
-    table.back().emplace_back("standing");
+    table.back().emplace_back("verdict");
     for (const Trial& trial : solution.trials) {
         table.push_back(
             {trial.value, std::to_string(trial.result.scenario.seed), trial.slower() ? "slower" : "as given"});
@@ -184,7 +184,7 @@ std::string solution_json(const Solution& solution, const Subject& subject) {
         json["trials"].push_back({{"value", json_number(trial.key.amount)},
                                   {"seed", trial.result.scenario.seed},
                                   {"slowdown", trial.result.scenario.machine.slowdown},
-                                  {"standing", name_of(trial.standing)},
+                                  {"verdict", name_of(trial.standing)},
                                   {"figures", figures},
                                   {"summary", summary_json(trial.result.summary)}});
     }
