@@ -4,7 +4,7 @@
 namespace ttlsim {
 namespace {
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus advise_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const StudyOutput output(arguments);
     const Cell as_it_is = plan_cell(document, {});
@@ -46,7 +46,7 @@ Subcommand advise_command() {
                     plot_option},
         .examples = {{"What would end these refusals on a managed service?", "ttlsim advise noeviction-4m --managed"},
                      {"Write the advice as a report", "ttlsim advise cliff-5m --plot advice.html"}},
-        .run = run};
+        .run = advise_action};
 }
 
 }  // namespace ttlsim

@@ -92,7 +92,7 @@ Calibration from_dumps(const std::vector<std::string>& files) {
     return calibration;
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus calibrate_action(const Arguments& arguments) {
     const std::optional<std::string> binary = arguments.text("server-bin");
     const std::vector<std::string> dumps = arguments.all("info");
     if (binary.has_value() == !dumps.empty()) {
@@ -136,7 +136,7 @@ Subcommand calibrate_command() {
                     output_option("save the machine profile (.json); - prints the JSON alone")},
         .examples = {{"Measure this machine", "ttlsim calibrate --server-bin redis-server -o machine.json"},
                      {"Fit a managed service", "ttlsim calibrate --info before.txt --info after.txt -o machine.json"}},
-        .run = run};
+        .run = calibrate_action};
 }
 
 }  // namespace ttlsim

@@ -100,7 +100,7 @@ std::string cliff_table(const Import& imported) {
     return table_text(table);
 }
 
-ExitStatus run_import(const Arguments& arguments) {
+ExitStatus import_action(const Arguments& arguments) {
     check_usage(arguments);
     const OutputFile output = checked_output(arguments);
     const Import imported = import_scenario(read_sources(arguments));
@@ -152,7 +152,7 @@ Subcommand import_command() {
             {{"Start from a dump and its settings", "ttlsim import --conf redis.conf --rdb dump.rdb -o mine.json"},
              {"Take rates from two INFO dumps", "ttlsim import --info before.txt --info after.txt -o mine.json"},
              {"Sample a managed server", "ttlsim import --url rediss://reader@cache.example.com:6380 -o mine.json"}},
-        .run = run_import};
+        .run = import_action};
 }
 
 }  // namespace ttlsim

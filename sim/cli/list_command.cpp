@@ -13,7 +13,7 @@
 namespace ttlsim {
 namespace {
 
-ExitStatus list(const Arguments& /*arguments*/) {
+ExitStatus list_action(const Arguments& /*arguments*/) {
     std::size_t widest = 0;
     for (const BundledScenario& scenario : bundled_scenarios()) widest = std::max(widest, scenario.name.size());
 
@@ -39,7 +39,7 @@ Subcommand list_command() {
             .usage = {""},
             .description = "Lists the scenarios that come with ttlsim. Any command takes one by name, from any folder.",
             .examples = {{"See what there is", "ttlsim list"}},
-            .run = list};
+            .run = list_action};
 }
 
 }  // namespace ttlsim

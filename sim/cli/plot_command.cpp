@@ -92,7 +92,7 @@ chart::Page page_of(SweepReader reader) {
     return page;
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus plot_action(const Arguments& arguments) {
     const std::optional<OutputFile> output = output_file(arguments, "output", {".svg", ".html"});
     if (!output) throw InputError("plot needs -o FILE.svg or -o FILE.html");
     const PlotFormat format = plot_format(output->name());
@@ -127,7 +127,7 @@ Subcommand plot_command() {
                         {"title", "TEXT", "in place of the name of the file or scenario"}},
             .examples = {{"Overlay two runs", "ttlsim plot before.json after.json -o both.svg"},
                          {"Join the shards of a sweep", "ttlsim plot part-*.json -o sweep.html"}},
-            .run = run};
+            .run = plot_action};
 }
 
 }  // namespace ttlsim

@@ -95,7 +95,7 @@ std::string plot_text(const OutputFile& file, std::span<const Result> runs, cons
     return render_plot(plot, plot_format(file.name()));
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus run_action(const Arguments& arguments) {
     const Document document = requested_document(arguments);
     Scenario scenario = checked_scenario(document);
     for (const std::string& text : arguments.all("expect")) scenario.expect.push_back(Condition(text, scenario).text());
@@ -146,7 +146,7 @@ Subcommand run_command() {
                      {"Ask about a cliff of your own", "ttlsim run --keys 20M --value-bytes 200 --server redis-7.2"},
                      {"Try a higher hz, and draw it", "ttlsim run cliff-5m --set server.hz=100 --plot cliff.svg"},
                      {"Fail a build if the drain is slow", "ttlsim run cliff-5m --seeds 3 --expect 'drain_s < 1m'"}},
-        .run = run};
+        .run = run_action};
 }
 
 }  // namespace ttlsim

@@ -40,7 +40,7 @@ ShellSetup requested_setup(const Arguments& arguments) {
     return setup;
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus shell_action(const Arguments& arguments) {
     Shell shell(requested_setup(arguments));
     const bool is_typed = ::isatty(STDIN_FILENO) != 0;
     if (is_typed) write_stderr("SLEEP 6s passes time, HELP lists the commands, and QUIT leaves.\n");
@@ -77,7 +77,7 @@ Subcommand shell_command() {
             .examples = {{"See a key outlive its deadline",
                           R"(ttlsim shell --set server.active-expire=no <<< $'SET s v EX 5\nSLEEP 6s\nDBSIZE\nGET s')"},
                          {"Try another server", "ttlsim shell --server valkey-9.1"}},
-            .run = run};
+            .run = shell_action};
 }
 
 }  // namespace ttlsim

@@ -6,7 +6,7 @@
 namespace ttlsim {
 namespace {
 
-ExitStatus show(const Arguments& arguments) {
+ExitStatus show_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const Scenario scenario = checked_scenario(document);
     const OutputFile output = output_file(arguments, "output", {".json"}).value_or(OutputFile("-"));
@@ -27,7 +27,7 @@ Subcommand show_command() {
             .options = {set_option, {"full", "", "fill in every default"}, output_option("write it to a file")},
             .examples = {{"Start a scenario of your own", "ttlsim show cliff-5m --set server.hz=100 -o mine.json"},
                          {"See every setting", "ttlsim show cliff-5m --full"}},
-            .run = show};
+            .run = show_action};
 }
 
 }  // namespace ttlsim

@@ -9,7 +9,7 @@
 namespace ttlsim {
 namespace {
 
-constexpr std::uint64_t most_seeds = 100;
+constexpr std::uint64_t most_seeds_a_trial = 100;
 
 std::pair<std::string, std::string> parse_ends(std::string_view text) {
     const std::size_t comma = text.find(',');
@@ -37,13 +37,13 @@ Question requested_question(const Arguments& arguments) {
                       .low = ends->first,
                       .high = ends->second,
                       .conditions = arguments.all("until")};
-    question.seeds = arguments.whole("seeds", 1, most_seeds).value_or(question.seeds);
+    question.seeds = arguments.whole("seeds", 1, most_seeds_a_trial).value_or(question.seeds);
     question.slowdown = number_between(arguments, "slower", 1, 100, question.slowdown);
     question.precision = number_between(arguments, "precision", 1e-6, 0.5, question.precision);
     return question;
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus solve_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const Question question = requested_question(arguments);
     const StudyOutput output(arguments);
@@ -97,7 +97,7 @@ Subcommand solve_command() {
               "ttlsim solve cliff-5m --min keys.rollups.ttl.jitter --between 0,10m --until 'peak_dead_bytes < 200mb'"},
              {"How much memory do I need?",
               "ttlsim solve hourly-rollups --min server.maxmemory --between 100mb,2gb --until 'refused_writes == 0'"}},
-        .run = run};
+        .run = solve_action};
 }
 
 }  // namespace ttlsim

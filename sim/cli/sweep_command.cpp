@@ -64,7 +64,7 @@ void check_room(const Sweep& sweep, const StudyOutput& output, bool keeps_all_se
     if (keeps_all_series) require_memory(series_bytes, "the JSON of this sweep", "use --no-series, --shard or a .csv");
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus sweep_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const StudyOutput output(arguments);
     const SweepShare shard = arguments.parse("shard", parse_shard).value_or(SweepShare{});
@@ -124,7 +124,7 @@ Subcommand sweep_command() {
                       "ttlsim sweep cliff-5m --vary keys.rollups.ttl.jitter=0,10s,30s,1m,5m --seeds 3"},
                      {"Cross a range with a list",
                       "ttlsim sweep cliff-5m --vary keys.rollups.count=1M..4M:x2 --vary server.hz=10,100"}},
-        .run = run};
+        .run = sweep_action};
 }
 
 }  // namespace ttlsim

@@ -115,7 +115,7 @@ std::string report(const std::vector<Agreement>& rows, const Result& real, const
     return text;
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus verify_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const std::string path = arguments.required("server-bin");
     const std::optional<double> scale = arguments.parse("scale", parse_scale);
@@ -183,7 +183,7 @@ Subcommand verify_command() {
             {{"Check a small copy of the cliff", "ttlsim verify cliff-5m --server-bin redis-server --scale 0.1"},
              {"Check with this machine's own costs, and draw both",
               "ttlsim verify cliff-5m --server-bin redis-server --set machine.profile=machine.json --plot both.svg"}},
-        .run = run};
+        .run = verify_action};
 }
 
 }  // namespace ttlsim

@@ -98,7 +98,7 @@ void set_notifications(Settings& settings, std::string_view text) {
     settings.notify_keyspace_events = text;
 }
 
-constexpr auto table = std::to_array<Setting>({
+constexpr auto setting_rows = std::to_array<Setting>({
     {"allocator", Kind::word, Origin::model, at_start, "jemalloc (bundled), jemalloc-system (as on Debian) or libc",
      always, set_allocator,
      [](const Settings& s) { return std::string(allocator_names.at(static_cast<std::size_t>(s.allocator))); }},
@@ -149,12 +149,12 @@ Settings::Settings(const Version& of)
       repl_backlog_size(of.backlog_bytes) {}
 
 std::span<const Setting> settings_table() {
-    return table;
+    return setting_rows;
 }
 
 const Setting& find_setting(std::string_view name, const Version& version) {
     std::vector<std::string_view> names{"version"};
-    for (const Setting& setting : table) {
+    for (const Setting& setting : setting_rows) {
         if (boost::iequals(setting.name, name)) {
             if (setting.known_to(version)) return setting;
             throw InputError(fmt::format("{} has no setting \"{}\"", version.name, setting.name));

@@ -124,7 +124,7 @@ Response randomkey(const Call& call) {
 
 constexpr std::size_t any = ShellCommand::any;
 
-constexpr auto commands = std::to_array<ShellCommand>({
+constexpr auto key_command_rows = std::to_array<ShellCommand>({
     {"exists", "key...", 1, any, count_found<Op::exists>},
     {"type", "key", 1, 1, type},
     {"del", "key...", 1, any, count_found<Op::del>},
@@ -146,7 +146,7 @@ constexpr auto commands = std::to_array<ShellCommand>({
 }  // namespace
 
 std::span<const ShellCommand> key_commands() {
-    return commands;
+    return key_command_rows;
 }
 
 }  // namespace ttlsim

@@ -123,7 +123,7 @@ Response debug(const Call& call) {
     return Response::ok();
 }
 
-constexpr auto commands = std::to_array<ShellCommand>({
+constexpr auto server_command_rows = std::to_array<ShellCommand>({
     {"select", "database", 1, 1, select},
     {"dbsize", "", 0, 0, dbsize},
     {"info", "[section...]", 0, ShellCommand::any, info},
@@ -136,7 +136,7 @@ constexpr auto commands = std::to_array<ShellCommand>({
 }  // namespace
 
 std::span<const ShellCommand> server_commands() {
-    return commands;
+    return server_command_rows;
 }
 
 }  // namespace ttlsim

@@ -166,7 +166,7 @@ Response increment(const Call& call) {
     return Response::integer(sum);
 }
 
-constexpr auto commands = std::to_array<ShellCommand>({
+constexpr auto string_command_rows = std::to_array<ShellCommand>({
     {"set", "key value [NX|XX] [GET] [EX s|PX ms|EXAT s|PXAT ms|KEEPTTL]", 2, ShellCommand::any, set},
     {"setex", "key seconds value", 3, 3, setex<seconds_from_now>},
     {"psetex", "key milliseconds value", 3, 3, setex<millis_from_now>},
@@ -185,7 +185,7 @@ constexpr auto commands = std::to_array<ShellCommand>({
 }  // namespace
 
 std::span<const ShellCommand> string_commands() {
-    return commands;
+    return string_command_rows;
 }
 
 }  // namespace ttlsim

@@ -26,13 +26,13 @@ public:
     [[nodiscard]] Json json(const std::string& command) const { return Json::parse(output(command + " -o -")); }
 };
 
-const std::string sweep =
+const std::string hz_sweep =
     "ttlsim sweep cliff.json --vary server.hz=10,100 --vary keys.old.ttl.jitter=0..20s:10s --seeds 2";
 
 TEST_CASE("every study writes the same bytes at any number of jobs") {
     const Folder folder;
     const std::string command =
-        GENERATE(as<std::string>{}, sweep, "ttlsim advise overlap.json",
+        GENERATE(as<std::string>{}, hz_sweep, "ttlsim advise overlap.json",
                  "ttlsim solve overlap.json --min server.maxmemory --between 1m,50m --until 'refused_writes == 0'");
     CHECK(folder.output(command + " --jobs 1 -o a.json --plot a.html") ==
           folder.output(command + " --jobs 5 -o b.json --plot b.html"));
@@ -41,14 +41,14 @@ TEST_CASE("every study writes the same bytes at any number of jobs") {
 
 TEST_CASE("a run of a sweep is the run that its settings give") {
     const Folder folder;
-    const Json runs = folder.json(sweep)["runs"];
+    const Json runs = folder.json(hz_sweep)["runs"];
     const Json single = folder.json("ttlsim run cliff.json --set server.hz=100 --set keys.old.ttl.jitter=10s --seed 2");
     REQUIRE(runs.size() == 12);
     CHECK(runs[9]["vary"] == Json{{"server.hz", 100}, {"keys.old.ttl.jitter", "10s"}});
     CHECK(runs[9]["seed"] == 2);
     CHECK(runs[9]["summary"] == single["summary"]);
     CHECK(runs[9]["series"] == single["series"]);
-    CHECK_FALSE(folder.json(sweep + " --no-series")["runs"][0].contains("series"));
+    CHECK_FALSE(folder.json(hz_sweep + " --no-series")["runs"][0].contains("series"));
 }
 
 TEST_CASE("the table has ratios to its first row, and the CSV a line a run") {
@@ -61,13 +61,13 @@ TEST_CASE("the table has ratios to its first row, and the CSV a line a run") {
 
 TEST_CASE("shards in any order plot as the whole sweep does") {
     const Folder folder;
-    CHECK(folder.output("for k in 1 2 3 4 5; do " + sweep + " --shard $k/5 -o $k.json >/dev/null; done").empty());
-    CHECK_FALSE(folder.output(sweep + " --plot whole.svg").empty());
+    CHECK(folder.output("for k in 1 2 3 4 5; do " + hz_sweep + " --shard $k/5 -o $k.json >/dev/null; done").empty());
+    CHECK_FALSE(folder.output(hz_sweep + " --plot whole.svg").empty());
     CHECK(folder.output("ttlsim plot 4.json 1.json 5.json 3.json 2.json -o -") == folder.read("whole.svg"));
 
     CHECK_THAT(folder.run("ttlsim plot 1.json 2.json -o part.svg").err, ContainsSubstring("lack 6 of"));
     CHECK_THAT(folder.run("ttlsim plot 1.json 1.json -o x.svg").err, ContainsSubstring("this run too"));
-    CHECK_FALSE(folder.output(sweep + " --seed 9 --shard 2/5 -o other.json").empty());
+    CHECK_FALSE(folder.output(hz_sweep + " --seed 9 --shard 2/5 -o other.json").empty());
     CHECK_THAT(folder.run("ttlsim plot 1.json other.json -o x.svg").err, ContainsSubstring("another sweep"));
 }
 

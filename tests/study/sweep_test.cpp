@@ -109,8 +109,8 @@ TEST_CASE("the progress callback can abandon a batch") {
     Document endless = document_of(small_cliff);
     endless.set("duration=1000d");
     endless.set(R"(clients.reader={"command": "get", "keys": "old", "pick": "uniform"})");
-    const Workers workers{.jobs = 2, .progress = [](double) { throw std::runtime_error("stop"); }};
-    CHECK_THROWS_WITH(simulate_all(with_seeds(endless.read(), 4), workers), "stop");
+    const Workers stopping{.jobs = 2, .progress = [](double) { throw std::runtime_error("stop"); }};
+    CHECK_THROWS_WITH(simulate_all(with_seeds(endless.read(), 4), stopping), "stop");
 }
 
 TEST_CASE("a figure that was not reached ranks highest") {

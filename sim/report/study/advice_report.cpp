@@ -19,7 +19,7 @@ namespace {
 using Verdict = Assessment::Verdict;
 
 constexpr std::string_view as_it_is = "as it is";
-constexpr std::size_t label_columns = 2;
+constexpr std::size_t advice_labels = 2;
 constexpr std::size_t remedies_over_time = 3;
 
 std::string name_of(Verdict verdict) {
@@ -120,7 +120,7 @@ std::string advice_text(const Advice& advice, const Subject& subject, const std:
     std::string text = heading_text(subject, style) + paragraphs_text({diagnosis(advice)}, style);
     if (advice.symptoms.empty()) return text + paragraphs_text(advice.baseline.warnings, style) + footnote_text(style);
 
-    text += "\n" + table_text(advice_table(advice), label_columns) + "\n" + paragraphs_text(conclusions(advice), style);
+    text += "\n" + table_text(advice_table(advice), advice_labels) + "\n" + paragraphs_text(conclusions(advice), style);
     if (!advice.assessments.empty()) {
         text += fmt::format("To get a row again, add its --set options to: {}\n", printable(run_command));
     }
@@ -192,7 +192,7 @@ chart::Page advice_page(const Advice& advice, const Subject& subject, const std:
     page.lead = diagnosis(advice);
     page.findings.insert(page.findings.begin(), page.lead);
     page.table = advice_table(advice);
-    page.label_columns = label_columns;
+    page.label_columns = advice_labels;
 
     std::vector<PlottedRun> runs{{std::string(as_it_is), &advice.baseline}};
     std::vector<chart::Variant> bars{{std::string(as_it_is), chart::nth_ink(0), {&advice.baseline, 1}}};

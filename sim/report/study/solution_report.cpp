@@ -17,7 +17,7 @@ namespace {
 
 using Standing = Trial::Standing;
 
-constexpr std::size_t label_columns = 3;
+constexpr std::size_t trial_labels = 3;
 
 std::string name_of(Standing standing) {
     constexpr auto names = std::to_array({"met", "missed", "postponed"});
@@ -156,7 +156,7 @@ chart::Chart scan_chart(const Solution& solution) {
 
 std::string solution_text(const Solution& solution, const Subject& subject, const Style& style) {
     const std::vector<std::string> sentences = explain(solution);
-    return heading_text(subject, style) + table_text(trial_table(solution, false), label_columns) + "\n" +
+    return heading_text(subject, style) + table_text(trial_table(solution, false), trial_labels) + "\n" +
            style.paint(Style::bold, paragraphs_text({sentences.front()}, style)) +
            paragraphs_text({sentences.begin() + 1, sentences.end()}, style) + footnote_text(style);
 }
@@ -199,7 +199,7 @@ chart::Page solution_page(const Solution& solution, const Subject& subject, cons
     chart::Page page = study_page(subject, command, explain(solution));
     page.lead = page.findings.front();
     page.table = trial_table(solution, false);
-    page.label_columns = label_columns;
+    page.label_columns = trial_labels;
     page.outcomes = scan_chart(solution);
 
     const auto plotted = [&](const Trial& trial) {
