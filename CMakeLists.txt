@@ -19,7 +19,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 # Lowest first: a layer can name only those above it in this list.
-foreach(layer core io command keyspace server workload scenario run study report shell import live cli)
+foreach(layer core io command memory keyspace server workload scenario run study report shell import live cli)
   add_subdirectory(sim/${layer})
 endforeach()
 

@@ -83,7 +83,7 @@ public:
         database.replace(key, record);
         const Bytes old_bytes = bytes_of(old);
         const Bytes bytes = bytes_of(record);
-        memory.used += bytes - old_bytes;
+        memory.add(Account::keys, bytes - old_bytes);
         if (old.has_ttl()) ledger.leave(footprint(old.shape()).group, old.deadline(), {1, old_bytes});
         if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {1, bytes});
     }
@@ -91,12 +91,8 @@ public:
     /// For keys that their database erases.
     void count_out(GroupId group, Deadline deadline, KeysAndBytes amount) {
         size_ -= amount.keys;
-        memory.used -= amount.bytes;
+        memory.add(Account::keys, -amount.bytes);
         if (deadline != no_deadline) ledger.leave(group, deadline, amount);
-    }
-
-    void count_out(Record record) {
-        count_out(footprint(record.shape()).group, record.deadline(), {1, bytes_of(record)});
     }
 
     void set_rehash_costs(Work key, Work bucket) {
@@ -111,7 +107,7 @@ private:
     void count_in(Record record, std::int64_t keys = 1) {
         const Bytes bytes = keys * bytes_of(record);
         size_ += keys;
-        memory.used += bytes;
+        memory.add(Account::keys, bytes);
         if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {keys, bytes});
     }
 

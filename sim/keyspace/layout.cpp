@@ -1,7 +1,6 @@
 #include "keyspace/layout.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace ttlsim {
 namespace {
@@ -11,55 +10,37 @@ constexpr Bytes table_entry = 24;
 constexpr Bytes ttl_field = 8;
 constexpr Bytes embedded_sds_overhead = 4;
 
-constexpr Bytes round_up(Bytes bytes, Bytes step) {
-    return (bytes + step - 1) / step * step;
-}
-
-/// The value's object and string, where the key is stored apart from them.
-Bytes separate_value(const Shape& shape, Allocator allocator) {
-    constexpr Bytes longest_embedded = 44;
-    const Bytes object = size_class(object_header, allocator);
-    if (shape.type == ValueType::integer) return object;
-    if (shape.value_bytes <= longest_embedded) {
-        return size_class(object_header + embedded_sds_overhead + shape.value_bytes, allocator);
-    }
-    return object + size_class(sds_bytes(shape.value_bytes), allocator);
-}
-
-Bytes object_with_key(const Shape& shape, bool has_ttl, Layout layout, Allocator allocator) {
+Allocations object_with_key(const Shape& shape, bool has_ttl, Layout layout) {
     const auto head = [&](bool with_ttl) {
         return object_header + (with_ttl ? ttl_field : 0) + 1 + sds_bytes(shape.key_bytes);
     };
-    if (shape.type == ValueType::string) {
-        const Bytes whole = head(has_ttl) + embedded_sds_overhead + shape.value_bytes;
-        if (layout == Layout::key_in_object_128) {
-            constexpr Bytes pointer = 8;
-            if (whole - pointer <= 128) return size_class(std::max(whole - pointer, head(has_ttl)), allocator);
-        } else if (layout == Layout::key_in_object_41 ? shape.key_bytes + shape.value_bytes <= 41 : whole <= 64) {
-            return size_class(whole, allocator);
-        }
-    }
     // A long key reserves the TTL field, to spare a copy when the TTL comes.
-    const Bytes object = size_class(head(has_ttl || shape.key_bytes >= 128), allocator);
-    return shape.type == ValueType::integer ? object : object + size_class(sds_bytes(shape.value_bytes), allocator);
-}
-
-Bytes string_footprint(const Shape& shape, bool has_ttl, Layout layout, Allocator allocator) {
-    if (has_ttl_field(layout)) return object_with_key(shape, has_ttl, layout, allocator);
-    const Bytes entry = size_class(table_entry, allocator);
-    const Bytes key = layout == Layout::separate ? entry + size_class(sds_bytes(shape.key_bytes), allocator)
-                                                 : size_class(17 + sds_bytes(shape.key_bytes), allocator);
-    return key + separate_value(shape, allocator) + (has_ttl ? entry : 0);
+    const Allocation object{head(has_ttl || shape.key_bytes >= 128)};
+    if (shape.type == ValueType::integer) return {object};
+    const Bytes whole = head(has_ttl) + embedded_sds_overhead + shape.value_bytes;
+    if (layout == Layout::key_in_object_128) {
+        constexpr Bytes pointer = 8;
+        if (whole - pointer <= 128) return {{std::max(whole - pointer, head(has_ttl))}};
+    } else if (layout == Layout::key_in_object_41 ? shape.key_bytes + shape.value_bytes <= 41 : whole <= 64) {
+        return {{whole}};
+    }
+    return {object, {sds_bytes(shape.value_bytes)}};
 }
 
 }  // namespace
 
-Bytes size_class(Bytes bytes, Allocator allocator) {
-    if (allocator == Allocator::libc) return std::max<Bytes>(24, round_up(bytes + 8, 16) - 8);
-    if (bytes <= 8) return 8;
-    if (bytes <= 64) return round_up(bytes, allocator == Allocator::jemalloc ? 8 : 16);
-    // Four classes to each doubling.
-    return round_up(bytes, static_cast<Bytes>(std::bit_floor(static_cast<std::uint64_t>(bytes - 1))) / 4);
+Allocations string_blocks(const Shape& shape, bool has_ttl, Layout layout) {
+    constexpr Bytes longest_embedded = 44;
+    if (has_ttl_field(layout)) return object_with_key(shape, has_ttl, layout);
+    const Bytes name = sds_bytes(shape.key_bytes);
+    const bool is_text = shape.type == ValueType::string;
+    const bool embedded = is_text && shape.value_bytes <= longest_embedded;
+    Allocations blocks{{object_header + (embedded ? embedded_sds_overhead + shape.value_bytes : 0)}};
+    if (is_text && !embedded) blocks.push_back({sds_bytes(shape.value_bytes)});
+    blocks.push_back({layout == Layout::separate ? name : 17 + name});
+    if (layout == Layout::separate) blocks.push_back({table_entry});
+    if (has_ttl) blocks.push_back({table_entry});
+    return blocks;
 }
 
 Bytes sds_bytes(Bytes length) {
@@ -69,7 +50,7 @@ Bytes sds_bytes(Bytes length) {
 }
 
 Bytes key_footprint(const Shape& shape, bool has_ttl, Layout layout, Allocator allocator) {
-    if (shape.stated_bytes == 0) return string_footprint(shape, has_ttl, layout, allocator);
+    if (shape.stated_bytes == 0) return used_by(string_blocks(shape, has_ttl, layout), allocator);
     // MEMORY USAGE includes a TTL field inside the object, but not an entry in the expires table.
     return shape.stated_bytes + (has_ttl && !has_ttl_field(layout) ? size_class(table_entry, allocator) : 0);
 }

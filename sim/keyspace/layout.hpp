@@ -3,11 +3,9 @@
 #include <cstdint>
 
 #include "command/key.hpp"
+#include "memory/size_class.hpp"
 
 namespace ttlsim {
-
-/// The bundled jemalloc has a quantum of 8 bytes; the system's, which Debian links, has 16; libc is glibc's malloc.
-enum class Allocator : std::uint8_t { jemalloc, jemalloc_system, libc };
 
 /// How a server lays out a key and its value.
 enum class Layout : std::uint8_t {
@@ -23,13 +21,13 @@ constexpr bool has_ttl_field(Layout layout) {
     return layout != Layout::separate && layout != Layout::key_in_entry;
 }
 
-/// What `used_memory` counts for an allocation of `bytes`.
-Bytes size_class(Bytes bytes, Allocator allocator);
-
 /// The allocation that a dynamic string of `length` asks for.
 Bytes sds_bytes(Bytes length);
 
-/// What a key takes, without its share of the table arrays, chain nodes and overflow buckets.
+/// The blocks of a string key, without its share of the table arrays, chain nodes and overflow buckets.
+Allocations string_blocks(const Shape& shape, bool has_ttl, Layout layout);
+
+/// What they take, or what the shape states.
 Bytes key_footprint(const Shape& shape, bool has_ttl, Layout layout, Allocator allocator);
 
 /// How many allocations freeing the value walks. Strings and compact encodings count 1.

@@ -22,7 +22,7 @@ void SlotTables::update(Slot slot, Change change) {
         marks.set(slot, member);
         return gained;
     };
-    context_->memory.add_to_tables(slot_bytes_ * mark(with_keys_, table.size() != 0));
+    context_->memory.add(Account::tables, slot_bytes_ * mark(with_keys_, table.size() != 0));
     rehashing_count_ += mark(rehashing_, table.rehashing());
     resize_due_count_ += mark(resize_due_, table.resize_due(context_->rules));
 }

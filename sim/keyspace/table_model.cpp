@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "keyspace/occupancy.hpp"
 
 namespace ttlsim {
 namespace {
@@ -27,37 +28,15 @@ std::int64_t buckets_for(std::int64_t keys, const TableRules& rules) {
     return power_of_two_for(seven_slots(rules) ? (5 * keys + 31) / 32 : std::max<std::int64_t>(keys, 4));
 }
 
-/// The share of buckets that hold a key, at `load` keys a bucket.
-double occupied_share(double load) {
-    return -std::expm1(-load);
-}
-
-/// The share of keys that find their bucket occupied, as an empty array is filled to `load`.
-double chained_share(double load) {
-    return load > 0 ? 1 - occupied_share(load) / load : 0;
-}
-
-/// Expected overflow buckets of a seven-slot bucket: a chain of m > 7 keys has ceil((m - 7) / 6).
-double overflow_buckets(double load) {
-    double chance = std::exp(-load);
-    double expected = 0;
-    for (int keys = 1; keys < load || chance > 1e-7; ++keys) {
-        chance *= load / keys;
-        const int overflow = keys > 7 ? (keys - 2) / 6 : 0;
-        expected += chance * overflow;
-    }
-    return expected;
-}
-
 double overflow_bytes(double keys, double buckets) {
-    // Past this load every chain is long, and the sum above would be too.
+    // Past this load every chain is long, and the sum over its lengths would be too.
     constexpr double crowded = 100;
     if (keys <= 0 || buckets <= 0) return 0;
     return 64 * (keys / buckets > crowded ? keys / 6 : buckets * overflow_buckets(keys / buckets));
 }
 
 bool crosses_limit(std::int64_t buckets, const TableContext& context) {
-    return context.memory.used + buckets * bucket_bytes(context.rules) > context.memory.limit;
+    return context.memory.over_limit(buckets * bucket_bytes(context.rules));
 }
 
 }  // namespace
@@ -235,7 +214,7 @@ void TableModel::publish(TableContext& context) {
     invariant(extra >= 0, "a table's nodes are a number");
     const Bytes bytes =
         all_buckets() == 0 ? 0 : rules.header_bytes + all_buckets() * bucket_bytes(rules) + std::llround(extra);
-    context.memory.add_to_tables(bytes - bytes_);
+    context.memory.add(Account::tables, bytes - bytes_);
     bytes_ = bytes;
 
     settle_in_ = std::min(std::clamp<std::int64_t>(size_ / 256, 32, 256), size_);

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/work_clock.hpp"
-#include "keyspace/memory.hpp"
 #include "keyspace/table_rules.hpp"
+#include "memory/memory.hpp"
 
 namespace ttlsim {
 

@@ -63,11 +63,11 @@ void Sampler::record(Server& server, Instant instant) {
     const auto add = [](Series::Column& column, auto value) { column.push_back(static_cast<double>(value)); };
     add(series_.t_s, to_seconds(instant));
     add(series_.dbsize, state.keyspace.size());
-    add(series_.used_memory, state.keyspace.memory.used);
+    add(series_.used_memory, state.keyspace.memory.used());
     add(series_.refused_writes, counters.refused_writes);
     add(series_.dead_keys, ledger.total().dead.keys);
     add(series_.dead_bytes, ledger.total().dead.bytes);
-    add(series_.table_bytes, state.keyspace.memory.tables);
+    add(series_.table_bytes, state.keyspace.memory.of(Account::tables));
     add(series_.maxmemory, state.settings.maxmemory);
     add(series_.expired_keys, counters.expired());
     add(series_.evicted_keys, counters.evicted());

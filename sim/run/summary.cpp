@@ -60,7 +60,7 @@ Summary summary_of(const Scenario& scenario, const Server& server, Instant end) 
     Summary summary;
     summary.duration_s = to_seconds(end);
     summary.peak_used_memory = counters.peak_used_memory;
-    summary.final_used_memory = state.keyspace.memory.used;
+    summary.final_used_memory = state.keyspace.memory.used();
     summary.commands = counters.commands;
     summary.refused_writes = counters.refused_writes;
     summary.refusing_s = to_seconds(server.refusing_time());

@@ -4,15 +4,8 @@
 
 namespace ttlsim {
 
-using std::chrono::microseconds;
-
-ActiveExpiry::Ending ActiveExpiry::run_slow_cycle(int hz) {
-    const int percent_of_tick = 25 + 2 * extra_effort();
-    return run_cycle(microseconds{percent_of_tick * 10'000 / hz});
-}
-
 void ActiveExpiry::run_fast_cycle() {
-    const microseconds budget{1000 + 250 * extra_effort()};
+    const Duration budget = state_.timers.fast_cycle;
     const Instant now = state_.clock.now();
     if (now < next_fast_cycle_) return;
     next_fast_cycle_ = now + 2 * budget;

@@ -15,7 +15,7 @@ public:
 
     ActiveExpiry(ServerState& state, std::uint64_t seed) : state_(state), sampler_(state, seed) {}
 
-    Ending run_slow_cycle(int hz);
+    Ending run_slow_cycle() { return run_cycle(state_.timers.slow_cycle); }
 
     /// Whether a fast cycle would do anything, time allowing.
     [[nodiscard]] bool wants_fast_cycle() const {

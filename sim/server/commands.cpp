@@ -97,7 +97,7 @@ inline void Commands::note_first_use(Op op) {
     const std::uint32_t bit = 1U << static_cast<unsigned>(op);
     if ((ops_used_ & bit) != 0) return;
     ops_used_ |= bit;
-    state_.keyspace.memory.used += state_.version.first_command_bytes;
+    state_.keyspace.memory.add(Account::server, state_.version.first_command_bytes);
     state_.note_memory();
 }
 
@@ -106,7 +106,7 @@ inline KeyRef Commands::look_up(Database& database, const Request& request, Step
     database.step(request.key, steps);
     const KeyRef key = database.find(request.key);
     if (!key || key.record().deadline() >= state_.now()) return key;
-    state_.reclaim(database, key, Cause::lazy_expiry);
+    state_.remove(database, key, Cause::lazy_expiry);
     return {};
 }
 
@@ -170,7 +170,7 @@ inline Reply Commands::set(Database& database, const Request& request) {
 void Commands::set_in_the_past(Database& database, KeyRef key) {
     const PastSet rule = state_.version.past_set;
     if (key && rule == PastSet::deletes) {
-        delete_key(database, key, state_.settings.lazyfree_expire);
+        state_.remove(database, key, Cause::past_deadline);
     } else if (key) {
         delete_as_expired(database, key);
     } else if (rule == PastSet::always_expires) {
@@ -193,7 +193,7 @@ inline Reply Commands::expire(Database& database, const Request& request) {
 inline void Commands::change_deadline(Database& database, KeyRef key, Deadline deadline) {
     if (deadline <= state_.now()) [[unlikely]] {
         if (state_.version.expire_in_past_counts) return delete_as_expired(database, key);
-        return delete_key(database, key, state_.settings.lazyfree_expire);
+        return state_.remove(database, key, Cause::past_deadline);
     }
     const Record old = key.record();
     state_.clock.spend(state_.costs.set_ttl + state_.costs.propagate);
@@ -206,25 +206,15 @@ inline void Commands::change_deadline(Database& database, KeyRef key, Deadline d
 Reply Commands::del(Database& database, const Request& request) {
     const KeyRef key = look_up(database, request, {.expires = 1});
     if (!key) return {Status::missing};
-    delete_key(database, key, request.op == Op::unlink || state_.settings.lazyfree_user_del);
+    state_.remove(database, key, request.op == Op::unlink ? Cause::unlink : Cause::del);
     return {};
-}
-
-void Commands::delete_key(Database& database, KeyRef key, bool lazily) {
-    const Record record = key.record();
-    const std::int32_t weight = state_.keyspace.footprint(record.shape()).removal_weight;
-    state_.clock.spend(state_.costs.reclaim * weight / Footprint::usual_weight + state_.costs.propagate);
-    state_.free_value(record, lazily);
-    state_.keyspace.count_out(record);
-    database.step(record.position(), RehashSteps::removal);
-    database.erase(key);
 }
 
 /// The key was live until now, so it has no lag to record.
 void Commands::delete_as_expired(Database& database, KeyRef key) {
     ++state_.counters.expired_lazy;
     ++state_.counters.groups[state_.keyspace.footprint(key.record().shape()).group].expired;
-    delete_key(database, key, state_.settings.lazyfree_expire);
+    state_.remove(database, key, Cause::past_deadline);
 }
 
 }  // namespace ttlsim

@@ -38,7 +38,6 @@ private:
     [[nodiscard]] Deadline deadline_after(const Request& request, Deadline current) const;
     void touch(KeyRef key, bool writes);
     void change_deadline(Database& database, KeyRef key, Deadline deadline);
-    void delete_key(Database& database, KeyRef key, bool lazily);
     void delete_as_expired(Database& database, KeyRef key);
 
     Reply read(Database& database, const Request& request);

@@ -62,7 +62,7 @@ const Counters& Console::counters() const {
 Console::Info Console::info() const {
     const Server& server = session_->server;
     const Keyspace& keyspace = server.state().keyspace;
-    Info info{keyspace.memory.used, keyspace.ledger.total().dead.keys, server.stale_percent(), server.hz(), {}};
+    Info info{keyspace.memory.used(), keyspace.ledger.total().dead.keys, server.stale_percent(), server.hz(), {}};
     for (const Database* database : keyspace.databases()) {
         if (const std::int64_t keys = database->size(KeySet::all_keys); keys != 0) {
             info.databases.push_back({database->index(), keys, database->size(KeySet::ttl_keys)});

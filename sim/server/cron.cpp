@@ -23,10 +23,11 @@ void Cron::tick(std::int64_t clients) {
 void Cron::choose_hz(std::int64_t clients) {
     constexpr std::int64_t most_clients_a_tick = 200;
     constexpr int most_hz = 500;
-    hz_ = state_.settings.hz;
-    while (state_.settings.dynamic_hz && hz_ < most_hz && clients >= (most_clients_a_tick + 1) * hz_) {
-        hz_ = std::min(2 * hz_, most_hz);
+    int hz = state_.settings.hz;
+    while (state_.settings.dynamic_hz && hz < most_hz && clients >= (most_clients_a_tick + 1) * hz) {
+        hz = std::min(2 * hz, most_hz);
     }
+    if (hz != state_.timers.hz) state_.set_hz(hz);
 }
 
 void Cron::expire() {
@@ -34,7 +35,7 @@ void Cron::expire() {
         waiting_for_ = nullptr;
         return;
     }
-    const ActiveExpiry::Ending ending = expiry_.run_slow_cycle(hz_);
+    const ActiveExpiry::Ending ending = expiry_.run_slow_cycle();
 
     const Instant now = state_.clock.now();
     if (waiting_for_ != nullptr) *waiting_for_ += now - last_cycle_end_;
@@ -50,7 +51,7 @@ void Cron::expire() {
 
 /// It stays with one database until that is done, and serves the main table before the expires table.
 void Cron::rehash() {
-    const Version& version = state_.version;
+    const Work budget = state_.timers.rehash;
     const std::span<Database* const> databases = state_.keyspace.databases();
     Work spent{};
     for (std::size_t left = databases.size(); left != 0; --left) {
@@ -58,9 +59,8 @@ void Cron::rehash() {
             SlotTables& tables = databases[rehash_turn_]->tables(among);
             if (!tables.rehashing()) continue;
             rehashed_ = true;
-            const Work budget = version.rehash_budget_follows_hz ? Work{Millis{10}} / hz_ : Work{Millis{1}};
             spent += tables.rehash_for(budget - spent);
-            if (spent >= budget || !version.shares_rehash_budget) return;
+            if (spent >= budget || !state_.version.shares_rehash_budget) return;
         }
         if (++rehash_turn_ == databases.size()) rehash_turn_ = 0;
     }

@@ -13,10 +13,6 @@ public:
 
     /// Whether the last tick worked on a rehash.
     [[nodiscard]] bool rehashed() const { return rehashed_; }
-    /// As of the last tick, with dynamic-hz applied.
-    [[nodiscard]] int hz() const { return hz_; }
-    /// From the end of a tick to the next.
-    [[nodiscard]] Millis period() const { return Millis{1000 / hz_}; }
 
 private:
     void choose_hz(std::int64_t clients);
@@ -25,7 +21,6 @@ private:
 
     ServerState& state_;
     ActiveExpiry& expiry_;
-    int hz_ = state_.settings.hz;
     bool rehashed_ = false;
     std::size_t rehash_turn_ = 0;      ///< among the databases in use
     Duration* waiting_for_ = nullptr;  ///< the counter of what the last slow cycle left dead keys waiting for

@@ -28,7 +28,7 @@ Reply Commands::scan(Database& database, const Request& request, Listing* listin
     };
     const Scan call{KeySet::all_keys, request.key % end_position, count, 10 * count + 1};
     const ScanResult result = database.scan(call, RehashSteps::removal, visit);
-    state_.reclaim(dead_, Cause::lazy_expiry);
+    state_.remove(dead_, Cause::lazy_expiry);
     dead_.clear();
     state_.clock.spend(result.buckets * state_.costs.bucket + result.met * state_.costs.examine);
     return {.value = static_cast<std::int64_t>(result.cursor)};
@@ -54,7 +54,7 @@ Reply Commands::random_key(Database& database) {
         const KeyRef key = sampler_.draw(database, KeySet::all_keys, random_);
         if (key.record().deadline() >= state_.now())
             return {.value = static_cast<std::int64_t>(key.record().position())};
-        state_.reclaim(database, key, Cause::lazy_expiry);
+        state_.remove(database, key, Cause::lazy_expiry);
     }
     return {Status::missing};
 }

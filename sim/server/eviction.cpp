@@ -1,7 +1,6 @@
 #include "server/eviction.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "server/access.hpp"
 
@@ -15,12 +14,12 @@ bool Eviction::make_room() {
     if (ranking == Ranking::none) return !memory.over_limit();
 
     const Instant start = state_.clock.now();
-    for (std::int64_t victims = 1; memory.used - state_.bytes_being_freed() > memory.limit; ++victims) {
+    for (std::int64_t victims = 1; memory.over_limit(-memory.of(Account::being_freed)); ++victims) {
         const std::optional<Victim> victim = ranking == Ranking::random ? choose_at_random() : choose_from_pool();
         if (!victim) return false;
         state_.read_clock();
-        state_.reclaim(*victim->database, victim->key, Cause::eviction);
-        if (victims % victims_between_time_checks == 0 && state_.clock.now() - start > time_limit()) {
+        state_.remove(*victim->database, victim->key, Cause::eviction);
+        if (victims % victims_between_time_checks == 0 && state_.clock.now() - start > state_.timers.eviction) {
             unfinished_ = true;
             break;
         }
@@ -31,14 +30,6 @@ bool Eviction::make_room() {
 bool Eviction::has_candidates() const {
     return state_.settings.policy.ranking != Ranking::none &&
            std::ranges::any_of(state_.keyspace.databases(), [&](const Database* db) { return db->size(among()) != 0; });
-}
-
-Duration Eviction::time_limit() const {
-    using std::chrono::microseconds;
-    const int tenacity = state_.settings.eviction_tenacity;
-    if (!state_.version.limits_eviction_time || tenacity == 100) return Duration::max();
-    return tenacity <= 10 ? microseconds{50 * tenacity}
-                          : microseconds{std::llround(500 * std::pow(1.15, tenacity - 10))};
 }
 
 std::uint64_t Eviction::score(KeyRef key) const {

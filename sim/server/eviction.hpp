@@ -38,7 +38,6 @@ private:
     [[nodiscard]] KeySet among() const {
         return state_.settings.policy.volatile_only ? KeySet::ttl_keys : KeySet::all_keys;
     }
-    [[nodiscard]] Duration time_limit() const;
     [[nodiscard]] std::uint64_t score(KeyRef key) const;
 
     std::optional<Victim> choose_at_random();

@@ -29,7 +29,7 @@ ExpirySampler::Sample ExpirySampler::take(Database& database, std::int64_t wante
     if (version.sampling == Sampling::random_keys) return by_random_draws(database, wanted, cutoff);
     const Sample sample = version.sampling == Sampling::bucket_order ? by_bucket_index(database, wanted, cutoff)
                                                                      : by_scan(database, wanted, cutoff);
-    if (!dead_.empty()) state_.reclaim(dead_, Cause::active_expiry);
+    if (!dead_.empty()) state_.remove(dead_, Cause::active_expiry);
     dead_.clear();
     return sample;
 }
@@ -45,7 +45,7 @@ ExpirySampler::Sample ExpirySampler::by_random_draws(Database& database, std::in
         const KeyRef key = sampler_.draw(database, KeySet::ttl_keys, random_);
         database.step(key.record().position(), {.expires = 1});
         if (key.record().deadline() > cutoff) continue;
-        state_.reclaim(database, key, Cause::active_expiry);
+        state_.remove(database, key, Cause::active_expiry);
         ++sample.expired;
     }
     return sample;

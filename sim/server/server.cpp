@@ -13,7 +13,9 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
       commands_(state_, eviction_, setup.seed) {
     // The server was running before the run began, so its timers have any phase.
     Random random(setup.seed, "server/timers");
-    const auto first_time = [&] { return run_start + from_seconds(random.fraction() * to_seconds(cron_.period())); };
+    const auto first_time = [&] {
+        return run_start + from_seconds(random.fraction() * to_seconds(state_.timers.tick));
+    };
     next_tick_ = first_time();
     if (state_.version.client_timer) next_client_upkeep_ = first_time();
     plan_sleep(run_start);
@@ -21,7 +23,7 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
 }
 
 ConnectionId Server::connect() {
-    state_.keyspace.memory.used += state_.version.client_bytes;
+    state_.keyspace.memory.add(Account::clients, state_.version.client_bytes);
     state_.note_memory();
     connections_.emplace_back();
     return static_cast<ConnectionId>(connections_.size() - 1);
@@ -69,10 +71,10 @@ inline void Server::run_timers() {
         cron_.tick(std::ssize(connections_) + state_.settings.idle_clients);
         pause_ends();
         // Missed ticks are not made up.
-        next_tick_ = pause_start_ + cron_.period();
+        next_tick_ = pause_start_ + state_.timers.tick;
         watch_for_idleness();
     }
-    if (pause_start_ >= next_client_upkeep_) next_client_upkeep_ = pause_start_ + cron_.period();
+    if (pause_start_ >= next_client_upkeep_) next_client_upkeep_ = pause_start_ + state_.timers.tick;
 }
 
 void Server::watch_for_idleness() {
@@ -96,7 +98,7 @@ void Server::skip_idle_ticks(Instant until) {
 
 inline void Server::plan_sleep(Instant from) {
     Duration timeout = std::max(Duration{}, std::min(next_tick_, next_client_upkeep_) - from);
-    if (state_.version.rounds_sleep_up) timeout = std::chrono::ceil<Millis>(timeout);
+    if (state_.version.rounds_sleep_up) timeout = Duration{round_up(timeout.count(), state_.timers.sleep_step.count())};
     next_wake_ = now() + (readable_.empty() && !eviction_.unfinished() ? timeout : Duration{});
 }
 

@@ -59,7 +59,7 @@ public:
 
     [[nodiscard]] Instant now() const { return state_.clock.now(); }
     [[nodiscard]] const ServerState& state() const { return state_; }
-    [[nodiscard]] int hz() const { return cron_.hz(); }
+    [[nodiscard]] int hz() const { return state_.timers.hz; }
     [[nodiscard]] double stale_percent() const { return expiry_.stale_percent(); }
     [[nodiscard]] bool expiry_is_behind() const { return expiry_.out_of_time(); }
 

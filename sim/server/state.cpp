@@ -20,13 +20,6 @@ KeyspaceOptions keyspace_options(const Settings& settings, const ServerSetup& se
     return options;
 }
 
-Bytes bytes_for(const Settings& settings) {
-    const Version& version = *settings.version;
-    return version.empty_bytes + (settings.cluster_enabled ? version.cluster_bytes : 0) +
-           (settings.idle_clients + settings.replicas) * version.client_bytes +
-           (settings.replicas > 0 ? settings.repl_backlog_size : 0);
-}
-
 }  // namespace
 
 ServerState::ServerState(const Settings& initial, const ServerSetup& setup)
@@ -34,18 +27,27 @@ ServerState::ServerState(const Settings& initial, const ServerSetup& setup)
       settings(initial),
       keyspace(keyspace_options(initial, setup), setup.shapes, setup.preloads, clock),
       costs(setup.machine, initial, 0),
+      timers(initial, initial.hz),
       machine_(setup.machine),
       propagates_(initial.appendonly || initial.replicas > 0) {
     counters.groups.resize(setup.groups);
+    keyspace.memory.add(Account::server, version.empty_bytes + (initial.cluster_enabled ? version.cluster_bytes : 0));
+    charge_settings(1);
     configure(initial);
 }
 
+/// Adds, or takes away, the memory that follows from the settings.
+void ServerState::charge_settings(int sign) {
+    keyspace.memory.add(Account::clients, sign * version.client_bytes * (settings.idle_clients + settings.replicas));
+    if (settings.replicas > 0) keyspace.memory.add(Account::replication, sign * settings.repl_backlog_size);
+}
+
 void ServerState::configure(const Settings& changed) {
+    charge_settings(-1);
     settings = changed;
-    Memory& memory = keyspace.memory;
-    memory.limit = settings.maxmemory != 0 ? settings.maxmemory : Memory::unlimited;
-    memory.used += bytes_for(settings) - configured_bytes_;
-    configured_bytes_ = bytes_for(settings);
+    charge_settings(1);
+    keyspace.memory.limit = settings.maxmemory != 0 ? settings.maxmemory : Memory::unlimited;
+    set_hz(timers.hz);
     note_memory();
     reprice();
 }
@@ -63,8 +65,7 @@ void ServerState::enter(Deadline millisecond) {
     keyspace.ledger.advance(now_);
     keyspace.ledger.integrate(now_, keyspace.size());
     for (; !background_frees_.empty() && background_frees_.front().done <= now_; background_frees_.pop_front()) {
-        keyspace.memory.used -= background_frees_.front().bytes;
-        bytes_being_freed_ -= background_frees_.front().bytes;
+        keyspace.memory.add(Account::being_freed, -background_frees_.front().bytes);
     }
 }
 
@@ -80,20 +81,25 @@ void ServerState::free_collection(Record record, bool lazily) {
         background_frees_.empty() ? clock.now() : std::max(clock.now(), background_frees_.back().done);
     const Bytes bytes = keyspace.bytes_of(record);
     background_frees_.push_back({starts + std::chrono::duration_cast<Duration>(work), bytes});
-    keyspace.memory.used += bytes;
-    bytes_being_freed_ += bytes;
+    keyspace.memory.add(Account::being_freed, bytes);
 }
 
-void ServerState::reclaim(Database& database, KeyRef key, Cause cause) {
+inline bool ServerState::frees_lazily(Cause cause) const {
+    if (cause == Cause::del) return settings.lazyfree_user_del;
+    return cause == Cause::unlink || (cause == Cause::eviction ? settings.lazyfree_eviction : settings.lazyfree_expire);
+}
+
+void ServerState::remove(Database& database, KeyRef key, Cause cause) {
     const Record record = key.record();
-    reclaim({&record, 1}, cause);
+    remove({&record, 1}, cause);
     database.step(record.position(), RehashSteps::removal);
     database.erase(key);
 }
 
-[[gnu::flatten]] void ServerState::reclaim(std::span<const Record> records, Cause cause) {
+[[gnu::flatten]] void ServerState::remove(std::span<const Record> records, Cause cause) {
     const bool evicted = cause == Cause::eviction;
-    const bool lazily = evicted ? settings.lazyfree_eviction : settings.lazyfree_expire;
+    const bool reclaimed = evicted || cause == Cause::lazy_expiry || cause == Cause::active_expiry;
+    const bool lazily = frees_lazily(cause);
     std::int64_t weight = 0;
     Bytes names = 0;
     // Neighbours that share a group and a deadline, as in a cliff, are counted together.
@@ -109,11 +115,13 @@ void ServerState::reclaim(Database& database, KeyRef key, Cause cause) {
             free_value(*next, lazily);
         } while (++next != records.end() && next->deadline() == deadline &&
                  keyspace.footprint(next->shape()).group == group);
-        count_reclaimed(group, deadline, amount, cause);
+        if (reclaimed) count_reclaimed(group, deadline, amount, cause);
+        keyspace.count_out(group, deadline, amount);
     }
-    const Work announce = costs.propagate + (evicted ? costs.notify_evicted : costs.notify_expired);
+    const Work notify = evicted ? costs.notify_evicted : costs.notify_expired;
+    const Work announce = costs.propagate + (reclaimed ? notify : Work{});
     clock.spend(costs.reclaim * weight / Footprint::usual_weight + announce * std::ssize(records));
-    if (propagates_) {
+    if (reclaimed && propagates_) {
         const std::string_view command = lazily ? "*2\r\n$6\r\nUNLINK\r\n" : "*2\r\n$3\r\nDEL\r\n";
         counters.propagated_bytes += std::ssize(command) * std::ssize(records) + names;
     }
@@ -134,7 +142,6 @@ inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysA
         counters.evicted_live += amount.keys;
         of_group.evicted_live += amount.keys;
     }
-    keyspace.count_out(group, deadline, amount);
 }
 
 void ServerState::count_miss() {

@@ -5,6 +5,7 @@
 #include "keyspace/keyspace.hpp"
 #include "server/counters.hpp"
 #include "server/operation_costs.hpp"
+#include "server/timers.hpp"
 
 namespace ttlsim {
 
@@ -19,8 +20,8 @@ struct ServerSetup {
     Deadline horizon = latest_deadline;   ///< the run ends before this
 };
 
-/// Why a key goes.
-enum class Cause : std::uint8_t { lazy_expiry, active_expiry, eviction };
+/// Why a key goes. With `past_deadline`, a command gave it a deadline that had passed.
+enum class Cause : std::uint8_t { lazy_expiry, active_expiry, eviction, del, unlink, past_deadline };
 
 /// What the parts of a server share, and the one way in which they remove a key.
 class ServerState {
@@ -39,15 +40,16 @@ public:
     [[nodiscard]] Deadline now() const { return now_; }
 
     void configure(const Settings& changed);
+    void set_hz(int hz) { timers = Timers(settings, hz); }
     /// Raises the memory-bound costs if the keyspace has grown.
     void follow_growth() {
         if (keyspace.size() > reprice_above_) reprice();
     }
 
-    /// Accounts for keys that are expired or evicted, which the caller erases from their database.
-    void reclaim(std::span<const Record> records, Cause cause);
-    /// Expires or evicts a key that a lookup found.
-    void reclaim(Database& database, KeyRef key, Cause cause);
+    /// Pays and accounts for keys that the caller erases from their database.
+    void remove(std::span<const Record> records, Cause cause);
+    /// Removes a key that a lookup found.
+    void remove(Database& database, KeyRef key, Cause cause);
 
     /// Pays for freeing a collection, or hands a big one to the background thread.
     void free_value(Record record, bool lazily) {
@@ -56,16 +58,13 @@ public:
         }
     }
 
-    /// In used_memory until the background thread gets to it.
-    [[nodiscard]] Bytes bytes_being_freed() const { return bytes_being_freed_; }
-
     /// Whether any memory is yet to come back: of dead keys here or on a replica, or in the background thread.
     [[nodiscard]] bool has_memory_to_reclaim() const {
         return keyspace.ledger.total().dead.keys != 0 || keyspace.ledger.replica().dead.keys != 0 ||
-               bytes_being_freed_ != 0;
+               !background_frees_.empty();
     }
 
-    void note_memory() { counters.peak_used_memory = std::max(counters.peak_used_memory, keyspace.memory.used); }
+    void note_memory() { counters.peak_used_memory = std::max(counters.peak_used_memory, keyspace.memory.used()); }
     void count_miss();
 
     const Version& version;
@@ -73,6 +72,7 @@ public:
     WorkClock clock;
     Keyspace keyspace;
     OperationCosts costs;
+    Timers timers;
     Counters counters;
     std::uint32_t lru_second = 0;  ///< the clock for stamps, which cron refreshes
 
@@ -84,17 +84,17 @@ private:
 
     void enter(Deadline millisecond);
     void count_reclaimed(GroupId group, Deadline deadline, KeysAndBytes amount, Cause cause);
+    [[nodiscard]] bool frees_lazily(Cause cause) const;
+    void charge_settings(int sign);
     void reprice();
     void free_collection(Record record, bool lazily);
 
     const Machine& machine_;
     bool propagates_;
     Deadline now_{};
-    Bytes configured_bytes_ = 0;  ///< the part of used_memory that follows from the settings
     std::int64_t most_keys_held_ = 0;
     std::int64_t reprice_above_ = 0;
     std::deque<BackgroundFree> background_frees_;
-    Bytes bytes_being_freed_ = 0;
     Deadline miss_second_ends_{};
     std::int64_t misses_this_second_ = 0;
 };

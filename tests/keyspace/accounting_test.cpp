@@ -53,18 +53,18 @@ TEST_CASE("a table resizes on the very key, and holds both arrays meanwhile") {
     OneTable one({.resizes_eagerly = true, .header_bytes = 0});
     one.tables.preload(0, 8000);
     one.insert(192);
-    CHECK(one.memory.used == 8 * 8192);
+    CHECK(one.memory.used() == 8 * 8192);
     one.insert(1);
-    CHECK(one.memory.used == 8 * (8192 + 16384));
+    CHECK(one.memory.used() == 8 * (8192 + 16384));
 
     const Work took = one.tables.rehash_for(1s);
-    CHECK(one.memory.used == 8 * 16384);
+    CHECK(one.memory.used() == 8 * 16384);
     CHECK(std::chrono::duration<double, std::nano>(took).count() == Approx(8193 * 100 + 8192).epsilon(0.01));
 
     one.erase(8193 - 2049);
     CHECK_FALSE(one.tables.rehashing());
     one.erase(1);
-    CHECK(one.memory.used == 8 * (16384 + 2048));
+    CHECK(one.memory.used() == 8 * (16384 + 2048));
 }
 
 TEST_CASE("older tables shrink only in cron, below a tenth") {
@@ -82,7 +82,7 @@ TEST_CASE("older tables shrink only in cron, below a tenth") {
 TEST_CASE("growth that would cross maxmemory waits until the load is 1.618") {
     OneTable one({.postpones_growth = true});
     one.tables.preload(0, 8192);
-    one.memory.limit = one.memory.used + 1000;
+    one.memory.limit = one.memory.used() + 1000;
     one.insert(5000);
     CHECK_FALSE(one.tables.rehashing());
     one.insert(150);

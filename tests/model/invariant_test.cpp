@@ -32,9 +32,9 @@ public:
         for (const Op op : {Op::get, Op::set, Op::expire, Op::del, Op::scan, Op::keys}) call({.index = 1, .op = op});
         call({.op = Op::del});
         const Memory& memory = server_.state().keyspace.memory;
-        overhead_ = memory.used - memory.tables;
+        overhead_ = memory.used() - memory.of(Account::tables);
         Settings limited = server_.state().settings;
-        if (seed % 2 == 0) limited.maxmemory = memory.used + 40'000;
+        if (seed % 2 == 0) limited.maxmemory = memory.used() + 40'000;
         server_.configure(limited);
     }
 
@@ -75,7 +75,7 @@ public:
             REQUIRE(database->size(KeySet::ttl_keys) == with_ttl);
         }
         REQUIRE(all.keys == state.keyspace.size());
-        REQUIRE(state.keyspace.memory.used == overhead_ + state.keyspace.memory.tables + all.bytes);
+        REQUIRE(state.keyspace.memory.used() == overhead_ + state.keyspace.memory.of(Account::tables) + all.bytes);
         REQUIRE(state.keyspace.ledger.total().dead.keys == dead.keys);
         REQUIRE(state.keyspace.ledger.total().dead.bytes == dead.bytes);
         REQUIRE(live_keys_lost_ <= counters.evicted_live);

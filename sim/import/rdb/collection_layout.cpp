@@ -5,6 +5,8 @@
 #include <bit>
 #include <cmath>
 
+#include "keyspace/occupancy.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -12,18 +14,6 @@ constexpr Bytes pointer = 8;
 
 double power_of_two_from(double least) {
     return static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(std::ceil(least))));
-}
-
-/// The expected buckets in a chain that holds a Poisson number of elements: seven in the last, and six in the others.
-double chain_length(double load) {
-    double chance = std::exp(-load);
-    double buckets = chance;
-    for (int elements = 1; elements <= 32; ++elements) {
-        chance *= load / elements;
-        const int chain = std::max(1, (elements + 4) / 6);
-        buckets += chance * chain;
-    }
-    return buckets;
 }
 
 }  // namespace
@@ -62,11 +52,11 @@ Bytes CollectionLayout::table(ValueType type, std::uint64_t elements) const {
     switch (kind) {
         case Buckets::chained: bytes = buckets * pointer + count * static_cast<double>(block(3 * pointer)); break;
         case Buckets::chained_lean: {
-            const double occupied = -buckets * std::expm1(-count / buckets);
+            const double occupied = buckets * occupied_share(count / buckets);
             bytes = buckets * pointer + (count - occupied) * static_cast<double>(block(2 * pointer));
             break;
         }
-        case Buckets::seven_slots: bytes = buckets * 64 * chain_length(count / buckets); break;
+        case Buckets::seven_slots: bytes = buckets * 64 * (1 + overflow_buckets(count / buckets)); break;
     }
     // The skiplist's head has all 32 levels.
     constexpr Bytes skiplist = 16 + 32 + 640;

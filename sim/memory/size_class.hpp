@@ -1,0 +1,33 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "core/units.hpp"
+
+namespace ttlsim {
+
+/// The bundled jemalloc has a quantum of 8 bytes; the system's, which Debian links, has 16; libc is glibc's malloc.
+enum class Allocator : std::uint8_t { jemalloc, jemalloc_system, libc };
+
+constexpr Bytes round_up(Bytes bytes, Bytes step) {
+    return (bytes + step - 1) / step * step;
+}
+
+/// What `used_memory` counts for an allocation of `bytes`.
+Bytes size_class(Bytes bytes, Allocator allocator);
+
+/// `count` blocks, for each of which the server asks the allocator for `bytes`.
+struct Allocation {
+    Bytes bytes = 0;
+    std::int64_t count = 1;
+};
+
+using Allocations = boost::container::small_vector<Allocation, 6>;
+
+inline Bytes used_by(const Allocations& allocations, Allocator allocator) {
+    Bytes used = 0;
+    for (const auto& [bytes, count] : allocations) used += count * size_class(bytes, allocator);
+    return used;
+}
+
+}  // namespace ttlsim
