@@ -24,6 +24,10 @@ using GroupId = std::uint16_t;
 /// `integer` is a string that holds a canonical 64-bit integer.
 enum class ValueType : std::uint8_t { string, integer, list, hash, set, zset, stream };
 
+constexpr bool is_collection(ValueType type) {
+    return type != ValueType::string && type != ValueType::integer;
+}
+
 /// All that the server needs to know of a key and its value.
 struct Shape {
     GroupId group = 0;

@@ -25,13 +25,42 @@ enum class Op : std::uint8_t {
     ping,
 };
 
-/// Whether the op names one key.
+struct Traits {
+    std::string_view name;  ///< of the plainest command with this op
+    bool names_key = false;
+    bool reads = false;   ///< it counts as a hit or a miss
+    bool writes = false;  ///< it can change its key
+    bool grows = false;   ///< it can make a key, and is refused when the server is full
+};
+
+constexpr Traits traits_of(Op op) {
+    switch (op) {
+        case Op::get: return {.name = "GET", .names_key = true, .reads = true};
+        case Op::exists: return {.name = "EXISTS", .names_key = true, .reads = true};
+        case Op::pttl: return {.name = "PTTL", .names_key = true, .reads = true};
+        case Op::set: return {.name = "SET", .names_key = true, .writes = true, .grows = true};
+        case Op::expire: return {.name = "PEXPIRE", .names_key = true, .writes = true};
+        case Op::del: return {.name = "DEL", .names_key = true, .writes = true};
+        case Op::unlink: return {.name = "UNLINK", .names_key = true, .writes = true};
+        case Op::scan: return {.name = "SCAN"};
+        case Op::keys: return {.name = "KEYS"};
+        case Op::random_key: return {.name = "RANDOMKEY"};
+        case Op::dbsize: return {.name = "DBSIZE"};
+        case Op::info: return {.name = "INFO"};
+        default: return {.name = "PING"};
+    }
+}
+
 constexpr bool has_key(Op op) {
-    return op <= Op::unlink;
+    return traits_of(op).names_key;
 }
 
 /// What a command does to its key's TTL. A plain SET is `clear`; a plain GET is `keep`.
 enum class TtlEffect : std::uint8_t { keep, clear, after, at };
+
+constexpr bool sets_deadline(TtlEffect effect) {
+    return effect == TtlEffect::after || effect == TtlEffect::at;
+}
 
 /// NX and XX test the key for SET, and its TTL for EXPIRE. EXPIRE can combine XX with GT or LT.
 struct Conditions {
@@ -39,6 +68,12 @@ struct Conditions {
     bool xx : 1 = false;
     bool gt : 1 = false;
     bool lt : 1 = false;
+
+    /// Adds the condition that a word in lower case names, if it names one.
+    bool take(std::string_view word) {
+        *this = {nx || word == "nx", xx || word == "xx", gt || word == "gt", lt || word == "lt"};
+        return word == "nx" || word == "xx" || word == "gt" || word == "lt";
+    }
 };
 
 struct Request {

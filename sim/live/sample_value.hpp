@@ -8,10 +8,6 @@
 
 namespace ttlsim {
 
-inline bool is_collection(ValueType type) {
-    return type != ValueType::string && type != ValueType::integer;
-}
-
 /// A string value of the shape, valid until the next call with the same `storage`.
 std::string_view string_value(const Shape& shape, std::string& storage);
 

@@ -83,7 +83,7 @@ std::string_view WireCommands::time_of(const Request& request) {
 void WireCommands::spell_restore(const Request& set) {
     const Shape& shape = shapes_[set.shape];
     const SampleValue& value = is_collection(shape.type) ? collections_.at(shape.group) : strings_.at(set.shape);
-    const bool has_ttl = set.effect == TtlEffect::after || set.effect == TtlEffect::at;
+    const bool has_ttl = sets_deadline(set.effect);
     words_ = {"RESTORE", name_of(set), has_ttl ? time_of(set) : "0", value.dump, "REPLACE"};
     if (set.effect == TtlEffect::at) words_.emplace_back("ABSTTL");
 }
@@ -97,7 +97,7 @@ void WireCommands::spell_expire(const Request& request) {
 }
 
 void WireCommands::spell_ttl_option(const Request& request) {
-    if (request.effect == TtlEffect::after || request.effect == TtlEffect::at) {
+    if (sets_deadline(request.effect)) {
         words_.insert(words_.end(), {request.effect == TtlEffect::at ? "PXAT" : "PX", time_of(request)});
     } else if (request.op == Op::set && request.effect == TtlEffect::keep) {
         words_.emplace_back("KEEPTTL");
@@ -135,15 +135,10 @@ void WireCommands::spell(const Request& request) {
             break;
         case Op::expire: spell_expire(request); break;
         case Op::scan: spell_scan(request); break;
-        case Op::exists: words_ = {"EXISTS", name_of(request)}; break;
-        case Op::pttl: words_ = {"PTTL", name_of(request)}; break;
-        case Op::del: words_ = {"DEL", name_of(request)}; break;
-        case Op::unlink: words_ = {"UNLINK", name_of(request)}; break;
         case Op::keys: words_ = {"KEYS", "*"}; break;
-        case Op::random_key: words_ = {"RANDOMKEY"}; break;
-        case Op::dbsize: words_ = {"DBSIZE"}; break;
-        case Op::info: words_ = {"INFO"}; break;
-        case Op::ping: words_ = {"PING"}; break;
+        default:
+            words_ = {traits_of(request.op).name};
+            if (has_key(request.op)) words_.push_back(name_of(request));
     }
     if (request.only_if.nx) words_.emplace_back("NX");
     if (request.only_if.xx) words_.emplace_back("XX");

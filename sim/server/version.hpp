@@ -4,12 +4,11 @@
 #include <span>
 #include <string_view>
 
+#include "command/dialect.hpp"
 #include "keyspace/layout.hpp"
 #include "keyspace/table_rules.hpp"
 
 namespace ttlsim {
-
-enum class Family : std::uint8_t { redis, valkey };
 
 /// How the expiry cycle chooses keys.
 enum class Sampling : std::uint8_t {
@@ -31,10 +30,8 @@ struct RehashSteps {
 };
 
 /// One row of the table of server versions. Code asks for a behaviour here, never for a version number.
-struct Version {
-    std::string_view name;  ///< "redis-8.8"
-    Family family = Family::redis;
-    int release = 0;         ///< 808 for 8.8; for the commands and settings that a version knows
+struct Version : Dialect {
+    std::string_view name;   ///< "redis-8.8"
     bool confirmed = false;  ///< checked against a binary
 
     Sampling sampling = Sampling::random_keys;

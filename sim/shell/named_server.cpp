@@ -16,10 +16,6 @@ std::uint64_t reverse_position(std::uint64_t bits) {
     return reversed;
 }
 
-bool sets_deadline(TtlChange ttl) {
-    return ttl.effect == TtlEffect::after || ttl.effect == TtlEffect::at;
-}
-
 }  // namespace
 
 NamedServer::NamedServer(const Settings& settings, const Machine& machine, std::uint64_t seed, Millis start)
@@ -87,9 +83,11 @@ std::int64_t NamedServer::pexpiretime(std::string_view name) {
     return left < 0 ? left : note(position_of(name, seed_)).deadline.count();
 }
 
-NamedServer::Page NamedServer::list(Op op, const NameFilter& matches, std::uint64_t cursor, std::uint64_t count) {
+NamedServer::Page NamedServer::list(const Action& action, const NameFilter& matches) {
     Listing listing{.matches = [&](Position key) { return matches(note(key).name); }};
-    const Reply reply = console_.call({.key = reverse_position(cursor), .index = count, .db = db_, .op = op}, &listing);
+    const auto count = static_cast<std::uint64_t>(action.number);
+    const Reply reply =
+        console_.call({.key = reverse_position(action.cursor), .index = count, .db = db_, .op = action.op}, &listing);
     Page page{.cursor = reverse_position(static_cast<std::uint64_t>(reply.value))};
     for (const Position key : listing.keys) page.names.push_back(note(key).name);
     return page;
@@ -114,7 +112,7 @@ Request NamedServer::request(Op op, std::string_view name, std::string_view valu
     Request request{.key = position_of(name, seed_), .shape = shape->second, .db = db_, .op = op, .effect = ttl.effect};
     if (ttl.effect == TtlEffect::after && ttl.time > Millis{0} && !is_beyond_model(deadline_of(ttl))) {
         request.ttl = ttl.time;
-    } else if (sets_deadline(ttl)) {
+    } else if (sets_deadline(ttl.effect)) {
         request.effect = TtlEffect::at;
         request.ttl = std::clamp(deadline_of(ttl), start_, start_ + model_horizon) - start_;
     }
@@ -122,7 +120,7 @@ Request NamedServer::request(Op op, std::string_view name, std::string_view valu
 }
 
 void NamedServer::note_deadline(Position key, TtlChange ttl) {
-    if (ttl.effect != TtlEffect::keep) note(key).deadline = sets_deadline(ttl) ? deadline_of(ttl) : Millis{0};
+    if (ttl.effect != TtlEffect::keep) note(key).deadline = sets_deadline(ttl.effect) ? deadline_of(ttl) : Millis{0};
 }
 
 Millis NamedServer::deadline_of(TtlChange ttl) const {

@@ -4,27 +4,15 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
+#include "command/call.hpp"
 #include "server/console.hpp"
 
 namespace ttlsim {
-
-/// Ends a command with this error reply.
-class ErrorReply : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
-
-/// What a command asks for its key's TTL.
-struct TtlChange {
-    TtlEffect effect = TtlEffect::keep;
-    Millis time{};  ///< for `after`, the TTL; for `at`, Unix time
-};
 
 /// The model's server, with the names, values and calendar that it does without. The model alone decides whether a
 /// key exists: a note kept here is read only once the model has found its key.
@@ -56,7 +44,7 @@ public:
     std::int64_t pexpiretime(std::string_view name);
 
     /// SCAN or KEYS. A key that `matches` rejects is neither listed nor expired.
-    Page list(Op op, const NameFilter& matches, std::uint64_t cursor = 0, std::uint64_t count = 0);
+    Page list(const Action& action, const NameFilter& matches);
     std::optional<std::string> random_key();
     std::int64_t dbsize();
     void select(DbIndex db) { db_ = db; }

@@ -7,29 +7,17 @@
 
 #include "core/error.hpp"
 #include "io/text.hpp"
-#include "shell/command.hpp"
 
 namespace ttlsim {
 namespace {
 
-using Words = std::span<const std::string_view>;
-
 /// Leaves the model's clock room for deadlines.
 constexpr Duration longest_session = std::chrono::years{50};
 
-std::vector<ShellCommand> commands_of(const Version& version) {
-    std::vector<ShellCommand> known;
-    for (const auto table : {string_commands(), key_commands(), server_commands()}) {
-        for (const ShellCommand& command : table) {
-            if (command.since.includes(version)) known.push_back(command);
-        }
-    }
-    return known;
-}
-
-Response help(std::span<const ShellCommand> commands) {
+Response help(Dialect dialect) {
     std::string text;
-    for (const ShellCommand& command : commands) {
+    for (const Command& command : command_table()) {
+        if (command.answer == Answer::none || !dialect.has(command.since)) continue;
         text += trim(fmt::format("{} {}", boost::to_upper_copy(std::string(command.name)), command.usage));
         text += '\n';
     }
@@ -38,10 +26,10 @@ Response help(std::span<const ShellCommand> commands) {
 
 [[noreturn]] void refuse_unknown(const Call& call, std::string_view typed) {
     constexpr std::size_t longest = 128;
-    const bool is_modern = call.has({700});
+    const bool is_modern = call.dialect.has({700});
     const auto quote = [&](std::string_view word) { return fmt::format("{0}{1}{0}", is_modern ? '\'' : '`', word); };
     const std::string error = "ERR unknown command " + quote(typed.substr(0, longest));
-    if (call.arguments.empty() && call.has({806, Since::none})) throw ErrorReply(error);
+    if (call.arguments.empty() && call.dialect.has({806, Since::none})) throw ErrorReply(error);
     std::string shown;
     for (const std::string_view word : call.arguments) {
         if (shown.size() < longest) shown += quote(word.substr(0, longest - shown.size())) + (is_modern ? " " : ", ");
@@ -52,9 +40,7 @@ Response help(std::span<const ShellCommand> commands) {
 }  // namespace
 
 Shell::Shell(const ShellSetup& setup)
-    : server_(setup.settings, setup.machine, setup.seed, setup.start),
-      commands_(commands_of(server_.version())),
-      longest_sleep_(setup.longest_sleep) {}
+    : server_(setup.settings, setup.machine, setup.seed, setup.start), longest_sleep_(setup.longest_sleep) {}
 
 std::optional<Response> Shell::execute(std::string_view line) {
     if (trim(line).starts_with('#')) return std::nullopt;
@@ -62,24 +48,33 @@ std::optional<Response> Shell::execute(std::string_view line) {
     const Words words = splitter_.words();
     if (words.empty()) return std::nullopt;
 
-    const Call call{server_, lower_case(words[0]), words.subspan(1)};
+    const std::string name = lower_case(words[0]);
+    Call call{server_.version(), server_.unix_time(), name, words.subspan(1)};
     if (call.name == "quit" || call.name == "exit") {
         has_quit_ = true;
         return std::nullopt;
     }
     try {
-        if (call.name == "help") return help(commands_);
+        if (call.name == "help") return help(call.dialect);
         if (call.name == "sleep") return sleep(call);
-        const auto command = std::ranges::find(commands_, call.name, &ShellCommand::name);
-        if (command == commands_.end()) refuse_unknown(call, words[0]);
-        const std::size_t count = call.arguments.size();
-        if (count < command->fewest_arguments || count > command->most_arguments) call.refuse_count();
-        return command->run(call);
+        const Command* command = find_command(name, call.dialect);
+        if (command == nullptr || command->answer == Answer::none) refuse_unknown(call, words[0]);
+        return run(*command, call);
     } catch (const ErrorReply& error) {
         return Response::error(error.what());
     } catch (const InputError& error) {
         return Response::error(fmt::format("ERR {}", error.what()));
     }
+}
+
+Response Shell::run(const Command& command, Call& call) {
+    try {
+        command.parse(call.arguments, call);
+    } catch (const ErrorAfterLookup&) {
+        if (server_.get(call.arguments[0])) throw;
+        return {};
+    }
+    return answer(command.answer, call, server_);
 }
 
 std::string Shell::prompt() const {

@@ -5,10 +5,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "io/word_splitter.hpp"
-#include "shell/command.hpp"
+#include "shell/answers.hpp"
 
 namespace ttlsim {
 
@@ -33,10 +32,10 @@ public:
     [[nodiscard]] std::string prompt() const;
 
 private:
+    Response run(const Command& command, Call& call);
     Response sleep(const Call& call);
 
     NamedServer server_;
-    std::vector<ShellCommand> commands_;  ///< those that the server's version has
     Duration longest_sleep_;
     WordSplitter splitter_;
     bool has_quit_ = false;

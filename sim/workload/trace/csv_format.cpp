@@ -116,8 +116,8 @@ public:
         line.time = time_of_row(repeats);
         const std::string_view name = row_[columns_.operation];
         if (const Operation* operation = find_operation(name)) {
-            read_command(*operation, line.commands.emplace_back());
-            line.commands.back().repeats = static_cast<std::uint32_t>(repeats);
+            read_command(*operation, line.actions.emplace_back());
+            line.repeats = static_cast<std::uint32_t>(repeats);
         } else if (is_word(name)) {
             line.unmodelled = name;
         } else {
@@ -127,18 +127,18 @@ public:
     }
 
 private:
-    void read_command(const Operation& operation, TraceCommand& command) const {
+    void read_command(const Operation& operation, Action& command) const {
         command.op = operation.op;
         command.only_if = operation.only_if;
         command.key = row_[columns_.key];
         if (command.key.empty()) throw InputError("the key is empty");
         command.key_bytes = number(columns_.key_bytes, "key size", longest_trace_string, std::ssize(command.key));
         command.value_bytes = number(columns_.value_bytes, "value size", longest_trace_string, 0);
-        command.ttl = std::chrono::seconds{number(columns_.ttl, "TTL", UINT32_MAX, 0)};
+        command.ttl.time = std::chrono::seconds{number(columns_.ttl, "TTL", UINT32_MAX, 0)};
         if (operation.counts) {
             command.type = ValueType::integer;
         } else if (operation.op == Op::set || operation.op == Op::expire) {
-            command.effect = command.ttl > Millis{} ? TtlEffect::after : TtlEffect::clear;
+            command.ttl.effect = command.ttl.time > Millis{} ? TtlEffect::after : TtlEffect::clear;
         }
     }
 

@@ -5,33 +5,19 @@
 #include <string_view>
 #include <vector>
 
-#include "command/request.hpp"
+#include "command/action.hpp"
 
 namespace ttlsim {
 
 /// The longest key or value that a server accepts by default.
 inline constexpr Bytes longest_trace_string = Bytes{512} << 20U;
 
-/// A command on at most one key, in the trace's own terms.
-struct TraceCommand {
-    std::string_view key;
-    Bytes key_bytes = 0;    ///< as in production, whatever anonymising did to the name
-    Bytes value_bytes = 0;  ///< 0 for a read that does not tell
-    Millis ttl{};           ///< for TtlEffect::at, on the trace's clock
-    std::uint32_t repeats = 1;
-    std::uint32_t scan_count = 0;
-    bool resumes_scan = false;
-    DbIndex db = 0;
-    Op op = Op::ping;
-    TtlEffect effect = TtlEffect::keep;
-    Conditions only_if{};
-    ValueType type = ValueType::string;
-};
-
 /// What one line says. Its views last until the next line is read.
 struct TraceLine {
     Duration time{};  ///< on the trace's clock
-    std::vector<TraceCommand> commands;
+    std::vector<Action> actions;
+    std::uint32_t repeats = 1;
+    DbIndex db = 0;
     std::string_view unmodelled;  ///< the name of a command that has no counterpart in the model
 };
 

@@ -34,45 +34,46 @@ RequestMaker::RequestMaker(const ClientSpec& spec, GroupId group, std::uint64_t 
       seed_(seed),
       jitter_(seed, spec.name + ".jitter") {}
 
-void RequestMaker::make(Request& request, const TraceCommand& command, Duration origin, Duration time) {
+void RequestMaker::make(Request& request, const Action& action, DbIndex db, Duration origin, Duration time) {
     using std::chrono::floor;
     ++made_;
-    request.db = command.db;
-    request.op = command.op;
-    request.effect = command.effect;
-    request.only_if = command.only_if;
-    if (!has_key(command.op)) {
-        request.key = command.resumes_scan ? 1 : 0;
-        request.index = command.scan_count;
+    request.db = db;
+    request.op = action.op;
+    request.effect = action.ttl.effect;
+    request.only_if = action.only_if;
+    if (!has_key(action.op)) {
+        request.key = action.cursor != 0 ? 1 : 0;
+        request.index = static_cast<std::uint64_t>(action.number);
         request.shape = shape_of(ValueType::string, 0, 0);
         return;
     }
-    request.key = position_of(command.key, seed_);
+    request.key = position_of(action.key, seed_);
 
-    const Millis ttl = command.effect == TtlEffect::at ? command.ttl - floor<Millis>(time) : command.ttl;
-    if (command.effect == TtlEffect::after || command.effect == TtlEffect::at) {
+    const Millis stated = std::max(action.ttl.time, Millis{});
+    const Millis ttl = action.ttl.effect == TtlEffect::at ? stated - floor<Millis>(time) : stated;
+    if (sets_deadline(action.ttl.effect)) {
         if (ttl <= Millis{}) {
             request.effect = TtlEffect::at;
-        } else if (command.effect == TtlEffect::after) {
+        } else if (action.ttl.effect == TtlEffect::after) {
             request.ttl = adjusted(ttl);
         } else {
             request.ttl = start_.time_since_epoch() + floor<Millis>(time) - floor<Millis>(origin) + adjusted(ttl);
         }
     }
 
-    Bytes value_bytes = command.op == Op::set ? command.value_bytes : 0;
+    Bytes value_bytes = action.op == Op::set ? action.value_bytes : 0;
     if (refills_) {
-        auto& like = last_write_like_.at(static_cast<std::size_t>(command.key_bytes) % last_write_like_.size());
-        if (command.op == Op::set && command.effect != TtlEffect::keep) {
-            like = last_write_ = {command.value_bytes, ttl};
-        } else if (command.op == Op::get) {
+        auto& like = last_write_like_.at(static_cast<std::size_t>(action.key_bytes) % last_write_like_.size());
+        if (action.op == Op::set && action.ttl.effect != TtlEffect::keep) {
+            like = last_write_ = {action.value_bytes, ttl};
+        } else if (action.op == Op::get) {
             const Write model = like.value_or(last_write_);
-            value_bytes = command.value_bytes > 0 ? command.value_bytes : model.value_bytes;
+            value_bytes = action.value_bytes > 0 ? action.value_bytes : model.value_bytes;
             const Millis refill_ttl = ttl > Millis{} ? ttl : model.ttl;
-            if (command.effect == TtlEffect::keep && refill_ttl > Millis{}) request.ttl = adjusted(refill_ttl);
+            if (action.ttl.effect == TtlEffect::keep && refill_ttl > Millis{}) request.ttl = adjusted(refill_ttl);
         }
     }
-    request.shape = shape_of(command.type, command.key_bytes, value_bytes);
+    request.shape = shape_of(action.type, action.key_bytes, value_bytes);
 }
 
 std::vector<Shape> RequestMaker::take_new_shapes() {

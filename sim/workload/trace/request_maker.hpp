@@ -20,7 +20,7 @@ public:
 
     /// Fills a new `request` where it lies. `origin` is the time on the trace's clock at which the client starts, and
     /// `time` is the command's.
-    void make(Request& request, const TraceCommand& command, Duration origin, Duration time);
+    void make(Request& request, const Action& action, DbIndex db, Duration origin, Duration time);
 
     /// The shapes that have been numbered since the last call.
     std::vector<Shape> take_new_shapes();

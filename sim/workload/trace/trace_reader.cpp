@@ -61,7 +61,7 @@ void TraceReader::find_format(const ClientSpec& spec) {
 }
 
 bool TraceReader::parse(std::string_view text) {
-    line_.commands.clear();
+    line_.actions.clear();
     line_.unmodelled = {};
     try {
         return format_->parse(text, line_);
@@ -108,10 +108,10 @@ void TraceReader::add_line(TraceChunk& chunk) {
         ++tally_
               .unmodelled[tally_.unmodelled.size() < most_names || tally_.unmodelled.contains(name) ? name : "others"];
     }
-    for (const TraceCommand& command : line_.commands) {
-        chunk.has_scans |= command.op == Op::scan;
-        for (std::uint32_t copy = 0; copy < command.repeats; ++copy) {
-            maker_.make(chunk.requests.emplace_back(), command, origin_, time_);
+    for (const Action& action : line_.actions) {
+        chunk.has_scans |= action.op == Op::scan;
+        for (std::uint32_t copy = 0; copy < line_.repeats; ++copy) {
+            maker_.make(chunk.requests.emplace_back(), action, line_.db, origin_, time_);
         }
     }
 }

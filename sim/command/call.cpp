@@ -1,4 +1,4 @@
-#include "shell/command.hpp"
+#include "command/call.hpp"
 
 #include <fmt/core.h>
 
@@ -9,12 +9,14 @@ namespace ttlsim {
 TtlChange Call::time(std::string_view word, TimeForm form) const {
     std::int64_t millis = 0;
     if (__builtin_mul_overflow(integer_argument(word), form.unit.count(), &millis)) refuse_time();
-    if (form.effect == TtlEffect::after && Millis{millis} > Millis::max() - server.unix_time()) refuse_time();
+    if (form.effect == TtlEffect::after && Millis{millis} > Millis::max() - unix_time) refuse_time();
     return {form.effect, Millis{millis}};
 }
 
 void Call::refuse_time() const {
-    throw ErrorReply("ERR invalid expire time in " + (has({700}) ? fmt::format("'{}' command", name) : name));
+    const bool quotes = dialect.has({700});
+    throw ErrorReply(
+        fmt::format("ERR invalid expire time in {}{}{}", quotes ? "'" : "", name, quotes ? "' command" : ""));
 }
 
 void Call::refuse_count(std::string_view subcommand) const {

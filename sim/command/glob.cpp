@@ -1,4 +1,4 @@
-#include "shell/glob.hpp"
+#include "command/glob.hpp"
 
 #include <algorithm>
 #include <optional>

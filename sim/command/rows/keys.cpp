@@ -1,0 +1,83 @@
+// The commands that work on keys and TTLs, whatever the value.
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "command/rows/rows.hpp"
+#include "io/text.hpp"
+
+namespace ttlsim::rows {
+namespace {
+
+Conditions expire_conditions(const Call& call) {
+    if (call.arguments.size() > 2 && !call.dialect.has({700})) call.refuse_count();
+    Conditions only_if;
+    for (const std::string_view word : call.arguments.subspan(2)) {
+        if (!only_if.take(lower_case(word))) throw ErrorReply(fmt::format("ERR Unsupported option {}", word));
+    }
+    if (only_if.nx && (only_if.xx || only_if.gt || only_if.lt)) {
+        throw ErrorReply("ERR NX and XX, GT or LT options at the same time are not compatible");
+    }
+    if (only_if.gt && only_if.lt) throw ErrorReply("ERR GT and LT options at the same time are not compatible");
+    return only_if;
+}
+
+template <const TimeForm& Form>
+void expire(Call& call) {
+    Action& action = call.add(Op::expire, call.arguments[0]);
+    action.only_if = expire_conditions(call);
+    action.ttl = call.time(call.arguments[1], Form);
+}
+
+void persist(Call& call) {
+    call.add(Op::expire, call.arguments[0]).ttl = {TtlEffect::clear};
+}
+
+void scan(Call& call) {
+    const std::optional<std::uint64_t> cursor = to_number<std::uint64_t>(call.arguments[0]);
+    if (!cursor) throw ErrorReply("ERR invalid cursor");
+    Action& action = call.add(Op::scan, "*");
+    action.cursor = *cursor;
+    action.number = 10;
+    for (Words rest = call.arguments.subspan(1); !rest.empty(); rest = rest.subspan(2)) {
+        if (rest.size() < 2) refuse_syntax();
+        const std::string option = lower_case(rest[0]);
+        if (option == "match") {
+            action.key = rest[1];
+        } else if (option == "count" && integer_argument(rest[1]) > 0) {
+            action.number = std::min<std::int64_t>(integer_argument(rest[1]), INT_MAX);
+        } else if (option == "type" && call.dialect.has({600})) {
+            action.value = rest[1];
+        } else {
+            refuse_syntax();
+        }
+    }
+}
+
+}  // namespace
+
+std::span<const Command> keys() {
+    static constexpr auto table = std::to_array<Command>({
+        {"exists", "key...", 1, any, each_key<Op::exists>, Answer::count},
+        {"type", "key", 1, 1, first_key<Op::exists>, Answer::type},
+        {"touch", "key...", 1, any, each_key<Op::get>},
+        {"del", "key...", 1, any, each_key<Op::del>, Answer::count},
+        {"unlink", "key...", 1, any, each_key<Op::unlink>, Answer::count},
+        {"ttl", "key", 1, 1, first_key<Op::pttl>, Answer::seconds_left},
+        {"pttl", "key", 1, 1, first_key<Op::pttl>, Answer::millis_left},
+        {"expiretime", "key", 1, 1, first_key<Op::pttl>, Answer::deadline_in_seconds, {700}},
+        {"pexpiretime", "key", 1, 1, first_key<Op::pttl>, Answer::deadline_in_millis, {700}},
+        {"expire", "key seconds [NX|XX|GT|LT]", 2, any, expire<seconds_from_now>, Answer::count},
+        {"pexpire", "key milliseconds [NX|XX|GT|LT]", 2, any, expire<millis_from_now>, Answer::count},
+        {"expireat", "key unix-seconds [NX|XX|GT|LT]", 2, any, expire<unix_seconds>, Answer::count},
+        {"pexpireat", "key unix-milliseconds [NX|XX|GT|LT]", 2, any, expire<unix_millis>, Answer::count},
+        {"persist", "key", 1, 1, persist, Answer::count},
+        {"scan", "cursor [MATCH pattern] [COUNT count] [TYPE type]", 1, any, scan, Answer::page},
+        {"keys", "pattern", 1, 1, first_key<Op::keys>, Answer::names},
+        {"randomkey", "", 0, 0, no_key<Op::random_key>, Answer::name},
+    });
+    return table;
+}
+
+}  // namespace ttlsim::rows
