@@ -116,20 +116,15 @@ Response debug(const Call& call, NamedServer& server) {
     return Response::ok();
 }
 
-constexpr auto server_command_rows = std::to_array<ShellCommand>({
-    {"select", "database", 1, 1, select},
-    {"dbsize", "", 0, 0, dbsize},
-    {"info", "[section...]", 0, ShellCommand::any, info},
-    {"config", "GET pattern | SET name value", 1, ShellCommand::any, config},
-    {"debug", "SET-ACTIVE-EXPIRE 0|1", 1, ShellCommand::any, debug},
-    {"time", "", 0, 0, time},
-    {"ping", "[message]", 0, 1, ping},
-});
-
 }  // namespace
 
-std::span<const ShellCommand> server_commands() {
-    return server_command_rows;
+Response answer_about_server(const Call& call, NamedServer& server) {
+    if (call.name == "select") return select_database(call, server);
+    if (call.name == "dbsize") return Response::integer(server.dbsize());
+    if (call.name == "info") return info(call, server);
+    if (call.name == "config") return config(call, server);
+    if (call.name == "debug") return debug(call, server);
+    return call.name == "time" ? clock_reading(server) : ping(call, server);
 }
 
 }  // namespace ttlsim
