@@ -14,9 +14,9 @@ struct DeadAccount {
     KeysAndBytes dead;
     KeysAndBytes peak;  ///< each of the two at its own peak
     std::optional<Deadline> last_death;
-    Deadline last_removal{};
+    Deadline last_removal{};  ///< or when its memory is back, which may be yet to come
 
-    /// From the last death until none was left.
+    /// From the last death until none was left, and their memory was back.
     [[nodiscard]] std::optional<Millis> drain() const {
         if (!last_death || dead.keys != 0) return std::nullopt;
         return last_removal - *last_death;
@@ -25,7 +25,7 @@ struct DeadAccount {
     void add(KeysAndBytes amount, Deadline now);
     void remove(KeysAndBytes amount, Deadline now) {
         dead += -amount;
-        last_removal = now;
+        last_removal = std::max(last_removal, now);
     }
 };
 
@@ -56,6 +56,12 @@ public:
         } else {
             expect(group, deadline, -amount);
         }
+    }
+
+    /// The memory of a dead key that leaves comes back only at `freed`.
+    void prolong_drain(GroupId group, Deadline freed) {
+        groups_[group].remove({}, freed);
+        total_.remove({}, freed);
     }
 
     /// Does nothing if `now` has passed. The ledger's time stops at the horizon.

@@ -38,11 +38,9 @@ void SlotTables::settle(Slot slot) {
 }
 
 void SlotTables::check_sizes() {
-    // The server's round covers all of a cluster's slots, whether the node owns them or not.
-    constexpr Slot cluster_slots = 16384;
-    constexpr Slot slots_a_tick = 16;
+    const Slot slots_a_tick = context_->rules.slots_checked_a_tick;
     const Slot first = next_to_check_;
-    if (tables_.size() > 1) next_to_check_ = (first + slots_a_tick) % cluster_slots;
+    if (tables_.size() > 1) next_to_check_ = (first + slots_a_tick) % context_->rules.slots_in_cluster;
     if (resize_due_count_ == 0) return;
     for (Slot slot = first; slot < std::min(first + slots_a_tick, tables_.size()); ++slot) {
         if (resize_due_.contains(slot)) update(slot, [&](TableModel& table) { table.resize_if_due(*context_); });

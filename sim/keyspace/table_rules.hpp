@@ -29,6 +29,10 @@ struct TableRules {
     std::int64_t statistics_bytes = 0;     ///< more for each cluster slot that has keys
     double grow_key_cost = 1;              ///< of moving a key to a larger array, relative to the machine profile
     double shrink_key_cost = 1;            ///< and to a smaller one, which may not need to hash it again
+
+    /// Cron's check of the sizes goes round all of a cluster's slots, whether the node owns them or not.
+    std::size_t slots_in_cluster = 16384;
+    std::size_t slots_checked_a_tick = 16;
 };
 
 }  // namespace ttlsim

@@ -97,7 +97,7 @@ inline void Commands::note_first_use(Op op) {
     const std::uint32_t bit = 1U << static_cast<unsigned>(op);
     if ((ops_used_ & bit) != 0) return;
     ops_used_ |= bit;
-    state_.keyspace.memory.add(Account::server, state_.version.first_command_bytes);
+    state_.keyspace.memory.add(Account::server, state_.fixed(state_.version.first_command_bytes));
     state_.note_memory();
 }
 
@@ -149,7 +149,7 @@ inline Reply Commands::set(Database& database, const Request& request) {
                         deadline_after(request, key ? key.record().deadline() : no_deadline));
     if (request.effect == TtlEffect::at && record.deadline() <= state_.now() &&
         state_.version.past_set != PastSet::stores_dead_key) [[unlikely]] {
-        set_in_the_past(database, key);
+        set_in_the_past(database, key, request.shape);
         return done;
     }
 
@@ -167,14 +167,14 @@ inline Reply Commands::set(Database& database, const Request& request) {
     return done;
 }
 
-void Commands::set_in_the_past(Database& database, KeyRef key) {
+void Commands::set_in_the_past(Database& database, KeyRef key, ShapeId shape) {
     const PastSet rule = state_.version.past_set;
     if (key && rule == PastSet::deletes) {
         state_.remove(database, key, Cause::past_deadline);
     } else if (key) {
         delete_as_expired(database, key);
     } else if (rule == PastSet::always_expires) {
-        ++state_.counters.expired_lazy;
+        count_expired_at_once(shape);
     }
 }
 
@@ -210,11 +210,15 @@ Reply Commands::del(Database& database, const Request& request) {
     return {};
 }
 
-/// The key was live until now, so it has no lag to record.
 void Commands::delete_as_expired(Database& database, KeyRef key) {
-    ++state_.counters.expired_lazy;
-    ++state_.counters.groups[state_.keyspace.footprint(key.record().shape()).group].expired;
+    count_expired_at_once(key.record().shape());
     state_.remove(database, key, Cause::past_deadline);
+}
+
+/// The key was never dead, so it has no lag to record.
+void Commands::count_expired_at_once(ShapeId shape) {
+    ++state_.counters.expired_lazy;
+    ++state_.counters.groups[state_.keyspace.footprint(shape).group].expired;
 }
 
 }  // namespace ttlsim

@@ -39,10 +39,11 @@ private:
     void touch(KeyRef key, bool writes);
     void change_deadline(Database& database, KeyRef key, Deadline deadline);
     void delete_as_expired(Database& database, KeyRef key);
+    void count_expired_at_once(ShapeId shape);
 
     Reply read(Database& database, const Request& request);
     Reply set(Database& database, const Request& request);
-    void set_in_the_past(Database& database, KeyRef key);
+    void set_in_the_past(Database& database, KeyRef key, ShapeId shape);
     Reply expire(Database& database, const Request& request);
     Reply del(Database& database, const Request& request);
 

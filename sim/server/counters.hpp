@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/histogram.hpp"
@@ -27,6 +28,7 @@ struct Counters {
     std::int64_t expired_active = 0;
     std::int64_t evicted_dead = 0;
     std::int64_t evicted_live = 0;
+    std::optional<Instant> first_eviction;
 
     Duration expiry_time{};
     std::int64_t capped_cycles = 0;

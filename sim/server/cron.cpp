@@ -5,8 +5,7 @@
 namespace ttlsim {
 
 void Cron::tick(std::int64_t clients) {
-    const auto second = std::chrono::floor<std::chrono::seconds>(state_.read_clock().time_since_epoch());
-    state_.lru_second = static_cast<std::uint32_t>(second.count());
+    state_.read_clock();
     state_.follow_growth();
     state_.clock.spend(state_.costs.tick);
     choose_hz(clients);

@@ -4,7 +4,7 @@
 
 namespace ttlsim {
 
-/// The server's periodic work: the LRU clock, the slow expiry cycle, table sizes and rehashing, in that order.
+/// The server's periodic work: the slow expiry cycle, table sizes and rehashing, in that order.
 class Cron {
 public:
     Cron(ServerState& state, ActiveExpiry& expiry) : state_(state), expiry_(expiry) {}

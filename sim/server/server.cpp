@@ -23,7 +23,7 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
 }
 
 ConnectionId Server::connect() {
-    state_.keyspace.memory.add(Account::clients, state_.version.client_bytes);
+    state_.keyspace.memory.add(Account::clients, state_.fixed(state_.version.client_bytes));
     state_.note_memory();
     connections_.emplace_back();
     return static_cast<ConnectionId>(connections_.size() - 1);
@@ -131,6 +131,7 @@ void Server::configure(const Settings& settings) {
 void Server::finish(Instant instant) {
     sleep_until(instant);
     state_.read_clock();
+    state_.finish_frees(instant);
     set_refusing(false, std::max(instant, refusing_since_.value_or(instant)));
 }
 

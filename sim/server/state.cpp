@@ -1,21 +1,33 @@
 #include "server/state.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace ttlsim {
 namespace {
 
+/// A sample has fewer slots, but enough that rounding their number hardly changes the keys that each holds.
+std::size_t slots_merged(const Settings& settings, std::int64_t one_in) {
+    constexpr std::size_t fewest_slots = 64;
+    const std::size_t most = std::bit_floor(static_cast<std::size_t>(settings.cluster_slots) / fewest_slots);
+    return std::clamp<std::size_t>(most, 1, static_cast<std::size_t>(one_in));
+}
+
 KeyspaceOptions keyspace_options(const Settings& settings, const ServerSetup& setup) {
     const Version& version = *settings.version;
     const bool table_per_slot = settings.cluster_enabled && version.table_per_slot;
+    const std::size_t merged = slots_merged(settings, setup.one_in);
+    const std::size_t slots = (static_cast<std::size_t>(settings.cluster_slots) + merged / 2) / merged;
     KeyspaceOptions options{.layout = version.layout,
                             .allocator = settings.allocator,
                             .tables = version.tables,
                             .extra_bytes_per_key = settings.cluster_enabled ? version.cluster_bytes_per_key : 0,
-                            .slots = table_per_slot ? static_cast<std::size_t>(settings.cluster_slots) : 1,
+                            .slots = table_per_slot ? slots : 1,
                             .store = setup.store,
                             .groups = setup.groups,
                             .horizon = setup.horizon};
+    options.tables.slots_in_cluster /= merged;
+    options.tables.slots_checked_a_tick *= static_cast<std::size_t>(setup.one_in) / merged;
     if (settings.replicas > 0) options.replica_lag = std::chrono::round<Millis>(settings.replica_lag);
     return options;
 }
@@ -24,29 +36,32 @@ KeyspaceOptions keyspace_options(const Settings& settings, const ServerSetup& se
 
 ServerState::ServerState(const Settings& initial, const ServerSetup& setup)
     : version(*initial.version),
+      one_in(setup.one_in),
       settings(initial),
       keyspace(keyspace_options(initial, setup), setup.shapes, setup.preloads, clock),
       costs(setup.machine, initial, 0),
-      timers(initial, initial.hz),
+      timers(initial, initial.hz, one_in),
       machine_(setup.machine),
       propagates_(initial.appendonly || initial.replicas > 0) {
     counters.groups.resize(setup.groups);
-    keyspace.memory.add(Account::server, version.empty_bytes + (initial.cluster_enabled ? version.cluster_bytes : 0));
+    keyspace.memory.add(Account::server,
+                        fixed(version.empty_bytes + (initial.cluster_enabled ? version.cluster_bytes : 0)));
     charge_settings(1);
     configure(initial);
 }
 
 /// Adds, or takes away, the memory that follows from the settings.
 void ServerState::charge_settings(int sign) {
-    keyspace.memory.add(Account::clients, sign * version.client_bytes * (settings.idle_clients + settings.replicas));
-    if (settings.replicas > 0) keyspace.memory.add(Account::replication, sign * settings.repl_backlog_size);
+    keyspace.memory.add(Account::clients,
+                        sign * fixed(version.client_bytes * (settings.idle_clients + settings.replicas)));
+    if (settings.replicas > 0) keyspace.memory.add(Account::replication, sign * fixed(settings.repl_backlog_size));
 }
 
 void ServerState::configure(const Settings& changed) {
     charge_settings(-1);
     settings = changed;
     charge_settings(1);
-    keyspace.memory.limit = settings.maxmemory != 0 ? settings.maxmemory : Memory::unlimited;
+    keyspace.memory.limit = settings.maxmemory != 0 ? fixed(settings.maxmemory) : Memory::unlimited;
     set_hz(timers.hz);
     note_memory();
     reprice();
@@ -62,9 +77,14 @@ void ServerState::reprice() {
 
 void ServerState::enter(Deadline millisecond) {
     now_ = millisecond;
+    lru_second = static_cast<std::uint32_t>(std::chrono::floor<std::chrono::seconds>(now_.time_since_epoch()).count());
     keyspace.ledger.advance(now_);
     keyspace.ledger.integrate(now_, keyspace.size());
-    for (; !background_frees_.empty() && background_frees_.front().done <= now_; background_frees_.pop_front()) {
+    finish_frees(now_);
+}
+
+void ServerState::finish_frees(Instant instant) {
+    for (; !background_frees_.empty() && background_frees_.front().done <= instant; background_frees_.pop_front()) {
         keyspace.memory.add(Account::being_freed, -background_frees_.front().bytes);
     }
 }
@@ -73,15 +93,19 @@ void ServerState::free_collection(Record record, bool lazily) {
     constexpr std::int64_t most_effort_freed_at_once = 64;
     const std::int64_t effort = keyspace.footprint(record.shape()).free_effort;
     const Work work = effort * costs.free_element;
+    Instant done;
     if (!lazily || effort <= most_effort_freed_at_once) {
         clock.spend(work);
-        return;
+        done = clock.now();
+    } else {
+        done = background_frees_.empty() ? clock.now() : std::max(clock.now(), background_frees_.back().done);
+        done += std::chrono::duration_cast<Duration>(work);
+        background_frees_.push_back({done, keyspace.bytes_of(record)});
+        keyspace.memory.add(Account::being_freed, background_frees_.back().bytes);
     }
-    const Instant starts =
-        background_frees_.empty() ? clock.now() : std::max(clock.now(), background_frees_.back().done);
-    const Bytes bytes = keyspace.bytes_of(record);
-    background_frees_.push_back({starts + std::chrono::duration_cast<Duration>(work), bytes});
-    keyspace.memory.add(Account::being_freed, bytes);
+    if (keyspace.ledger.is_dead(record.deadline())) {
+        keyspace.ledger.prolong_drain(keyspace.footprint(record.shape()).group, millisecond_of(done));
+    }
 }
 
 inline bool ServerState::frees_lazily(Cause cause) const {
@@ -128,13 +152,15 @@ void ServerState::remove(Database& database, KeyRef key, Cause cause) {
 }
 
 inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysAndBytes amount, Cause cause) {
-    const std::int64_t lag_ms = (now_ - deadline).count();
+    // Not the last reading, since freeing the keys before these may have taken long.
+    const std::int64_t lag_ms = (clock.millisecond() - deadline).count();
+    if (cause == Cause::eviction && !counters.first_eviction) counters.first_eviction = now_;
     GroupCounters& of_group = counters.groups[group];
     if (cause != Cause::eviction) {
         (cause == Cause::lazy_expiry ? counters.expired_lazy : counters.expired_active) += amount.keys;
         of_group.expired += amount.keys;
         counters.expiry_lag_ms.add(lag_ms, amount.keys);
-    } else if (lag_ms >= 0) {
+    } else if (deadline <= now_) {
         counters.evicted_dead += amount.keys;
         of_group.evicted_dead += amount.keys;
         counters.eviction_lag_ms.add(lag_ms, amount.keys);
@@ -145,12 +171,12 @@ inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysA
 }
 
 void ServerState::count_miss() {
-    if (now_ >= miss_second_ends_) {
-        miss_second_ends_ = std::chrono::floor<std::chrono::seconds>(now_) + std::chrono::seconds{1};
-        misses_this_second_ = 0;
+    if (now_ >= miss_window_ends_) {
+        miss_window_ends_ = now_ - now_.time_since_epoch() % timers.miss_window + timers.miss_window;
+        misses_in_window_ = 0;
     }
     ++counters.misses;
-    counters.peak_misses_in_a_second = std::max(counters.peak_misses_in_a_second, ++misses_this_second_);
+    counters.peak_misses_in_a_second = std::max(counters.peak_misses_in_a_second, ++misses_in_window_);
 }
 
 }  // namespace ttlsim

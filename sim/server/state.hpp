@@ -18,6 +18,7 @@ struct ServerSetup {
     std::uint64_t seed = 1;
     StoreOptions store{.stamped = true};  ///< stamps are needed if any policy in the run ranks keys by access
     Deadline horizon = latest_deadline;   ///< the run ends before this
+    std::int64_t one_in = 1;              ///< it stands for a server with this many times its keys
 };
 
 /// Why a key goes. With `past_deadline`, a command gave it a deadline that had passed.
@@ -40,7 +41,7 @@ public:
     [[nodiscard]] Deadline now() const { return now_; }
 
     void configure(const Settings& changed);
-    void set_hz(int hz) { timers = Timers(settings, hz); }
+    void set_hz(int hz) { timers = Timers(settings, hz, one_in); }
     /// Raises the memory-bound costs if the keyspace has grown.
     void follow_growth() {
         if (keyspace.size() > reprice_above_) reprice();
@@ -67,14 +68,20 @@ public:
     void note_memory() { counters.peak_used_memory = std::max(counters.peak_used_memory, keyspace.memory.used()); }
     void count_miss();
 
+    /// This server's part of memory that does not grow with the keys.
+    [[nodiscard]] Bytes fixed(Bytes bytes) const { return (bytes + one_in / 2) / one_in; }
+    /// Makes the frees that the background thread has done by `instant` show in the accounts.
+    void finish_frees(Instant instant);
+
     const Version& version;
+    const std::int64_t one_in;
     Settings settings;
     WorkClock clock;
     Keyspace keyspace;
     OperationCosts costs;
     Timers timers;
     Counters counters;
-    std::uint32_t lru_second = 0;  ///< the clock for stamps, which cron refreshes
+    std::uint32_t lru_second = 0;  ///< the clock for stamps
 
 private:
     struct BackgroundFree {
@@ -95,8 +102,8 @@ private:
     std::int64_t most_keys_held_ = 0;
     std::int64_t reprice_above_ = 0;
     std::deque<BackgroundFree> background_frees_;
-    Deadline miss_second_ends_{};
-    std::int64_t misses_this_second_ = 0;
+    Deadline miss_window_ends_{};
+    std::int64_t misses_in_window_ = 0;
 };
 
 }  // namespace ttlsim
