@@ -22,9 +22,9 @@ constexpr std::uint64_t batch_keys = 100;
 Info read_info(RemoteServer& server) {
     WireReply reply = server.call({"INFO", "all"});
     if (error_code_of(*reply) == "NOAUTH")
-        server.fail("it wants a password: set REDISCLI_AUTH, and name any user as in redis://USER@HOST");
+        server.fail("wants a password: set REDISCLI_AUTH, and name any user as in redis://USER@HOST");
     if (reply->type != REDIS_REPLY_STRING)
-        server.fail(fmt::format("it does not allow INFO ({})", error_code_of(*reply)));
+        server.fail(fmt::format("does not allow INFO ({})", error_code_of(*reply)));
     return parse_info(text_of(*reply), server.address());
 }
 
@@ -146,7 +146,7 @@ private:
             return {ask_each({"PTTL"}, names), Deadline{std::chrono::floor<Millis>(WallClock::now() - start_)}};
         const auto clock_of = [&](const WireReply& reply) {
             if (reply->type != REDIS_REPLY_STRING)
-                server_.fail(fmt::format("it has stopped answering INFO ({})", error_code_of(*reply)));
+                server_.fail(fmt::format("has stopped answering INFO ({})", error_code_of(*reply)));
             return clock_in(parse_info(text_of(*reply), server_.address())).value_or(*server_start_);
         };
         for (int attempts_left = 4;; --attempts_left) {

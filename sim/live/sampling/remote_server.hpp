@@ -1,12 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "live/redis_connection.hpp"
 #include "live/sampling/server_url.hpp"
-#include "live/server_link.hpp"
 
 namespace ttlsim {
 
@@ -19,29 +18,26 @@ struct TlsFiles {
 
 /// A connection to the user's own server, plain or with TLS, whose certificate and host name are always verified.
 /// Trouble with the server is a std::runtime_error, which never holds the password.
-class RemoteServer {
+class RemoteServer final : public RedisConnection {
 public:
     using Command = std::vector<std::string_view>;
 
     /// Connects and logs in.
     RemoteServer(const ServerUrl& url, const TlsFiles& tls);
-    ~RemoteServer();
 
     /// Sends the commands together, and gives a reply for each, which may be an error.
     std::vector<WireReply> call_all(const std::vector<Command>& commands);
-    WireReply call(const Command& command);
+    WireReply call(const Command& command) { return try_call(command); }
 
     [[nodiscard]] const std::string& address() const { return address_; }
-    [[noreturn]] void fail(std::string_view trouble) const;
+    [[noreturn]] void fail(const std::string& trouble) const override;
 
 private:
-    class Socket;
-
+    void shake_hands(const std::string& host, const TlsFiles& files);
     void log_in(const ServerUrl& url);
 
     std::string address_;
-    std::unique_ptr<Socket> socket_;
-    std::unique_ptr<redisReader, void (*)(redisReader*)> reader_{redisReaderCreate(), redisReaderFree};
+    bool uses_tls_;
 };
 
 /// The first word of an error reply, such as NOPERM. The rest can repeat a password or the name of a key.
