@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "import/info_interval.hpp"
 #include "import/info_keys.hpp"
 #include "io/text.hpp"
 #include "scenario/limits.hpp"
@@ -26,26 +27,14 @@ double time_between(const Info& before, const Info& after) {
                                  before.source, after.source));
 }
 
-class Interval {
+class KeyFlow : public InfoInterval {
 public:
-    Interval(const Info& before, const Info& after)
-        : before_(before), after_(after), seconds_(time_between(before, after)) {
-        if (seconds_ < 0.1) {
-            throw InputError(
-                fmt::format("{} and {}: the dumps are from the same moment; take them a minute or more apart",
-                            before.source, after.source));
-        }
+    KeyFlow(const Info& earlier, const Info& later) : InfoInterval(earlier, later) {
+        if (seconds() < 0.1) refuse("the dumps are from the same moment; take them a minute or more apart");
     }
 
-    [[nodiscard]] double seconds() const { return seconds_; }
-
-    [[nodiscard]] double growth(std::string_view counter) const {
-        if (!before_.text(counter) || !after_.text(counter)) return 0;
-        const double growth = *after_.number(counter) - *before_.number(counter);
-        if (growth >= 0) return growth;
-        throw InputError(fmt::format("{}: {} has fallen since {}; was there a restart or CONFIG RESETSTAT?",
-                                     after_.source, counter, before_.source));
-    }
+    [[nodiscard]] double seconds() const { return time_between(before, after); }
+    [[nodiscard]] double growth(std::string_view counter) const { return rise(counter).value_or(0); }
 
     /// None without the commandstats of INFO ALL in both dumps.
     [[nodiscard]] std::optional<double> writes() const {
@@ -56,43 +45,40 @@ public:
             const auto next = info.fields.lower_bound("cmdstat_");
             return next != info.fields.end() && next->first.starts_with("cmdstat_");
         };
-        if (!has_stats(before_) || !has_stats(after_)) return std::nullopt;
+        if (!has_stats(before) || !has_stats(after)) return std::nullopt;
         double calls = 0;
         for (const std::string_view command : commands) {
             const std::string field = fmt::format("cmdstat_{}", command);
-            calls += after_.number(field, "calls").value_or(0) - before_.number(field, "calls").value_or(0);
+            calls += after.number(field, "calls").value_or(0) - before.number(field, "calls").value_or(0);
         }
         return calls;
     }
 
     /// Keys that came into `db`: its growth, and its share of those that expired or were evicted.
     [[nodiscard]] double new_keys(DbIndex db, bool with_ttl) const {
-        const bool evicts_any = after_.text("maxmemory_policy").value_or("").starts_with("allkeys");
+        const bool evicts_any = after.text("maxmemory_policy").value_or("").starts_with("allkeys");
         const auto count_in = [&](const Info& info) {
             const auto found = info.databases.find(db);
             if (found == info.databases.end()) return 0.0;
             return static_cast<double>(with_ttl ? found->second.expires : found->second.keys - found->second.expires);
         };
-        const double held = count_in(before_) + count_in(after_);
+        const double held = count_in(before) + count_in(after);
         const double expired = with_ttl ? growth("expired_keys") * held / std::max(all_expires_, 1.0) : 0;
         const double evicted = with_ttl || evicts_any ? growth("evicted_keys") * held /
                                                             std::max(evicts_any ? all_keys_ : all_expires_, 1.0)
                                                       : 0;
-        return count_in(after_) - count_in(before_) + expired + evicted;
+        return count_in(after) - count_in(before) + expired + evicted;
     }
 
 private:
     [[nodiscard]] double sum_of(std::uint64_t Info::Database::*count) const {
         double sum = 0;
-        for (const Info* info : {&before_, &after_}) {
+        for (const Info* info : {&before, &after}) {
             for (const auto& [db, database] : info->databases) sum += static_cast<double>(database.*count);
         }
         return sum;
     }
 
-    const Info& before_;
-    const Info& after_;
-    double seconds_;
     double all_keys_ = sum_of(&Info::Database::keys);
     double all_expires_ = sum_of(&Info::Database::expires);
 };
@@ -117,20 +103,14 @@ std::optional<std::size_t> commonest(const KeyPlan& plan, std::optional<std::pai
 }  // namespace
 
 void put_in_order(std::vector<Info>& dumps) {
-    for (const Info& dump : dumps) {
-        const auto run = dump.text("run_id");
-        if (run && run != dumps.front().text("run_id").value_or(*run)) {
-            throw InputError(fmt::format("{} and {}: run_id differs, so they are from two servers, or across a restart",
-                                         dumps.front().source, dump.source));
-        }
-    }
+    for (const Info& dump : dumps) static_cast<void>(InfoInterval(dumps.front(), dump));
     std::ranges::stable_sort(dumps, {}, [](const Info& dump) {
         return std::pair(dump.number("uptime_in_seconds"), dump.number("server_time_usec"));
     });
 }
 
 std::vector<ClientSpec> import_traffic(const Info& before, const Info& after, KeyPlan& plan, Assumptions& assumptions) {
-    const Interval interval(before, after);
+    const KeyFlow interval(before, after);
     if (!before.has_keyspace || !after.has_keyspace) {
         throw InputError(fmt::format("{}: has no Keyspace section, which rates need; save the whole of INFO",
                                      (after.has_keyspace ? before : after).source));

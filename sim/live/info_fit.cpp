@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "core/error.hpp"
+#include "import/info_interval.hpp"
 #include "live/probes.hpp"
 
 namespace ttlsim {
@@ -16,38 +16,11 @@ constexpr double fewest_cpu_ms = 20;
 
 constexpr std::string_view remedy = "take one dump before many keys expire together, and one after";
 
-class Interval {
-public:
-    Interval(const Info& before, const Info& after) : before_(before), after_(after) {}
-
-    /// None if a dump lacks the field.
-    [[nodiscard]] Figure rise(std::string_view field) const {
-        const Figure from = before_.number(field);
-        const Figure to = after_.number(field);
-        if (!from || !to) return std::nullopt;
-        if (*to < *from) {
-            refuse(
-                fmt::format("{} fell from {} to {}: they are in the wrong order, or the server was restarted or "
-                            "its statistics reset",
-                            field, *from, *to));
-        }
-        return *to - *from;
-    }
-
-    [[nodiscard]] double required_rise(std::string_view field) const {
-        if (const Figure amount = rise(field)) return *amount;
-        refuse(fmt::format("{} has no {}; it takes the whole of INFO, from Redis 6.0 or later or Valkey",
-                           before_.number(field) ? after_.source : before_.source, field));
-    }
-
-    [[noreturn]] void refuse(std::string_view reason) const {
-        throw InputError(fmt::format("{} and {} cannot give a slowdown: {}", before_.source, after_.source, reason));
-    }
-
-private:
-    const Info& before_;
-    const Info& after_;
-};
+double required_rise(const InfoInterval& interval, std::string_view field) {
+    if (const Figure amount = interval.rise(field)) return *amount;
+    interval.refuse(fmt::format("{} has no {}; it takes the whole of INFO, from Redis 6.0 or later or Valkey",
+                                (interval.before.text(field) ? interval.after : interval.before).source, field));
+}
 
 /// On the reference machine. A smaller keyspace stands in for a large one, at the large one's costs.
 double modelled_seconds_per_key(const Version& version, double keys) {
@@ -59,12 +32,9 @@ double modelled_seconds_per_key(const Version& version, double keys) {
 }  // namespace
 
 InfoFit fit_slowdown(const Info& before, const Info& after) {
-    const Interval interval(before, after);
-    if (before.text("run_id") && after.text("run_id") && before.text("run_id") != after.text("run_id")) {
-        interval.refuse("their run_id differs, so they come from two servers, or the server was restarted");
-    }
-    const double all_expired = interval.required_rise("expired_keys");
-    const double cpu_ms = interval.required_rise("expire_cycle_cpu_milliseconds");
+    const InfoInterval interval(before, after);
+    const double all_expired = required_rise(interval, "expired_keys");
+    const double cpu_ms = required_rise(interval, "expire_cycle_cpu_milliseconds");
     const Figure by_the_cycle = interval.rise("expired_keys_active");
     const double expired = by_the_cycle.value_or(all_expired);
     if (expired < fewest_keys || cpu_ms < fewest_cpu_ms) {

@@ -23,8 +23,7 @@ Info read_info(RemoteServer& server) {
     WireReply reply = server.call({"INFO", "all"});
     if (error_code_of(*reply) == "NOAUTH")
         server.fail("wants a password: set REDISCLI_AUTH, and name any user as in redis://USER@HOST");
-    if (reply->type != REDIS_REPLY_STRING)
-        server.fail(fmt::format("does not allow INFO ({})", error_code_of(*reply)));
+    if (reply->type != REDIS_REPLY_STRING) server.fail(fmt::format("does not allow INFO ({})", error_code_of(*reply)));
     return parse_info(text_of(*reply), server.address());
 }
 
