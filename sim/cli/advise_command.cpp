@@ -8,7 +8,7 @@ ExitStatus advise_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const StudyOutput output(arguments);
     const Cell as_it_is = plan_cell(document, {});
-    output.admit(as_it_is.runs.front().scenario);
+    require_room(as_it_is.runs.front().scenario);
 
     const Advice advice = [&] {
         ProgressBar bar("trying remedies");

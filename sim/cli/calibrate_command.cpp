@@ -6,6 +6,7 @@
 #include "cli/common_options.hpp"
 #include "cli/memory.hpp"
 #include "core/text.hpp"
+#include "io/file_claims.hpp"
 #include "io/input_file.hpp"
 #include "live/calibration.hpp"
 #include "live/info_fit.hpp"
@@ -100,11 +101,7 @@ ExitStatus calibrate_action(const Arguments& arguments) {
     }
     const std::optional<OutputFile> output = output_file(arguments, "output", {".json"});
     if (binary && !output) throw InputError("calibrate needs a file for what it measures, as in -o machine.json");
-    for (const std::string& input : binary ? std::vector{*binary} : dumps) {
-        if (output && output->replaces(input)) {
-            Arguments::fail("output", fmt::format("{} is also the input, which would be lost", input));
-        }
-    }
+    if (binary) claim_for_reading(*binary);
 
     const Calibration calibration = binary ? from_binary(*binary) : from_dumps(dumps);
     if (output) {

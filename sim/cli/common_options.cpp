@@ -1,7 +1,6 @@
 #include "cli/common_options.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <limits>
 
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include <sched.h>
 
 #include "cli/memory.hpp"
+#include "io/file_claims.hpp"
 #include "run/condition.hpp"
 
 namespace ttlsim {
@@ -28,12 +28,19 @@ Document load_scenario(const Arguments& arguments) {
 
 Scenario checked_scenario(const Document& document) {
     Scenario scenario = document.read();
+    for (const ClientSpec& client : scenario.clients) {
+        if (client.trace) claim_for_reading(client.trace->file);  // long before a run opens it
+    }
     try {
         check_expectations(scenario);
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}: expect: {}", document.name(), error.what()));
     }
     return scenario;
+}
+
+void require_room(const Scenario& scenario) {
+    require_memory(estimate_memory(scenario), "this run", "use fewer keys, or a machine with more memory");
 }
 
 Workers workers(const Arguments& arguments, ProgressBar& bar) {
@@ -44,15 +51,6 @@ Workers workers(const Arguments& arguments, ProgressBar& bar) {
             .progress = std::ref(bar)};
 }
 
-void protect_traces(const std::optional<OutputFile>& output, const Scenario& scenario) {
-    for (const ClientSpec& client : scenario.clients) {
-        if (output && client.trace && output->replaces(client.trace->file)) {
-            throw InputError(
-                fmt::format("{} is also the trace of clients.{}, which would be lost", output->name(), client.name));
-        }
-    }
-}
-
 std::optional<OutputFile> output_file(const Arguments& arguments, std::string_view option,
                                       std::initializer_list<std::string_view> extensions) {
     const std::optional<std::string> name = arguments.text(option);
@@ -61,11 +59,6 @@ std::optional<OutputFile> output_file(const Arguments& arguments, std::string_vi
     const std::string extension = file.extension();
     if (!extension.empty() && std::ranges::find(extensions, extension) == extensions.end()) {
         Arguments::fail(option, fmt::format("the name {} must end in {}", *name, fmt::join(extensions, " or ")));
-    }
-    for (const std::string& operand : arguments.operands) {
-        if (std::filesystem::exists(*name) && file.replaces(operand)) {
-            Arguments::fail(option, fmt::format("{} is also the input, which would be lost", *name));
-        }
     }
     const auto other = arguments.text(option == "plot" ? "output" : "plot");
     if (other && (file.replaces(*other) || (file.is_stdout() && *other == "-"))) {

@@ -32,13 +32,13 @@ Document load_scenario(const Arguments& arguments);
 /// Reads the document and checks its conditions, so that all that is wrong with it shows before a run.
 Scenario checked_scenario(const Document& document);
 
+/// Throws InputError if a run of `scenario` cannot fit in memory.
+void require_room(const Scenario& scenario);
+
 /// Takes --jobs and the memory that is available, and reports to `bar`, which must outlive the workers.
 Workers workers(const Arguments& arguments, ProgressBar& bar);
 
-/// Refuses an output that would replace a trace that the scenario replays.
-void protect_traces(const std::optional<OutputFile>& output, const Scenario& scenario);
-
-/// The file that `option` names, if it was given. Refuses one that cannot be written, one that is also an operand or
+/// The file that `option` names, if it was given. Refuses one that cannot be written, one that is also an input or
 /// the other output, and one with an extension that is not among `extensions` (".json"). Having none is allowed.
 std::optional<OutputFile> output_file(const Arguments& arguments, std::string_view option,
                                       std::initializer_list<std::string_view> extensions);

@@ -103,7 +103,6 @@ ExitStatus run_action(const Arguments& arguments) {
     const std::optional<OutputFile> output = output_file(arguments, "output", {".json", ".csv"});
     const std::optional<OutputFile> plot = output_file(arguments, "plot", {".svg", ".html"});
     if (plot) plot_format(plot->name());
-    protect_traces(output, scenario);
 
     const std::vector<Result> runs = simulate_seeds(scenario, seeds.value_or(1), arguments);
 

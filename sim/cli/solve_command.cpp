@@ -49,7 +49,7 @@ ExitStatus solve_action(const Arguments& arguments) {
     const StudyOutput output(arguments);
     std::vector<Cell> ends;
     for (const std::string& end : {question.low, question.high}) {
-        output.admit(ends.emplace_back(plan_cell(document, {{question.path, end}})).runs.front().scenario);
+        require_room(ends.emplace_back(plan_cell(document, {{question.path, end}})).runs.front().scenario);
     }
 
     const Solution solution = [&] {

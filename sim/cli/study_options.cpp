@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "cli/memory.hpp"
 #include "core/text.hpp"
 #include "report/chart/plot.hpp"
 
@@ -12,12 +11,6 @@ StudyOutput::StudyOutput(const Arguments& arguments)
     : file_(output_file(arguments, "output", {".json", ".csv"})),
       plot_(output_file(arguments, "plot", {".svg", ".html"})) {
     if (plot_) plot_format(plot_->name());
-}
-
-void StudyOutput::admit(const Scenario& scenario) const {
-    require_memory(estimate_memory(scenario), "one run", "use fewer keys, or a machine with more memory");
-    protect_traces(file_, scenario);
-    protect_traces(plot_, scenario);
 }
 
 void StudyOutput::write(const StudyReport& report) const {

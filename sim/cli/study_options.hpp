@@ -28,9 +28,6 @@ public:
     [[nodiscard]] bool wants_json() const { return file_ && file_->extension() != ".csv"; }
     [[nodiscard]] bool wants_plot() const { return plot_.has_value(); }
 
-    /// Throws InputError if a run of `scenario` cannot fit in memory, or an output would replace its trace.
-    void admit(const Scenario& scenario) const;
-
     /// The text goes to standard output, unless a file does.
     void write(const StudyReport& report) const;
 

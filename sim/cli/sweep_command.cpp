@@ -44,7 +44,7 @@ std::vector<Measure> requested_measures(const Arguments& arguments, const Sweep&
     return arguments.parse("figures", parse_list).value_or(std::vector<Measure>{});
 }
 
-void check_room(const Sweep& sweep, const StudyOutput& output, bool keeps_all_series) {
+void check_room(const Sweep& sweep, bool keeps_all_series) {
     constexpr Bytes usual_samples = 1'000;
     const Scenario* largest = nullptr;
     Bytes most = -1;
@@ -60,7 +60,7 @@ void check_room(const Sweep& sweep, const StudyOutput& output, bool keeps_all_se
         series_bytes += kept_sample_bytes * std::ssize(cell.runs) *
                         (scenario.sample_every ? samples : std::min(samples, usual_samples));
     }
-    if (largest != nullptr) output.admit(*largest);
+    if (largest != nullptr) require_room(*largest);
     if (keeps_all_series) require_memory(series_bytes, "the JSON of this sweep", "use --no-series, --shard or a .csv");
 }
 
@@ -74,7 +74,7 @@ ExitStatus sweep_action(const Arguments& arguments) {
     Sweep sweep = plan_sweep(document, requested_grid(arguments, document), shard);
     std::vector<Measure> measures = requested_measures(arguments, sweep);
     const bool saves_series = output.wants_json() && !arguments.has("no-series");
-    check_room(sweep, output, saves_series);
+    check_room(sweep, saves_series);
 
     const std::vector<std::size_t> plotted = chart::evenly_chosen(output.wants_plot() ? sweep.cells.size() : 0);
     {

@@ -8,6 +8,7 @@
 #include "cli/common_options.hpp"
 #include "cli/memory.hpp"
 #include "core/text.hpp"
+#include "io/file_claims.hpp"
 #include "live/agreement.hpp"
 #include "live/recorder.hpp"
 #include "live/server_binary.hpp"
@@ -126,9 +127,9 @@ ExitStatus verify_action(const Arguments& arguments) {
     const std::optional<OutputFile> plot = output_file(arguments, "plot", {".svg", ".html"});
     if (plot) plot_format(plot->name());
 
+    claim_for_reading(path);
     const ServerBinary binary = ServerBinary::inspect(path);
     const Scenario scenario = scenario_for(binary, document, scale);
-    protect_traces(output, scenario);
     const Forecast forecast = announce(scenario, binary, time_limit);
     if (arguments.has("dry-run")) return ExitStatus::done;
 

@@ -36,15 +36,23 @@ std::string printable(std::string_view text) {
 }
 
 std::string csv_field(std::string_view text) {
-    const bool formula = text.find_first_of("=+-@\t\r") == 0 && text.find_first_not_of("0123456789.", 1) != text.npos;
-    std::string field = (formula ? "'" : "") + std::string(text);
-    if (field.find_first_of(",;\"\r\n\t") == std::string::npos) return field;
+    const bool formula = text.find_first_of("=+-@") == 0 && text.find_first_not_of("0123456789.", 1) != text.npos;
+    std::string field = (formula ? "'" : "") + printable(text);
+    if (field.find_first_of(",;\"") == std::string::npos) return field;
     return fmt::format("\"{}\"", boost::replace_all_copy(field, "\"", "\"\""));
 }
 
 std::string shell_word(std::string_view text) {
     constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
     if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
+    if (printable(text) != text) {
+        std::string escaped;
+        for (const char byte : text) {
+            const bool is_plain = plain.find(byte) != std::string_view::npos;
+            escaped += is_plain ? std::string(1, byte) : fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+        }
+        return fmt::format("$'{}'", escaped);
+    }
     return fmt::format("'{}'", boost::replace_all_copy(std::string(text), "'", "'\\''"));
 }
 

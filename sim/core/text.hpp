@@ -10,10 +10,10 @@ namespace ttlsim {
 /// For a terminal: control characters, marks that reorder text, and bytes that are not UTF-8 become escapes.
 std::string printable(std::string_view text);
 
-/// For CSV: quoted where needed, and with an apostrophe before what a spreadsheet would run as a formula.
+/// For CSV: printable, quoted where needed, and with an apostrophe before what a spreadsheet would run as a formula.
 std::string csv_field(std::string_view text);
 
-/// For a command to paste into a shell: one word, quoted only where needed.
+/// For a command to paste into a shell: one printable word, quoted only where needed.
 std::string shell_word(std::string_view text);
 
 /// The columns that UTF-8 text takes in a terminal, at one a code point.

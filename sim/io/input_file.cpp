@@ -13,6 +13,7 @@
 #include <zstd.h>
 
 #include "core/error.hpp"
+#include "io/file_claims.hpp"
 
 namespace ttlsim {
 
@@ -147,6 +148,7 @@ std::unique_ptr<InputFile::Stream> open_stream(const std::filesystem::path& path
 }  // namespace
 
 InputFile::InputFile(const std::filesystem::path& path) : name_(path == "-" ? "standard input" : path.string()) {
+    claim_for_reading(path);
     try {
         stream_ = open_stream(path);
     } catch (const InputError& error) {

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "core/error.hpp"
+#include "io/file_claims.hpp"
 
 namespace ttlsim {
 namespace {
@@ -71,12 +72,6 @@ private:
     sigset_t signals_{};
 };
 
-/// Also follows a link to a file that does not exist yet. The caller's status() has ruled out a loop.
-fs::path follow_links(fs::path path) {
-    while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
-    return fs::weakly_canonical(fs::absolute(path));
-}
-
 }  // namespace
 
 OutputFile::OutputFile(std::string name) : name_(std::move(name)) {
@@ -90,8 +85,8 @@ OutputFile::OutputFile(std::string name) : name_(std::move(name)) {
         if (fs::exists(status)) check(::access(name_.c_str(), W_OK) == 0);
         const bool open_descriptor = name_ == "/dev/stderr" || name_.starts_with("/dev/fd/");
         if (fs::is_other(status) || (open_descriptor && fs::exists(status))) return;
-        target_ = follow_links(name_);
-        Draft(target_).fill("");
+        target_ = claim_for_writing(name_);  // status() has ruled out a loop of links
+        Draft(*target_).fill("");
     } catch (const std::system_error& error) {
         const bool no_folder = error.code() == std::errc::no_such_file_or_directory;
         throw InputError(fmt::format("cannot write {}: {}", name_,
@@ -102,10 +97,10 @@ OutputFile::OutputFile(std::string name) : name_(std::move(name)) {
 void OutputFile::write(std::string_view content) const {
     if (is_stdout()) return write_stdout(content);
     try {
-        if (target_.empty()) return write_and_close(::open(name_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), content);
-        const Draft draft(target_);
+        if (!target_) return write_and_close(::open(name_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), content);
+        const Draft draft(*target_);
         draft.fill(content);
-        draft.replace(target_);
+        draft.replace(*target_);
     } catch (const std::system_error& error) {
         throw std::system_error(error.code(), "cannot write " + name_);
     }
@@ -117,7 +112,7 @@ std::string OutputFile::extension() const {
 
 bool OutputFile::replaces(const fs::path& path) const {
     std::error_code unreachable;
-    return !target_.empty() && target_ == fs::weakly_canonical(fs::absolute(path, unreachable), unreachable);
+    return target_ && *target_ == fs::weakly_canonical(fs::absolute(path, unreachable), unreachable);
 }
 
 void write_stdout(std::string_view content) {

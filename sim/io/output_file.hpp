@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -9,7 +10,8 @@ namespace ttlsim {
 /// A place for output, checked before the work starts and written whole or not at all.
 class OutputFile {
 public:
-    /// "-" is standard output. Changes nothing on disk. Throws InputError if the path cannot be written.
+    /// "-" is standard output. Changes nothing on disk. Throws InputError if the path cannot be written, or
+    /// is that of an input.
     explicit OutputFile(std::string name);
 
     /// Replaces a file in one step, through any symbolic link; a device or a pipe is written in place.
@@ -25,7 +27,7 @@ public:
 
 private:
     std::string name_;
-    std::filesystem::path target_;  ///< with links followed; empty for what is written in place
+    std::shared_ptr<const std::filesystem::path> target_;  ///< with links followed; null for what is written in place
 };
 
 /// Unbuffered. Throws std::system_error if the disk is full or the pipe closed.

@@ -113,12 +113,30 @@ void assign_in(Json& json, std::string_view name, std::string_view path, const J
     if (value.is_null()) json.erase(*index);
 }
 
+/// The length of "keys.NAME" or "clients.NAME" at the start of `text`, or 0. A name may hold any character.
+std::size_t named_part(const Json& scenario, std::string_view text) {
+    const std::string section(text.substr(0, text.find('.')));
+    if ((section != "keys" && section != "clients") || !scenario.contains(section)) return 0;
+    std::size_t longest = 0;
+    for (const auto& member : scenario[section].items()) {
+        const std::string start = section + "." + member.key();
+        if (text.starts_with(start) && text.find_first_of(".=", start.size()) == start.size()) {
+            longest = std::max(longest, start.size());
+        }
+    }
+    return longest;
+}
+
 }  // namespace
+
+std::size_t end_of_path(const Json& scenario, std::string_view assignment) {
+    return assignment.find('=', named_part(scenario, assignment));
+}
 
 void assign(Json& scenario, std::string_view path, std::string_view value) {
     // Messages write changes[0].at, so that form is taken beside changes.0.at.
     std::string dotted(path);
-    for (std::size_t open = dotted.find('['); open != std::string::npos; open = dotted.find('[', open + 1)) {
+    for (std::size_t open = dotted.find('[', named_part(scenario, path)); open != std::string::npos; open = dotted.find('[', open + 1)) {
         const std::size_t close = dotted.find_first_not_of("0123456789", open + 1);
         if (close != std::string::npos && dotted[close] == ']') dotted.erase(close, 1)[open] = '.';
     }

@@ -52,7 +52,7 @@ Document::Document(Json json, std::string name, fs::path folder)
     : json_(std::make_shared<const Json>(std::move(json))), name_(std::move(name)), folder_(std::move(folder)) {}
 
 void Document::set(std::string_view assignment) {
-    const std::size_t equals = assignment.find('=');
+    const std::size_t equals = end_of_path(*json_, assignment);
     if (equals == std::string_view::npos) {
         throw InputError(fmt::format("--set {}: write PATH=VALUE, such as server.hz=100", assignment));
     }

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "io/input_file.hpp"
 #include "io/text.hpp"
 #include "scenario/limits.hpp"
@@ -104,7 +105,9 @@ private:
 constexpr std::size_t line_width = 120;
 
 std::string compact(const Json& json) {
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+    // JSON lets some control characters stand raw, and a terminal would obey them.
+    const auto* const text = json.get_ptr<const std::string*>();
+    return json.dump(-1, ' ', text != nullptr && printable(*text) != *text, Json::error_handler_t::replace);
 }
 
 /// Gives up, with false, once `line` is longer than `room`.

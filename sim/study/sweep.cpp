@@ -9,6 +9,7 @@
 
 #include "core/error.hpp"
 #include "io/text.hpp"
+#include "scenario/assignment.hpp"
 #include "study/scale.hpp"
 
 namespace ttlsim {
@@ -83,7 +84,7 @@ std::vector<std::string> expand_range(const std::string& range, const Document& 
 }  // namespace
 
 SweepAxis parse_axis(std::string_view text, const Document& base) {
-    const std::size_t equals = text.find('=');
+    const std::size_t equals = end_of_path(base.json(), text);
     if (equals == 0 || equals == std::string_view::npos) {
         throw InputError(fmt::format("\"{}\" is not PATH=VALUES, as in server.hz=10,100", text));
     }

@@ -91,7 +91,7 @@ TEST_CASE("bad input exits with 2 and touches no file") {
         {"run mine.json --expect 'drian_s < 1' -o old.json", "did you mean \"drain_s\"?"},
         {"run mine.json -o old.json --plot nowhere/chart.svg", "folder does not exist"},
         {"run mine.json -o result.xlsx", "must end in .json or .csv"},
-        {"run mine.json -o ./mine.json", "also the input"},
+        {"run mine.json -o ./mine.json", "also an input"},
 
         {"run . -o old.json", "ttlsim: .: "},
     }));

@@ -29,9 +29,10 @@ Sandbox::~Sandbox() {
 
 Outcome Sandbox::run(std::string_view command, std::string_view input) const {
     write("../in", input);
+    write("../command", command);
     const std::string line =
-        fmt::format("cd {} && PATH={}:\"$PATH\" bash -c {} <../in >../out 2>../err", shell_word(path().string()),
-                    shell_word(fs::path(TTLSIM_BINARY).parent_path().string()), shell_word(command));
+        fmt::format("cd {} && PATH={}:\"$PATH\" bash ../command <../in >../out 2>../err", shell_word(path().string()),
+                    shell_word(fs::path(TTLSIM_BINARY).parent_path().string()));
     const int status = std::system(line.c_str());
     return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), read("../out"), read("../err")};
 }
