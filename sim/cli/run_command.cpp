@@ -12,6 +12,7 @@
 #include "report/run_text.hpp"
 #include "report/table.hpp"
 #include "run/condition.hpp"
+#include "run/gate.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {
@@ -66,7 +67,7 @@ Document requested_document(const Arguments& arguments) {
 }
 
 std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, const Arguments& arguments) {
-    require_memory(estimate_memory(scenario), "this run", "use fewer keys, or a machine with more memory");
+    require_room(scenario);
     if (scenario.duration && scenario.sample_every) {
         // Each value is kept as a double, and for a file also as JSON and as text.
         const Bytes per_sample = std::ssize(series_fields()) * (arguments.has("output") ? 32 : 8);
@@ -77,7 +78,7 @@ std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, 
     const Workers team = workers(arguments, bar);
     if (seeds > 1) return simulate_all(with_seeds(scenario, seeds), team);
     std::vector<Result> runs;
-    runs.push_back(simulate(scenario, team.progress));
+    runs.push_back(simulate_and_decide(scenario, team.progress));
     return runs;
 }
 

@@ -67,8 +67,10 @@ std::vector<Window> read_windows(const std::vector<Node>& items) {
 
 Json result_json(const Result& result) {
     Json expectations = Json::array();
-    for (const auto& [condition, value, met] : result.expectations) {
+    for (const auto& [condition, value, met, run_on_to_s, undecided] : result.expectations) {
         expectations.push_back({{"condition", condition}, {"value", json_number(value)}, {"met", met}});
+        if (run_on_to_s) expectations.back()["run_on_to_s"] = json_number(run_on_to_s);
+        if (!undecided.empty()) expectations.back()["undecided"] = undecided;
     }
     Json json{{"format", file_format}, {"ttlsim", release()}};
     append_member(json, "scenario", scenario_json(result.scenario));
@@ -122,7 +124,9 @@ Result read_result(const Node& node) {
     if (const auto keys = node.find("keys")) result.keys = read_named(*keys, group_fields());
     if (const auto clients = node.find("clients")) result.clients = read_named(*clients, client_fields());
     for (const Node& item : items_of(node, "expectations")) {
-        result.expectations.push_back({item.at("condition").text(), read_figure(item, "value"), item.at("met").flag()});
+        const std::optional<Node> undecided = item.find("undecided");
+        result.expectations.push_back({item.at("condition").text(), read_figure(item, "value"), item.at("met").flag(),
+                                       read_figure(item, "run_on_to_s"), undecided ? undecided->text() : ""});
     }
     for (const Node& item : items_of(node, "warnings")) result.warnings.push_back(item.text());
     if (const auto cut_short = node.find("cut_short")) result.cut_short = cut_short->flag();

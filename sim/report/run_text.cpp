@@ -6,10 +6,10 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "report/expectation_text.hpp"
 #include "report/findings.hpp"
 #include "report/table.hpp"
 #include "report/text_chart.hpp"
-#include "run/condition.hpp"
 #include "study/figure_range.hpp"
 
 namespace ttlsim {
@@ -113,23 +113,6 @@ std::string warnings(std::span<const Result> runs, const Style& style) {
     return text;
 }
 
-struct ExpectationLine {
-    bool met;
-    std::string text;
-};
-
-/// Speaks of the first run that missed the condition, if one did.
-ExpectationLine expectation_line(std::span<const Result> runs, std::size_t index) {
-    const auto missed = std::ranges::find_if(runs, [&](const Result& run) { return !run.expectations[index].met; });
-    const Result& run = missed == runs.end() ? runs.front() : *missed;
-    const auto& [condition, value, met] = run.expectations[index];
-    if (met && runs.size() > 1) return {true, fmt::format("{}: met with every seed", condition)};
-    const Unit unit = Condition(condition, run.scenario).figure().unit();
-    return {met, fmt::format("{}: {}, {}{}", condition, met ? "met" : "missed",
-                             value ? "at " + humanize(*value, unit) : "as the run did not reach the figure",
-                             runs.size() > 1 ? fmt::format(" with seed {}", run.scenario.seed) : "")};
-}
-
 }  // namespace
 
 std::string run_text(std::string_view name, std::span<const Result> runs, const Style& style) {
@@ -144,9 +127,9 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
         text += figure_ranges(runs) + "\n";
     }
     text += warnings(runs, style);
-    for (std::size_t index = 0; index < first.expectations.size(); ++index) {
-        const auto [met, line] = expectation_line(runs, index);
-        text += met ? marked_line(Style::green, "✓", line, style) : marked_line(Style::red, "✗", line, style);
+    for (const Ruling& ruling : rulings(runs)) {
+        const bool met = ruling.expectation.met;
+        text += marked_line(met ? Style::green : Style::red, met ? "✓" : "✗", ruling.text(), style);
     }
     std::string caveats = wrap("Times scale with the machine profile. used_memory is not RSS.", style.width);
     caveats.pop_back();
@@ -155,8 +138,8 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
 
 std::vector<std::string> missed_expectations(std::span<const Result> runs) {
     std::vector<std::string> lines;
-    for (std::size_t index = 0; index < runs.front().expectations.size(); ++index) {
-        if (auto [met, line] = expectation_line(runs, index); !met) lines.push_back(std::move(line));
+    for (const Ruling& ruling : rulings(runs)) {
+        if (!ruling.expectation.met) lines.push_back(ruling.text());
     }
     return lines;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include <boost/algorithm/string/trim.hpp>
@@ -81,7 +82,7 @@ auto finder(std::vector<Owner> Result::*owners, std::string name, Figure Owner::
 
 }  // namespace
 
-FigureName::FigureName(std::string_view name, const Scenario& scenario) : name_(name) {
+FigureName::FigureName(std::string_view name) : name_(name) {
     const std::size_t first_dot = name.find('.');
     const std::size_t last_dot = name.rfind('.');
     if (first_dot == last_dot) {
@@ -91,24 +92,36 @@ FigureName::FigureName(std::string_view name, const Scenario& scenario) : name_(
         return;
     }
     const std::string_view section = name.substr(0, first_dot);
-    const std::string_view owner = name.substr(first_dot + 1, last_dot - first_dot - 1);
+    owner_ = name.substr(first_dot + 1, last_dot - first_dot - 1);
     const std::string_view figure = name.substr(last_dot + 1);
     if (section == "keys") {
         const auto& field = find_named(group_fields(), figure, "figure");
         unit_ = field.unit;
-        find_ = finder(&Result::keys, find_named(scenario.keys, owner, "group").name, field.member);
+        find_ = finder(&Result::keys, owner_, field.member);
     } else if (section == "clients") {
         const auto& field = find_named(client_fields(), figure, "figure");
         unit_ = field.unit;
-        find_ = finder(&Result::clients, find_named(scenario.clients, owner, "client").name, field.member);
+        find_ = finder(&Result::clients, owner_, field.member);
     } else {
         throw InputError(
             fmt::format("unknown figure \"{}\"; write FIGURE, keys.GROUP.FIGURE or clients.NAME.FIGURE", name));
     }
 }
 
-Condition::Condition(std::string_view text, const Scenario& scenario) try
-    : text_(text), figure_(split(text).figure, scenario) {
+FigureName::FigureName(std::string_view name, const Scenario& scenario) : FigureName(name) {
+    if (name.starts_with("keys.")) find_named(scenario.keys, owner_, "group");
+    if (name.starts_with("clients.")) find_named(scenario.clients, owner_, "client");
+}
+
+Condition::Condition(std::string_view text, const Scenario& scenario) : Condition(text) {
+    try {
+        figure_ = FigureName(figure_.name(), scenario);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("condition \"{}\": {}", text, error.what()));
+    }
+}
+
+Condition::Condition(std::string_view text) try : text_(text), figure_(split(text).figure) {
     const Parts parts = split(text);
     if (parts.comparison == "=") throw InputError("write == to test for equality");
     comparison_ = find_named(operators, parts.comparison, "comparison").comparison;
@@ -120,6 +133,27 @@ Condition::Condition(std::string_view text, const Scenario& scenario) try
 Expectation Condition::judge(const Result& result) const {
     const Figure value = figure_.in(result);
     return {.condition = text_, .value = value, .met = value && holds(*value, comparison_, bound_)};
+}
+
+std::string Condition::spell(double value) const {
+    const Unit unit = figure_.unit();
+    const std::string bound = split(text_).value;
+    const std::string suffix = bound.substr(bound.find_last_of("0123456789.") + 1);
+    if (bound_ == 0 || value == 0) return humanize(value, unit);
+
+    const double size = parse_bound("1" + suffix, unit);
+    const auto decimals_for = [&](int digits) {
+        return std::max(0, digits - 1 - static_cast<int>(std::floor(std::log10(std::abs(value) / size))));
+    };
+    std::string number;
+    for (int digits = 3; digits <= 15; ++digits) {
+        number = fmt::format("{:.{}f}", value / size, decimals_for(digits));
+        if ((std::stod(number) * size <=> bound_) == (value <=> bound_)) break;
+    }
+    if (number.find('.') != std::string::npos) number.erase(number.find_last_not_of('0') + 1);
+    if (number.ends_with('.')) number.pop_back();
+    if (suffix.empty() && unit == Unit::seconds) return number + " s";
+    return number + (suffix.empty() && unit == Unit::milliseconds ? " ms" : suffix);
 }
 
 void check_expectations(const Scenario& scenario) {

@@ -12,15 +12,19 @@ namespace ttlsim {
 /// One figure of a result, by name: "drain_s", "keys.rollups.still_dead" or "clients.writer.refused".
 class FigureName {
 public:
-    /// Throws InputError, with the nearest name, if the scenario's results have no such figure.
+    /// Throws InputError, with the nearest name, if no result has such a figure.
+    explicit FigureName(std::string_view name);
+    /// Also if the scenario lacks its group or client.
     FigureName(std::string_view name, const Scenario& scenario);
 
     [[nodiscard]] Figure in(const Result& result) const { return find_(result); }
     [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] const std::string& owner() const { return owner_; }
     [[nodiscard]] Unit unit() const { return unit_; }
 
 private:
     std::string name_;
+    std::string owner_;  ///< the group or the client
     Unit unit_ = Unit::count;
     std::function<Figure(const Result&)> find_;
 };
@@ -31,10 +35,15 @@ public:
     enum class Comparison : std::uint8_t { less, at_most, equal, unequal, at_least, greater };
 
     /// Throws InputError, which quotes the text.
+    explicit Condition(std::string_view text);
+    /// Also checks that the scenario has the group or client that it names.
     Condition(std::string_view text, const Scenario& scenario);
 
     /// A figure that the run did not reach meets no condition.
     [[nodiscard]] Expectation judge(const Result& result) const;
+
+    /// A value of the figure in the unit of the bound, with as many digits as tell the two apart: "198mb".
+    [[nodiscard]] std::string spell(double value) const;
 
     [[nodiscard]] const std::string& text() const { return text_; }
     [[nodiscard]] const FigureName& figure() const { return figure_; }

@@ -51,6 +51,8 @@ struct Expectation {
     std::string condition;
     Figure value;
     bool met = false;
+    Figure run_on_to_s;     ///< the duration of the longer run that gave the value, if one did
+    std::string undecided;  ///< why it is neither met nor missed; else empty
 };
 
 /// A stretch of the run, in seconds from its start.

@@ -136,7 +136,8 @@ std::size_t end_of_path(const Json& scenario, std::string_view assignment) {
 void assign(Json& scenario, std::string_view path, std::string_view value) {
     // Messages write changes[0].at, so that form is taken beside changes.0.at.
     std::string dotted(path);
-    for (std::size_t open = dotted.find('[', named_part(scenario, path)); open != std::string::npos; open = dotted.find('[', open + 1)) {
+    for (std::size_t open = dotted.find('[', named_part(scenario, path)); open != std::string::npos;
+         open = dotted.find('[', open + 1)) {
         const std::size_t close = dotted.find_first_not_of("0123456789", open + 1);
         if (close != std::string::npos && dotted[close] == ']') dotted.erase(close, 1)[open] = '.';
     }

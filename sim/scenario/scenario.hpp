@@ -39,4 +39,7 @@ struct Scenario {
     std::vector<std::string> expect;  ///< conditions on the result's figures
 };
 
+/// The settings once every change has been made.
+Settings settings_at_end(const Scenario& scenario);
+
 }  // namespace ttlsim

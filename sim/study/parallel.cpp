@@ -8,6 +8,8 @@
 #include <mutex>
 #include <thread>
 
+#include "run/gate.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -61,7 +63,7 @@ private:
     void run_one(std::size_t index, std::atomic<double>& share) {
         const Scenario scenario = scenario_at_(index);
         const Reservation reservation(*this, estimate_memory(scenario));
-        deliver_(index, simulate(scenario, [&](double share_done) {
+        deliver_(index, simulate_and_decide(scenario, [&](double share_done) {
                      if (index >= end_.load(std::memory_order_relaxed)) throw Abandoned{};
                      share.store(share_done, std::memory_order_relaxed);
                  }));

@@ -55,15 +55,6 @@ std::vector<Limit> limits_of(const Document& document) {
     return limits;
 }
 
-/// The settings once every change has been made.
-Settings final_settings(const Scenario& scenario) {
-    Settings settings = scenario.server;
-    for (const Change& change : scenario.changes) {
-        for (const auto& [setting, value] : change.server) setting->set(settings, value);
-    }
-    return settings;
-}
-
 Remedy config_set(const Patient& patient, const std::string& name, const std::string& value) {
     return {.name = fmt::format("{} {}", name, value),
             .settings = throughout(patient.document, name, value),
@@ -155,7 +146,7 @@ std::vector<Assignment> more_room(const Document& document) {
 
 std::vector<Remedy> server_remedies(const Patient& patient) {
     const Summary& summary = patient.result.summary;
-    const Settings server = final_settings(patient.result.scenario);
+    const Settings server = settings_at_end(patient.result.scenario);
     std::vector<Remedy> remedies;
     if (summary.last_deadline_s) add_expiry_settings(remedies, patient, server);
     if (patient.roomy != nullptr && is_short_of_memory(summary)) {

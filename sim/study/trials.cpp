@@ -27,7 +27,7 @@ void Trials::run(std::vector<TrialKey> keys) {
         Trial& trial = trials_[keys[index]] = judged(keys[index], std::move(cells[index].runs.front()));
         if (trial.standing != Trial::Standing::met || !may_hide_trouble(trial)) continue;
         trial.standing = Trial::Standing::postponed;
-        if (trial.result.scenario.duration) doubted.push_back(trial.key);
+        if (trial.result.scenario.duration && path_ != "duration") doubted.push_back(trial.key);
     }
     look_past_the_end(doubted);
 }
@@ -40,17 +40,25 @@ Cell Trials::plan(const TrialKey& key, std::vector<Assignment> more) const {
     scenario.machine.slowdown *= key.slowdown;
     scenario.expect = conditions_;
     check_expectations(scenario);
+    // A search for the duration asks about the run alone, and not what follows it.
+    if (path_ == "duration") scenario.expect.clear();
     return cell;
 }
 
 Trial Trials::judged(const TrialKey& key, Result result) const {
-    double excess = -HUGE_VAL;
-    for (const auto& [text, value, met] : result.expectations) {
-        const double bound = Condition(text, result.scenario).bound();
-        const double distance = std::abs(value.value_or(HUGE_VAL) - bound) / (bound == 0 ? 1 : bound);
-        excess = std::max(excess, met ? -distance : distance);
+    if (result.expectations.empty()) {
+        result.scenario.expect = conditions_;
+        judge(result);
     }
-    const auto standing = meets_expectations(result) ? Trial::Standing::met : Trial::Standing::missed;
+    double excess = -HUGE_VAL;
+    auto standing = Trial::Standing::met;
+    for (const Expectation& each : result.expectations) {
+        const double bound = Condition(each.condition, result.scenario).bound();
+        const double distance = std::abs(each.value.value_or(HUGE_VAL) - bound) / (bound == 0 ? 1 : bound);
+        excess = std::max(excess, each.met ? -distance : distance);
+        if (each.met || standing == Trial::Standing::missed) continue;
+        standing = each.undecided.empty() ? Trial::Standing::missed : Trial::Standing::undecided;
+    }
     return {key, scale_.spell(key.amount), std::move(result), standing, excess};
 }
 
@@ -78,7 +86,9 @@ bool Trials::may_hide_trouble(const Trial& trial) const {
     if (path_ == "duration" || !result.scenario.duration) return result.cut_short;
     const bool late =
         scale_.kind() == Scale::Kind::duration && trial.key.amount > to_seconds(*result.scenario.duration) / 2;
-    return result.cut_short || late || leaves_batch_undone(result);
+    const bool has_run_on =
+        std::ranges::any_of(result.expectations, [](const Expectation& each) { return each.run_on_to_s.has_value(); });
+    return (result.cut_short && !has_run_on) || late || leaves_batch_undone(result);
 }
 
 /// Such a trial counts only if a longer run, which gets to the trouble, meets the conditions too.

@@ -27,6 +27,7 @@ struct Trial {
         met,
         missed,
         postponed,  ///< met only because the run ended too soon
+        undecided,  ///< an expectation says why
     };
 
     TrialKey key;

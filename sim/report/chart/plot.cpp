@@ -11,6 +11,7 @@
 #include "io/text.hpp"
 #include "report/chart/page.hpp"
 #include "report/chart/timeline.hpp"
+#include "report/expectation_text.hpp"
 #include "report/findings.hpp"
 #include "scenario/writer.hpp"
 
@@ -36,9 +37,7 @@ std::vector<std::string> findings_of(std::span<const PlottedRun> runs) {
         const auto& [label, result] = runs[index];
         std::vector<std::string> own = findings(*result);
         own.insert(own.end(), result->warnings.begin(), result->warnings.end());
-        for (const Expectation& expectation : result->expectations) {
-            own.push_back(fmt::format("{} {}.", expectation.met ? "It meets" : "It misses", expectation.condition));
-        }
+        for (const Ruling& ruling : rulings({result, 1})) own.push_back(ruling.text() + ".");
         if (runs.size() == 1) return own;
         if (!own.empty()) sentences.push_back(fmt::format("{}: {}", label, fmt::join(own, " ")));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -10,7 +11,6 @@
 #include "report/chart/outcomes.hpp"
 #include "report/chart/timeline.hpp"
 #include "report/result_json.hpp"
-#include "study/horizon.hpp"
 
 namespace ttlsim {
 namespace {
@@ -20,36 +20,52 @@ using Standing = Trial::Standing;
 constexpr std::size_t trial_labels = 3;
 
 std::string name_of(Standing standing) {
-    constexpr auto names = std::to_array({"met", "missed", "postponed"});
+    constexpr auto names = std::to_array({"met", "missed", "postponed", "undecided"});
     return names.at(static_cast<std::size_t>(standing));
 }
 
-/// The figures that the conditions name, each once.
+/// The figures that the conditions name, each once, as they were judged: perhaps on a longer run.
 std::vector<Measure> measures_of(const Solution& solution) {
     std::vector<Measure> measures;
-    for (const std::string& text : solution.question.conditions) {
-        const Measure measure = measure_of(Condition(text, solution.trials.front().result.scenario).figure());
+    const Result& any = solution.trials.front().result;
+    for (std::size_t index = 0; index < any.expectations.size(); ++index) {
+        Measure measure = measure_of(Condition(any.expectations[index].condition, any.scenario).figure());
+        measure.figure_of = [index](const Result& result) { return result.expectations[index].value; };
         if (std::ranges::count(measures, measure.name, &Measure::name) == 0) measures.push_back(measure);
     }
     return measures;
 }
 
+/// In the unit of the first condition on it.
+std::string spell_figure(const Measure& measure, const Result& result) {
+    for (const Expectation& each : result.expectations) {
+        const Condition condition(each.condition, result.scenario);
+        if (each.value && condition.figure().name() == measure.name) return condition.spell(*each.value);
+    }
+    return "not reached";
+}
+
 std::string describe_trial(const Solution& solution, const Trial& trial) {
     std::vector<std::string> figures;
     for (const Measure& measure : measures_of(solution)) {
-        const Figure figure = measure.figure_of(trial.result);
-        figures.push_back(
-            fmt::format("{} is {}", measure.name, figure ? humanize(*figure, measure.unit) : "not reached"));
+        figures.push_back(fmt::format("{} is {}", measure.name, spell_figure(measure, trial.result)));
     }
     const std::string seed = trial.key.seed_index == 0 ? "" : fmt::format(" on seed {}", trial.result.scenario.seed);
-    const bool postponed = trial.standing == Standing::postponed;
-    return fmt::format("{}{}, {}{}", trial.value, seed, in_words(figures),
-                       postponed ? ", but only because the run ends too soon" : "");
+    std::string text = fmt::format("{}{}, {}", trial.value, seed, in_words(figures));
+    const std::vector<Expectation>& all = trial.result.expectations;
+    if (const Figure longer_s = std::ranges::max(all, {}, &Expectation::run_on_to_s).run_on_to_s) {
+        text += " when run on to " + spell_duration(from_seconds(*longer_s));
+    }
+    if (trial.standing == Standing::postponed) text += ", but only because the run ends too soon";
+    if (trial.standing == Standing::undecided)
+        text += ", but " + std::ranges::max(all, {}, &Expectation::undecided).undecided;
+    return text;
 }
 
 const Trial& nearest_miss(const Solution& solution) {
     return *std::ranges::min_element(solution.trials, {}, [](const Trial& trial) {
-        return std::pair(trial.standing == Standing::met || trial.slower(), trial.excess);
+        return std::tuple(trial.standing == Standing::met || trial.slower(), trial.standing == Standing::missed,
+                          trial.excess);
     });
 }
 
@@ -61,9 +77,11 @@ std::vector<std::string> explain_failure(const Solution& solution) {
     std::vector<std::string> sentences{
         fmt::format("No value of {} from {} to {} that was tried meets {}{}.", question.path, question.low,
                     question.high, in_words(question.conditions), has(Standing::met) ? " on every seed" : ""),
-        fmt::format("The nearest: at {}.", describe_trial(solution, nearest_miss(solution))),
-        has(Standing::postponed) ? "Give the scenario a longer duration, or none, to see what happens later."
-                                 : "Try a wider range, or another path."};
+        fmt::format("The nearest: at {}.", describe_trial(solution, nearest_miss(solution)))};
+    if (has(Standing::undecided)) return sentences;
+    sentences.emplace_back(has(Standing::postponed)
+                               ? "Give the scenario a longer duration, or none, to see what happens later."
+                               : "Try a wider range, or another path.");
     return sentences;
 }
 
@@ -100,10 +118,6 @@ std::vector<std::string> explain(const Solution& solution) {
     }
     if (answer.result.cut_short)
         sentences.emplace_back("The run ends while keys are dying; a longer one met the conditions too.");
-    if (still_growing(answer.result)) {
-        sentences.emplace_back(
-            "Memory is still growing when the run ends, so the answer holds for this duration only.");
-    }
     return sentences;
 }
 
@@ -117,8 +131,8 @@ Table trial_table(const Solution& solution, bool exact) {
         table.push_back(
             {trial.value, std::to_string(trial.result.scenario.seed), trial.slower() ? "slower" : "as given"});
         for (const Measure& measure : measures) {
-            const Figure figure = measure.figure_of(trial.result);
-            table.back().push_back(exact ? exact_cell(figure) : human_cell(figure, measure.unit));
+            table.back().push_back(exact ? exact_cell(measure.figure_of(trial.result))
+                                         : spell_figure(measure, trial.result));
         }
         table.back().push_back(name_of(trial.standing));
     }

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "report/chart/markup.hpp"
+#include "report/expectation_text.hpp"
 #include "report/study/subject.hpp"
 
 namespace ttlsim {
@@ -55,7 +56,11 @@ std::string range_text(const FigureRange& range, Unit unit) {
 std::string status_of(const Cell& cell) {
     std::vector<std::string> notes;
     if (!cell.runs.front().expectations.empty()) {
-        notes.emplace_back(std::ranges::all_of(cell.runs, meets_expectations) ? "met" : "MISSED");
+        const auto has_miss = [](const Result& run) {
+            return std::ranges::count(run.expectations, "missed", standing_of) > 0;
+        };
+        const std::string failure = std::ranges::any_of(cell.runs, has_miss) ? "MISSED" : "UNDECIDED";
+        notes.push_back(std::ranges::all_of(cell.runs, meets_expectations) ? "met" : failure);
     }
     if (std::ranges::any_of(cell.runs, &Result::cut_short)) notes.emplace_back("cut short");
     return fmt::format("{}", fmt::join(notes, ", "));
@@ -171,6 +176,19 @@ std::vector<std::string> sweep_findings(const Sweep& sweep, std::span<const Meas
         }
     }
     if (!unchanged.empty()) sentences.push_back(fmt::format("Much the same throughout: {}.", in_words(unchanged)));
+
+    // The table cannot show why: its figures are those of the run that was asked for.
+    const auto looked_further = [](const Expectation& each) {
+        return !each.met && (each.run_on_to_s || !each.undecided.empty());
+    };
+    for (const Cell& cell : sweep.cells) {
+        const std::vector<Expectation>& all = cell.runs.front().expectations;
+        const auto first = std::ranges::find_if(all, looked_further);
+        if (first == all.end()) continue;
+        sentences.push_back(fmt::format("With {}, {}.", label_of(cell, axis_names(sweep.grid)),
+                                        rulings(cell.runs)[static_cast<std::size_t>(first - all.begin())].text()));
+        break;
+    }
 
     const auto has_warning = [](const Result& run) { return !run.warnings.empty(); };
     const auto warns = [&](const Cell& cell) { return std::ranges::any_of(cell.runs, has_warning); };

@@ -1,0 +1,74 @@
+#include "run/gate.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "run/condition.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// Commands and ticks in a run of a few seconds.
+constexpr double most_events = 30e6;
+constexpr int most_sequels = 8;
+
+bool is_affordable(const Result& shorter, const Scenario& longer) {
+    const double commands_a_second = shorter.summary.commands.value_or(0) / to_seconds(*shorter.scenario.duration);
+    return (commands_a_second + longer.server.hz) * to_seconds(*longer.duration) <= most_events;
+}
+
+/// A tally of routine work grows with any run, so a condition on one speaks of the run's own length.
+bool is_routine_tally(std::string_view figure) {
+    constexpr auto tallies = std::to_array<std::string_view>(
+        {"duration_s", "last_deadline_s", "commands", "hits", "misses", "expired", "expired_lazy", "expired_active",
+         "expiry_cpu_s", "limited_by_budget_s", "limited_by_sample_s", "limited_by_stall_s", "replication_bytes",
+         "aof_bytes"});
+    return std::ranges::count(tallies, figure.substr(figure.rfind('.') + 1)) > 0;
+}
+
+}  // namespace
+
+Sequel run_on(const Result& result, const Progress& progress) {
+    Sequel sequel{.doubt = unsettled(result)};
+    for (int count = 0; count < most_sequels && sequel.doubt && sequel.doubt->deciding; ++count) {
+        const Result& last = sequel.longer ? *sequel.longer : result;
+        Scenario scenario = result.scenario;
+        scenario.duration = sequel.doubt->deciding;
+        scenario.sample_every.reset();
+        if (scenario.duration == last.scenario.duration || !is_affordable(last, scenario)) break;
+        sequel.longer = simulate(scenario, progress ? [&](double /*share*/) { progress(1); } : Progress{});
+        sequel.doubt = unsettled(*sequel.longer);
+    }
+    return sequel;
+}
+
+std::string describe(const Unsettled& doubt) {
+    if (!doubt.deciding) return doubt.cause + "; give it a stop, or the server a maxmemory";
+    return fmt::format("{}; a duration of {} would decide it", doubt.cause, spell_duration(*doubt.deciding));
+}
+
+Result simulate_and_decide(const Scenario& scenario, const Progress& progress) {
+    Result result = simulate(scenario, progress);
+    const auto may_yet_fail = [&](const Expectation& expectation) {
+        return expectation.met && !is_routine_tally(Condition(expectation.condition, scenario).figure().name());
+    };
+    if (std::ranges::none_of(result.expectations, may_yet_fail)) return result;
+
+    const Sequel sequel = run_on(result, progress);
+    for (Expectation& expectation : result.expectations) {
+        if (!may_yet_fail(expectation)) continue;
+        if (sequel.longer) {
+            expectation = Condition(expectation.condition, scenario).judge(*sequel.longer);
+            expectation.run_on_to_s = sequel.longer->summary.duration_s;
+        }
+        if (expectation.met && sequel.doubt) {
+            expectation.met = false;
+            expectation.undecided = describe(*sequel.doubt);
+        }
+    }
+    return result;
+}
+
+}  // namespace ttlsim

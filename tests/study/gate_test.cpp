@@ -1,0 +1,133 @@
+#include "run/gate.hpp"
+
+#include <fmt/core.h>
+
+#include "run/condition.hpp"
+#include "small_scenarios.hpp"
+#include "study/solve.hpp"
+#include "support/catch.hpp"
+#include "support/sandbox.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// Ten keys of a kilobyte a second, each for a minute, need a tenth of the memory.
+Document logins(std::initializer_list<std::string_view> settings = {}) {
+    Document document = document_of(R"({
+      "duration": "3m", "server": {"maxmemory": "8mb", "maxmemory-policy": "volatile-lru"},
+      "keys": {"session": {"value_bytes": 1000, "ttl": "1m"}},
+      "clients": {"login": {"command": "set", "rate": 10}}, "expect": ["evicted_live == 0"]})");
+    for (const std::string_view setting : settings) document.set(setting);
+    return document;
+}
+
+Expectation decided(const Document& document) {
+    return simulate_and_decide(document.read()).expectations.at(0);
+}
+
+TEST_CASE("a run whose memory has settled is judged as it is") {
+    const Expectation expectation = decided(logins());
+    CHECK(expectation.met);
+    CHECK_FALSE(expectation.run_on_to_s);
+}
+
+TEST_CASE("trouble past the end of the run misses the gate, and its absence meets it") {
+    const Result result = simulate_and_decide(logins({"keys.session.ttl=1h"}).read());
+    CHECK(result.summary.evicted_live == 0);
+    CHECK(result.summary.duration_s == 180);
+    CHECK_FALSE(result.expectations.at(0).met);
+    CHECK(result.expectations.at(0).value > 0);
+
+    const Expectation fits = decided(logins({"keys.session.ttl=5m"}));
+    CHECK(fits.met);
+    CHECK(fits.run_on_to_s > 300);
+}
+
+TEST_CASE("growth is seen even where the run's memory is level or falls") {
+    const std::string_view cause = GENERATE(
+        R"(clients.login.rate={"low": 0.1, "high": 300, "period": "1h", "peak_at": "30m"})", "clients.login.start=4m");
+    CHECK_FALSE(decided(logins({"keys.session.ttl=20m", cause})).met);
+    CHECK_FALSE(decided(logins({"keys.session.ttl=1h", R"(keys.old={"count": 5000, "value_bytes": 1000, "ttl": "4m"})",
+                                "clients.login.keys=session"}))
+                    .met);
+}
+
+TEST_CASE("a writer with a stop or a limit is bounded") {
+    const std::string_view bound = GENERATE("clients.login.stop=1d", "clients.login.limit=1M");
+    CHECK(decided(logins({"keys.session.ttl=1h", bound})).met);
+}
+
+TEST_CASE("a tally of routine work is judged on the run that was asked for") {
+    CHECK(decided(logins({"keys.session.ttl=1h", R"(expect=["commands < 2000"])"})).met);
+}
+
+TEST_CASE("memory that rises for ever leaves a condition undecided") {
+    const Expectation expectation = decided(logins({"keys.session.ttl=none", "server.maxmemory=0"}));
+    CHECK_FALSE(expectation.met);
+    CHECK_THAT(expectation.undecided, ContainsSubstring("login never stops"));
+}
+
+TEST_CASE("keys that a volatile policy cannot evict end in refusals") {
+    CHECK_FALSE(
+        decided(logins({R"(keys.log={"value_bytes": 1000})", "clients.login.keys=session", "server.maxmemory=3mb",
+                        R"(clients.append={"command": "set", "keys": "log", "rate": 10})",
+                        R"(expect=["refused_writes == 0"])"}))
+            .met);
+}
+
+TEST_CASE("solve finds the memory that the settled server needs") {
+    const Solution solution = solve(logins({"keys.session.ttl=10m"}),
+                                    {"server.maxmemory", Goal::least, "2mb", "20mb", {"evicted_live == 0"}, 1}, {});
+    const Result settled = simulate(logins({"keys.session.ttl=10m", "duration=30m", "server.maxmemory=0"}).read());
+    CHECK(solution.trials.at(solution.answer.value()).key.amount ==
+          Approx(*settled.summary.peak_used_memory).epsilon(0.04));
+}
+
+TEST_CASE("a figure is shown in its condition's unit, on the right side of the bound") {
+    CHECK(Condition("peak_used_memory < 200mb").spell(208e6) == "198mb");
+    CHECK(Condition("peak_used_memory < 200mb").spell(209.7e6) == "199.99mb");
+    CHECK(Condition("drain_s < 2m").spell(90) == "1.5m");
+    CHECK(Condition("drain_s < 30").spell(22.84) == "22.8 s");
+    CHECK(Condition("expiry_cpu_share < 10%").spell(0.25) == "25%");
+    CHECK(Condition("refused_writes == 0").spell(2e6) == "2.00M");
+}
+
+TEST_CASE("an output never replaces a file that was read") {
+    const std::string command = GENERATE(
+        "run s.json --set machine.profile=m.json -o m.json", "show s.json --set machine.profile=m.json -o link.json",
+        "sweep s.json --vary machine.profile=reference,m.json -o m.json",
+        "advise s.json --set machine.profile=m.json -o m.json",
+        "solve s.json --set machine.profile=m.json --min server.hz --between 1,9 --until 'drain_s < 9' -o m.json",
+        "run - -o s.json < s.json", "show s.json --set clients.c.trace=trace -o trace",
+        "sweep s.json --set clients.c.trace=x --vary clients.c.trace=trace -o trace", "import --conf a.conf -o more");
+    const Sandbox box;
+    box.write("s.json", small_cliff);
+    box.write("m.json", read_whole(TTLSIM_SOURCE_DIR "/tests/scenario/format-1/machine.json"));
+    box.write("trace", "time,op,key\n0,set,a\n");
+    box.write("a.conf", "include more\n");
+    box.write("more", "hz 20\n");
+    const Outcome outcome = box.run(fmt::format(
+        "ln -s m.json link.json; sums=$(cksum *); ttlsim {}; echo $?; test \"$sums\" = \"$(cksum *)\"", command));
+    CAPTURE(command);
+    CHECK(outcome.status == 0);
+    CHECK(outcome.out == "2\n");
+    CHECK_THAT(outcome.err, ContainsSubstring("also an input"));
+}
+
+TEST_CASE("no output holds a raw control character, and any name can be set") {
+    const Sandbox box;
+    box.write("s.json", R"({"machine": {"slowdown": 100},
+      "keys": {"a=b[0]\u001b[31m\u009b\u202e": {"count": "20k", "value_bytes": 200, "ttl": {"at": "20s"}}}})");
+    const std::string text = box.run(
+                                    "set -e; ttlsim show s.json; ttlsim run s.json -o -; ttlsim advise s.json -o a.csv "
+                                    "--plot a.html; cat a.csv a.html")
+                                 .out;
+    CHECK_THAT(text, ContainsSubstring("</html>"));
+    for (const char* raw : {"\x1b", "\xc2\x9b", "\xe2\x80\xae"}) CHECK(text.find(raw) == std::string::npos);
+    const Outcome again =
+        box.run("eval \"ttlsim run s.json -o - $(ttlsim advise s.json | grep -m1 -e '--set.*jitter')\"");
+    CHECK_THAT(again.out, ContainsSubstring("\"jitter\""));
+}
+
+}  // namespace
+}  // namespace ttlsim
