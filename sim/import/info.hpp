@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/version.hpp"
+#include "keyspace/version.hpp"
 
 namespace ttlsim {
 

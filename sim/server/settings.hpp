@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/version.hpp"
+#include "keyspace/version.hpp"
 
 namespace ttlsim {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "import/rdb/collection_layout.hpp"
 #include "import/rdb/input.hpp"
+#include "keyspace/collection_layout.hpp"
 
 namespace ttlsim {
 

@@ -1,4 +1,4 @@
-#include "server/version.hpp"
+#include "keyspace/version.hpp"
 
 #include <algorithm>
 #include <string>
@@ -54,6 +54,9 @@ std::vector<Version> make_table() {
         v.empty_bytes = 886'000;
         v.client_bytes = 31'000;
         v.first_command_bytes = 25'000;
+        v.collections.table_header = 56;
+        v.collections.list_node = 40;
+        v.collections.stream_header = 112;
     });
     row("redis-7.2", 702, "redis-7.0", Evidence::binary, [](Version& v) {
         v.sampling = Sampling::scan_order;
@@ -62,6 +65,8 @@ std::vector<Version> make_table() {
         v.empty_bytes = 876'000;
         v.cluster_bytes = 766'000;
         v.reclaim_cost = 1.3;
+        v.collections.packs_short_lists = true;
+        v.collections.sets = Buckets::chained_lean;
     });
     row("redis-7.4", 704, "redis-7.2", Evidence::binary, [](Version& v) {
         v.sampling = Sampling::scan_one_lap;
@@ -86,11 +91,16 @@ std::vector<Version> make_table() {
         v.tables.header_bytes = 80;
         v.client_bytes = 11'000;
         v.reclaim_cost = 1;
+        v.collections.stream_header = 136;
+        v.collections.pending_entry = 216;
     });
     row("redis-8.4", 804, "redis-8.2", Evidence::source, [](Version&) {});
     row("redis-8.6", 806, "redis-8.4", Evidence::binary, [](Version& v) {
         v.scan_expires_unmatched = false;
         v.layout = Layout::key_in_object_41;
+        v.collections.hashes_and_zsets = Buckets::chained_lean;
+        v.collections.embeds_zset_members = true;
+        v.collections.stream_header = 200;
     });
     row("redis-8.8", 808, "redis-8.6", Evidence::binary, [](Version& v) {
         v.past_set = PastSet::always_expires;
@@ -127,6 +137,9 @@ std::vector<Version> make_table() {
         v.cluster_bytes = 1'888'000;
         v.tables.header_bytes = 96;
         v.reclaim_cost = 0.8;
+        v.collections.table_header = 80;
+        v.collections.sets = v.collections.hashes_and_zsets = Buckets::seven_slots;
+        v.collections.stream_header = 120;
     });
     row("valkey-9.0", 900, "valkey-8.1", Evidence::binary, [](Version&) {});
     row("valkey-9.1", 901, "valkey-9.0", Evidence::binary, [](Version& v) {
@@ -136,6 +149,7 @@ std::vector<Version> make_table() {
         v.empty_bytes = 937'000;
         v.cluster_bytes = 1'848'000;
         v.reclaim_cost = 0.7;
+        v.collections.embeds_zset_members = true;
     });
     return table;
 }

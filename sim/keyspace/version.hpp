@@ -29,6 +29,18 @@ struct RehashSteps {
     static constexpr Steps removal{1, 1};
 };
 
+/// How a version stores collections.
+struct CollectionRules {
+    Bytes table_header = 96;
+    Bytes list_node = 32;
+    bool packs_short_lists = false;  ///< a list of one node is a bare listpack
+    Buckets sets = Buckets::chained;
+    Buckets hashes_and_zsets = Buckets::chained;
+    bool embeds_zset_members = false;  ///< in their skiplist nodes
+    Bytes stream_header = 72;
+    Bytes pending_entry = 78;
+};
+
 /// One row of the table of server versions. Code asks for a behaviour here, never for a version number.
 struct Version : Dialect {
     std::string_view name;   ///< "redis-8.8"
@@ -50,6 +62,7 @@ struct Version : Dialect {
 
     Layout layout = Layout::separate;
     TableRules tables{};
+    CollectionRules collections{};
     RehashSteps steps{};
     bool table_per_slot = false;        ///< in cluster mode
     bool shares_rehash_budget = false;  ///< among all tables, rather than a millisecond for the first
