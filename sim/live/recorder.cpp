@@ -2,26 +2,28 @@
 
 #include <algorithm>
 #include <array>
-#include <list>
+#include <deque>
 #include <utility>
 
 #include "live/deployment.hpp"
 #include "live/info_log.hpp"
 #include "live/preloader.hpp"
 #include "run/client_result.hpp"
+#include "scenario/changes.hpp"
 
 namespace ttlsim {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// A client and its connection.
+/// One of a client's connections.
 struct Line {
-    Line(Client& of, const ServerProcess& server) : client(of), link(server) {}
+    Line(Client& of, std::uint32_t index, const ServerProcess& server) : client(of), connection(index), link(server) {}
 
     [[nodiscard]] bool is_idle() const { return batch.empty(); }
 
     Client& client;
+    std::uint32_t connection;
     ServerLink link;
     std::span<const Request> batch;
     std::size_t queued = 0;  ///< of the batch's requests
@@ -63,7 +65,11 @@ private:
         // A connection's buffers count as memory, so the loader's go, and the clients' come as late as they can.
         control_.emplace(deployment_.server());
         while (now() < run_start - 20ms) await_sockets({}, run_start - 20ms - now());
-        for (Client& client : workload_.clients()) lines_.emplace_back(client, deployment_.server());
+        for (Client& client : workload_.clients()) {
+            for (std::uint32_t index = 0; index < client.spec().connections; ++index) {
+                lines_.emplace_back(client, index, deployment_.server());
+            }
+        }
         control_->call({"CONFIG", "RESETSTAT"});
         deployment_.configure(scenario_.server, *control_);
         if (scenario_.changes.empty()) control_.reset();
@@ -71,7 +77,7 @@ private:
 
     [[nodiscard]] bool is_over() const {
         const auto is_done = [&](const Line& line) {
-            return !line.client.spec().prolongs_run(scenario_.keys) || (line.is_idle() && line.client.due() == never);
+            return !line.client.spec().prolongs_run(scenario_.keys) || line.client.has_finished();
         };
         return log_.is_drained() && ledger_.live_keys() == 0 && next_change_due() == never &&
                std::ranges::all_of(lines_, is_done);
@@ -82,26 +88,26 @@ private:
     }
 
     void apply_changes() {
-        for (; next_change_due() <= now(); ++next_change_) {
-            Settings settings = deployment_.settings();
-            for (const auto& [setting, value] : scenario_.changes[next_change_].server) setting->set(settings, value);
-            deployment_.configure(settings, *control_);
+        while (next_change_due() <= now()) {
+            deployment_.configure(after(scenario_.changes[next_change_++], deployment_.settings()), *control_);
         }
     }
 
     /// Returns when there is next something to start.
     Instant start_batches() {
         Instant next = next_change_due();
-        for (Line& line : lines_) {
-            if (!line.is_idle()) continue;
-            if (const Instant due = line.client.due(); due > now()) {
-                next = std::min(next, due);
-                continue;
+        auto pool = lines_.begin();
+        for (Client& client : workload_.clients()) {
+            while (client.due() <= now()) {
+                const auto [connection, batch] = client.send(now());
+                Line& line = pool[connection];
+                line.batch = batch.requests();
+                line.queued = 0;
+                line.replies.clear();
+                feed(line);
             }
-            line.batch = line.client.send(now()).requests();
-            line.queued = 0;
-            line.replies.clear();
-            feed(line);
+            next = std::min(next, client.due());
+            pool += client.spec().connections;
         }
         return next;
     }
@@ -144,7 +150,7 @@ private:
             line.replies.push_back(reply);
             ledger_.note(request, reply.status, arrival);
             if (line.replies.size() == line.batch.size()) {
-                line.client.receive(line.replies, arrival);
+                line.client.receive(line.connection, line.replies, arrival);
                 line.batch = {};
             }
             if (&line == &lines_.back()) sample(parse_info(text_of(*wire), "the server's INFO"));
@@ -154,7 +160,7 @@ private:
     void sample(const Info& info) {
         InfoLog::Moment moment{.now = now()};
         for (const Line& line : lines_) {
-            moment.refused_writes += line.client.counters().refused;
+            if (line.connection == 0) moment.refused_writes += line.client.counters().refused;
             if (!line.is_idle() && line.client.spec().writes()) {
                 moment.unanswered += static_cast<std::int64_t>(line.queued - line.replies.size());
             }
@@ -173,9 +179,9 @@ private:
         }
         log_.conclude(result);
         result.summary.commands = 0;
-        for (const Line& line : lines_) {
-            result.clients.push_back(client_result(line.client));
-            *result.summary.commands += static_cast<double>(line.client.counters().commands);
+        for (const Client& client : workload_.clients()) {
+            result.clients.push_back(client_result(client));
+            *result.summary.commands += static_cast<double>(client.counters().commands);
         }
         if (!scenario_.duration && !is_over()) {
             result.cut_short = true;
@@ -192,7 +198,7 @@ private:
     Deployment deployment_;
     std::optional<ServerLink> control_;
     WireCommands commands_;
-    std::list<Line> lines_;  ///< the poller's is the last
+    std::deque<Line> lines_;  ///< the poller's is the last
     std::vector<pollfd> sockets_;
     WallClock::time_point start_;
     std::size_t next_change_ = 0;

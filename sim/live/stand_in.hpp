@@ -3,13 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "scenario/scenario.hpp"
+#include "scenario/share.hpp"
 
 namespace ttlsim {
 
-/// A smaller or larger copy: key counts, rates, command limits and the room under maxmemory are multiplied by
-/// `factor`, and times stay as they are. Throws InputError for a trace, which has no such measure.
-Scenario scaled(Scenario scenario, double factor);
+inline constexpr auto scaled = share;
 
 /// The nearest thing to a scenario that a private server can run. The model is then given the same.
 struct StandIn {

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "scenario/changes.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -101,10 +103,9 @@ std::string memory_limit(const Settings& server) {
 
 std::string later_changes(const Scenario& scenario) {
     if (scenario.changes.size() > 1) return fmt::format("{} later changes", scenario.changes.size());
-    Settings settings = scenario.server;
+    const Settings settings = settings_in_turn(scenario).back();
     std::string text;
     for (const auto& [setting, value] : scenario.changes.front().server) {
-        setting->set(settings, value);
         text += text.empty() ? "" : " and ";
         text += setting->name == "maxmemory" ? memory_limit(settings) : fmt::format("{} {}", setting->name, value);
     }

@@ -4,6 +4,7 @@
 
 #include "run/condition.hpp"
 #include "run/summary.hpp"
+#include "scenario/changes.hpp"
 
 namespace ttlsim {
 namespace {
@@ -11,21 +12,11 @@ namespace {
 /// An open run gives up on writers that have been refused this long, once nothing is left to expire.
 constexpr std::chrono::hours longest_refusal{1};
 
-bool reads_stamps(const Settings& settings) {
-    const Ranking ranking = settings.policy.ranking;
-    return ranking == Ranking::lru || ranking == Ranking::lfu || ranking == Ranking::lrm;
-}
-
-void apply(const Change& change, Settings& settings) {
-    for (const Change::Assignment& assignment : change.server) assignment.setting->set(settings, assignment.value);
-}
-
 bool ever_reads_stamps(const Scenario& scenario) {
-    Settings settings = scenario.server;
-    return reads_stamps(settings) || std::ranges::any_of(scenario.changes, [&](const Change& change) {
-               apply(change, settings);
-               return reads_stamps(settings);
-           });
+    return std::ranges::any_of(settings_in_turn(scenario), [](const Settings& settings) {
+        const Ranking ranking = settings.policy.ranking;
+        return ranking == Ranking::lru || ranking == Ranking::lfu || ranking == Ranking::lrm;
+    });
 }
 
 std::uint64_t counted_keys(const Scenario& scenario) {
@@ -55,10 +46,14 @@ Simulation::Simulation(const Scenario& scenario)
                                 .horizon = millisecond_of(end_)}),
       sampler_(scenario) {
     server_.average_from(run_start + scenario.warmup);
-    for (const Client& client : workload_.clients()) {
-        awaited_.push_back(client.spec().prolongs_run(scenario.keys));
-        clients_awaited_ += static_cast<std::size_t>(awaited_.back());
-        schedule(server_.connect(), run_start);
+    callers_.reserve(workload_.clients().size());
+    for (Client& client : workload_.clients()) {
+        const auto first = static_cast<ConnectionId>(owners_.size());
+        Caller& caller = callers_.emplace_back(Caller{client, first, client.spec().prolongs_run(scenario.keys)});
+        owners_.resize(first + client.spec().connections, &caller);
+        for (std::size_t id = first; id < owners_.size(); ++id) server_.connect();
+        clients_awaited_ += static_cast<std::size_t>(caller.awaited);
+        schedule(caller);
     }
 }
 
@@ -73,7 +68,7 @@ Result Simulation::run(const Progress& progress) {
         while (sampler_.next_time() <= wake) sampler_.sample(server_);
         if (next_change <= wake) {
             server_.sleep_until(wake);
-            apply_next_change();
+            server_.configure(after(scenario_.changes[changes_applied_++], server_.state().settings));
             next_change = next_change_time();
         }
         step(wake);
@@ -94,33 +89,36 @@ Result Simulation::run(const Progress& progress) {
 }
 
 [[gnu::always_inline]] inline void Simulation::step(Instant wake) {
-    const std::span<Client> clients = workload_.clients();
     server_.sleep_until(wake);
-    while (arrivals_.next_time() <= wake) {
-        const Instant sent = arrivals_.next_time() - one_way_;
-        const ConnectionId id = arrivals_.pop();
-        server_.submit(id, clients[id].send(sent));
+    while (arrivals_.next_time() <= wake) calling_.push_back(arrivals_.pop());
+    for (const Caller* caller : calling_) {
+        while (caller->client.due() <= wake - one_way_) {
+            const auto [connection, batch] = caller->client.send(caller->client.due());
+            server_.submit(caller->first_connection + connection, batch);
+        }
     }
     const std::span<const ConnectionId> answered = server_.turn();
     const Instant received = server_.now() + one_way_;
     for (const ConnectionId id : answered) {
-        clients[id].receive(server_.replies(id), received);
-        schedule(id, received);
+        owners_[id]->client.receive(id - owners_[id]->first_connection, server_.replies(id), received);
     }
+    std::size_t still_calling = 0;
+    for (Caller* caller : calling_) {
+        if (caller->client.awaits_replies()) {
+            calling_[still_calling++] = caller;
+        } else {
+            schedule(*caller);
+        }
+    }
+    calling_.resize(still_calling);
 }
 
-[[gnu::always_inline]] inline void Simulation::schedule(ConnectionId id, Instant not_before) {
-    if (const Instant due = workload_.clients()[id].due(); due != never) {
-        arrivals_.schedule(std::max(due, not_before) + one_way_, id);
-    } else if (awaited_[id]) {
+[[gnu::always_inline]] inline void Simulation::schedule(Caller& caller) {
+    if (const Instant due = caller.client.due(); due != never) {
+        arrivals_.schedule(due + one_way_, &caller);
+    } else if (caller.awaited) {
         --clients_awaited_;
     }
-}
-
-void Simulation::apply_next_change() {
-    Settings settings = server_.state().settings;
-    apply(scenario_.changes[changes_applied_++], settings);
-    server_.configure(settings);
 }
 
 Instant Simulation::next_change_time() const {
@@ -137,7 +135,7 @@ bool Simulation::retries_in_vain() const {
     const std::optional<Instant> since = server_.refusing_since();
     return since && server_.now() - *since > longest_refusal &&
            std::ranges::all_of(workload_.clients(), [](const Client& client) {
-               return client.is_retrying() || client.due() == never || client.spec().only_watches();
+               return client.is_retrying() || client.has_finished() || client.spec().only_watches();
            });
 }
 

@@ -16,10 +16,15 @@ public:
     Result run(const Progress& progress);
 
 private:
+    struct Caller {
+        Client& client;
+        ConnectionId first_connection;
+        bool awaited;  ///< by a run without a duration
+    };
+
     /// Lets the server take one turn, and the clients that it answers plan their next.
     void step(Instant wake);
-    void schedule(ConnectionId id, Instant not_before);
-    void apply_next_change();
+    void schedule(Caller& caller);
     [[nodiscard]] Instant next_change_time() const;
     [[nodiscard]] bool drained() const;
     [[nodiscard]] bool retries_in_vain() const;
@@ -32,8 +37,10 @@ private:
     std::vector<const Preload*> preloads_;
     Server server_;
     Sampler sampler_;
-    Scheduler<ConnectionId> arrivals_;  ///< a client's connection has its index
-    std::vector<bool> awaited_;         ///< whether a run without a duration waits for the client
+    std::vector<Caller> callers_;
+    std::vector<Caller*> owners_;   ///< by connection
+    Scheduler<Caller*> arrivals_;   ///< the next of each client that awaits no reply
+    std::vector<Caller*> calling_;  ///< the others; the server does not sleep while there are any
     std::size_t clients_awaited_ = 0;
     std::size_t changes_applied_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/release.hpp"
+#include "scenario/changes.hpp"
 #include "scenario/machine_file.hpp"
 #include "scenario/relevance.hpp"
 #include "scenario/vocabulary.hpp"
@@ -67,8 +68,8 @@ Json changes_json(const Scenario& scenario, Defaults defaults) {
     Settings settings = scenario.server;
     for (const Change& change : scenario.changes) {
         Members server(defaults);
+        settings = after(change, settings);
         for (const auto& [setting, value] : change.server) {
-            setting->set(settings, value);
             server.add(setting->name, setting_json(*setting, settings, defaults));
         }
         changes.push_back({{"at", spelt(change.at)}, {"server", server.take()}});

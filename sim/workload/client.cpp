@@ -10,51 +10,62 @@ Client::Client(const ClientSpec& spec, std::unique_ptr<Script> script)
     : spec_(&spec),
       script_(std::move(script)),
       follows_up_(spec.retry || spec.refill || spec.touches != 0),
-      due_(script_->due()) {}
-
-Batch Client::send(Instant now) {
-    sent_ = now;
-    from_script_ = to_retry_.empty() && (follow_ups_.empty() || follow_ups_.front().due > now);
-    if (from_script_) {
-        const Batch batch = script_->take(now);
-        in_flight_ = batch.requests();
-        return batch;
-    }
-    own_batch_.clear();
-    own_batch_.swap(to_retry_);
-    while (own_batch_.size() < spec_->pipeline && !follow_ups_.empty() && follow_ups_.front().due <= now) {
-        own_batch_.push_back(follow_ups_.front().request);
-        follow_ups_.pop_front();
-    }
-    in_flight_ = own_batch_;
-    return Batch(in_flight_);
+      pool_(spec.connections) {
+    set_due();
 }
 
-void Client::receive(std::span<const Reply> replies, Instant now) {
+Client::Sent Client::send(Instant now) {
+    const std::uint32_t index = pool_.acquire();
+    ConnectionPool::Connection& connection = pool_[index];
+    std::vector<Request>& own = connection.own_batch;
+    connection.due = now;
+    connection.from_script = to_retry_.empty() && (follow_ups_.empty() || follow_ups_.front().due > now);
+    Batch batch;
+    if (connection.from_script) {
+        batch = script_->take(now);
+    } else {
+        own.clear();
+        own.swap(to_retry_);
+        for (; own.size() < spec_->pipeline && !follow_ups_.empty() && follow_ups_.front().due <= now;
+             follow_ups_.pop_front()) {
+            own.push_back(follow_ups_.front().request);
+        }
+        batch = Batch(own);
+    }
+    connection.in_flight = batch.requests();
+    set_due();
+    return {index, batch};
+}
+
+void Client::receive(std::uint32_t connection, std::span<const Reply> replies, Instant now) {
+    const ConnectionPool::Connection& sent = pool_[connection];
     std::int64_t refused = 0;
     for (std::size_t at = 0; at < replies.size(); ++at) {
         const Status status = replies[at].status;
-        if (in_flight_[at].op <= Op::pttl) {
+        if (traits_of(sent.in_flight[at].op).reads) {
             ++(status == Status::ok ? counters_.hits : counters_.misses);
         } else {
             refused += static_cast<int>(status == Status::refused);
         }
     }
     for (std::size_t at = 0; follows_up_ && at < replies.size(); ++at)
-        follow_up(in_flight_[at], replies[at].status, now);
+        follow_up(sent.in_flight[at], replies[at].status, now);
     counters_.commands += std::ssize(replies);
     counters_.refused += refused;
     if (!counters_.first_accepted && refused < std::ssize(replies)) counters_.first_accepted = now;
-    latency_us_.add(std::chrono::duration_cast<microseconds>(now - sent_).count(), std::ssize(replies));
+    latency_us_.add(std::chrono::duration_cast<microseconds>(now - sent.due).count(), std::ssize(replies));
 
-    if (from_script_) script_->answered(replies, now);
-    set_due(now);
-    if (due_ == never) counters_.finished = now;
+    if (sent.from_script) script_->answered(replies, now);
+    pool_.release(connection, now);
+    set_due();
+    if (has_finished()) counters_.finished = now;
 }
 
 inline void Client::follow_up(const Request& request, Status status, Instant now) {
     if (status == Status::refused) {
-        if (spec_->retry) to_retry_.push_back(request);
+        if (!spec_->retry) return;
+        to_retry_.push_back(request);
+        retry_due_ = now + *spec_->retry;
     } else if (status == Status::missing) {
         // A session whose key is gone ends here.
         if (spec_->refill && request.op == Op::get) {
@@ -69,13 +80,12 @@ inline void Client::follow_up(const Request& request, Status status, Instant now
     }
 }
 
-inline void Client::set_due(Instant now) {
-    if (!to_retry_.empty()) {
-        due_ = now + *spec_->retry;
-    } else {
-        due_ = follow_ups_.empty() ? script_->due() : std::min(script_->due(), follow_ups_.front().due);
-    }
-    if (std::max(due_, now) >= spec_->stop) due_ = never;
+inline void Client::set_due() {
+    due_ = pool_.free_from();
+    if (due_ == never) return;
+    const Instant follow_up = follow_ups_.empty() ? never : follow_ups_.front().due;
+    due_ = std::max(due_, to_retry_.empty() ? std::min(script_->due(), follow_up) : retry_due_);
+    if (due_ >= spec_->stop) due_ = never;
 }
 
 std::optional<Duration> Client::latency(double quantile) const {

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "core/histogram.hpp"
+#include "workload/connection_pool.hpp"
 #include "workload/script.hpp"
 #include "workload/spec.hpp"
 
@@ -21,24 +22,32 @@ struct ClientCounters {
     std::optional<Instant> finished;
 };
 
-/// One connection. It sends a batch, waits for all the replies, and goes on. It knows no server, modelled or real.
+/// Sends batches over a pool of connections, each of which waits for all the replies to its last. It knows no server,
+/// modelled or real.
 ///
 /// Beside its script it sends what replies call for. Refills and a session's touches go out when they are due, while
 /// the script carries on, as from a pool of application servers. Refused writes that it retries hold up all else.
 class Client {
 public:
+    struct Sent {
+        std::uint32_t connection;
+        Batch batch;
+    };
+
     Client(const ClientSpec& spec, std::unique_ptr<Script> script);
 
     [[nodiscard]] const ClientSpec& spec() const { return *spec_; }
 
-    /// When it next sends, which may have passed; `never` once it has finished.
+    /// When it next sends, which may have passed; `never` if it must hear a reply first, or has finished.
     [[nodiscard]] Instant due() const { return due_; }
+    [[nodiscard]] bool awaits_replies() const { return pool_.awaits_replies(); }
+    [[nodiscard]] bool has_finished() const { return due_ == never && !awaits_replies(); }
 
-    /// Called at or after due(). The requests stay valid until receive().
-    Batch send(Instant now);
+    /// Called at or after due(). The requests stay valid until their replies are received.
+    Sent send(Instant now);
 
-    /// One reply for each request of the batch.
-    void receive(std::span<const Reply> replies, Instant now);
+    /// One reply for each request that the connection sent.
+    void receive(std::uint32_t connection, std::span<const Reply> replies, Instant now);
 
     [[nodiscard]] bool is_retrying() const { return !to_retry_.empty(); }
     [[nodiscard]] const ClientCounters& counters() const { return counters_; }
@@ -52,18 +61,16 @@ private:
     };
 
     void follow_up(const Request& request, Status status, Instant now);
-    void set_due(Instant now);
+    void set_due();
 
     const ClientSpec* spec_;
     std::unique_ptr<Script> script_;
     bool follows_up_;                  ///< whether a reply can call for another request
     std::deque<FollowUp> follow_ups_;  ///< in order of time, since a client has one delay for them all
     std::vector<Request> to_retry_;
-    std::vector<Request> own_batch_;  ///< of follow-ups or retries
-    std::span<const Request> in_flight_;
-    bool from_script_ = false;
+    Instant retry_due_{};
+    ConnectionPool pool_;
     Instant due_;
-    Instant sent_{};
     ClientCounters counters_;
     Histogram latency_us_;
 };

@@ -45,4 +45,13 @@ std::vector<WeightedSize> weighted_sizes(const SizeRule& rule) {
     return std::visit([](const auto& form) { return sizes_of(form); }, rule);
 }
 
+void resize(SizeRule& rule, const std::function<Bytes(Bytes)>& resized) {
+    if (auto* size = std::get_if<Bytes>(&rule)) *size = resized(*size);
+    if (auto* range = std::get_if<UniformSize>(&rule)) *range = {resized(range->low), resized(range->high)};
+    if (auto* spread = std::get_if<LogNormalSize>(&rule)) spread->median = resized(spread->median);
+    if (auto* choices = std::get_if<std::vector<WeightedSize>>(&rule)) {
+        for (WeightedSize& choice : *choices) choice.bytes = resized(choice.bytes);
+    }
+}
+
 }  // namespace ttlsim

@@ -122,6 +122,7 @@ struct ClientSpec {
     std::optional<std::uint64_t> limit;
     std::optional<Duration> repeat;  ///< a new round starts this often
 
+    std::uint32_t connections = 1;
     std::uint32_t pipeline = 1;
     std::optional<Rate> rate;
     bool poisson = false;
