@@ -3,6 +3,7 @@ project(ttlsim VERSION 0.1.0 DESCRIPTION "Simulator of key expiration in Redis a
 
 option(TTLSIM_TESTS "Build the tests and benchmarks" OFF)
 option(TTLSIM_STRICT "Treat warnings as errors" OFF)
+option(TTLSIM_PORTABLE "Link every library but OpenSSL statically, as the packages are" OFF)
 set(TTLSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -10,13 +11,8 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
-
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 
 # Lowest first: a layer can name only those above it in this list.
 foreach(layer core io command memory keyspace server workload scenario run study report shell import live cli)

@@ -21,9 +21,9 @@ endif()
 # Compilers fuse multiply-adds in different places, which would change result bytes.
 add_compile_options(-ffp-contract=off)
 
-# The keyspace counts bits in its inner loops.
+# The keyspace counts bits in its inner loops, and the checksum of an RDB file multiplies without carries.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_compile_options(-mpopcnt)
+  add_compile_options(-mpopcnt -mpclmul)
 endif()
 
 if(TTLSIM_SANITIZE)

@@ -1,15 +1,4 @@
 # `cmake --install` and `cpack`, which makes a .deb and a tarball.
-include(GNUInstallDirs)
-
-# The binary writes its own man page and completion, from the descriptions that its parser uses.
-add_custom_command(
-  OUTPUT ttlsim.1 ttlsim.bash
-  COMMAND ttlsim --man > ttlsim.1
-  COMMAND ttlsim --bash > ttlsim.bash
-  DEPENDS ttlsim
-  COMMENT "Writing the man page and the bash completion")
-add_custom_target(manual ALL DEPENDS ttlsim.1 ttlsim.bash)
-
 install(TARGETS ttlsim)
 install(FILES ${PROJECT_BINARY_DIR}/ttlsim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/ttlsim.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions

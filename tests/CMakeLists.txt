@@ -1,9 +1,7 @@
-find_package(Catch2 REQUIRED)
-
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC Catch2::Catch2 ttlsim_core nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC deps::catch2 deps::nlohmann-json ttlsim_core)
 target_compile_options(test_support PRIVATE -O0)
 target_compile_definitions(test_support PUBLIC
   TTLSIM_BINARY="${PROJECT_BINARY_DIR}/ttlsim"

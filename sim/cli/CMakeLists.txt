@@ -1,5 +1,6 @@
+# The program: one file for each subcommand.
 ttlsim_layer(cli USES report study shell import live)
-target_link_libraries(ttlsim_cli PRIVATE Boost::program_options)
+target_link_libraries(ttlsim_cli PRIVATE deps::boost)
 
 # Each NAME_command.cpp defines NAME_command(), and that is all it takes to add a subcommand.
 file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_command.cpp)
@@ -11,3 +12,9 @@ target_include_directories(ttlsim_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/genera
 add_executable(ttlsim main.cpp)
 target_link_libraries(ttlsim PRIVATE ttlsim_cli)
 set_target_properties(ttlsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The binary writes its own man page and completion, from the descriptions that its parser uses.
+add_custom_command(TARGET ttlsim POST_BUILD
+  COMMAND ttlsim --man > ttlsim.1
+  COMMAND ttlsim --bash > ttlsim.bash
+  WORKING_DIRECTORY ${PROJECT_BINARY_DIR})

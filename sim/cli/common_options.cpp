@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sched.h>
 
 #include "cli/memory.hpp"
+#include "io/system.hpp"
 #include "io/file_claims.hpp"
 #include "run/condition.hpp"
 
@@ -44,9 +44,7 @@ void require_room(const Scenario& scenario) {
 }
 
 Workers workers(const Arguments& arguments, ProgressBar& bar) {
-    cpu_set_t allowed{};
-    const int cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return {.jobs = static_cast<unsigned>(arguments.whole("jobs", 1, 1024).value_or(cores)),
+    return {.jobs = static_cast<unsigned>(arguments.whole("jobs", 1, 1024).value_or(usable_cores())),
             .memory = available_memory(),
             .progress = std::ref(bar)};
 }

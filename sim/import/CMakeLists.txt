@@ -1,4 +1,2 @@
+# Makes a scenario from what a server says of itself: redis.conf, INFO, an RDB file.
 ttlsim_layer(import USES io run)
-
-pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
-target_link_libraries(ttlsim_import PRIVATE PkgConfig::LZF PkgConfig::ISAL)

@@ -9,10 +9,9 @@
 
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
-#include <isa-l/igzip_lib.h>
-#include <zstd.h>
 
 #include "core/error.hpp"
+#include "io/decompressor.hpp"
 #include "io/file_claims.hpp"
 
 namespace ttlsim {
@@ -72,77 +71,34 @@ private:
     std::string_view window_;
 };
 
-class GzipStream final : public InputFile::Stream {
+class PackedStream final : public InputFile::Stream {
 public:
-    explicit GzipStream(std::unique_ptr<PlainStream> file) : file_(std::move(file)) { start_member(); }
+    PackedStream(std::unique_ptr<PlainStream> file, std::unique_ptr<Decompressor> decompressor)
+        : file_(std::move(file)), decompressor_(std::move(decompressor)) {}
 
     std::size_t read_some(std::span<char> buffer) override {
         for (;;) {
             const std::string_view input = file_->window();
-            if (state_.block_state == ISAL_BLOCK_FINISH) {
-                if (input.empty()) return 0;
-                start_member();
-            }
-            const auto room = static_cast<std::uint32_t>(std::min<std::size_t>(buffer.size(), UINT32_MAX));
-            state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(input.data()));
-            state_.avail_in = static_cast<std::uint32_t>(input.size());
-            state_.next_out = reinterpret_cast<std::uint8_t*>(buffer.data());
-            state_.avail_out = room;
-            if (isal_inflate(&state_) != ISAL_DECOMP_OK) throw InputError("the gzip data is damaged");
-            file_->consume(input.size() - state_.avail_in);
-            if (state_.avail_out < room) return room - state_.avail_out;
-            if (input.empty() && state_.block_state != ISAL_BLOCK_FINISH) throw InputError("the gzip data is cut off");
-        }
-    }
-
-private:
-    void start_member() {
-        isal_inflate_init(&state_);
-        state_.crc_flag = ISAL_GZIP;
-    }
-
-    std::unique_ptr<PlainStream> file_;
-    inflate_state state_{};
-};
-
-class ZstdStream final : public InputFile::Stream {
-public:
-    explicit ZstdStream(std::unique_ptr<PlainStream> file) : file_(std::move(file)) {
-        if (!context_) throw std::bad_alloc();
-    }
-
-    std::size_t read_some(std::span<char> buffer) override {
-        for (;;) {
-            const std::string_view input = file_->window();
-            if (input.empty() && between_frames_) return 0;
-            ZSTD_inBuffer in{input.data(), input.size(), 0};
-            ZSTD_outBuffer out{buffer.data(), buffer.size(), 0};
-            const std::size_t status = ZSTD_decompressStream(context_.get(), &out, &in);
-            if (ZSTD_isError(status) != 0) {
-                throw InputError(fmt::format("the zstd data cannot be read: {}", ZSTD_getErrorName(status)));
-            }
-            file_->consume(in.pos);
-            between_frames_ = status == 0;
-            if (out.pos > 0) return out.pos;
-            if (input.empty() && !between_frames_) throw InputError("the zstd data is cut off");
+            if (input.empty() && whole_) return 0;
+            const Decompressor::Step step = decompressor_->step(input, buffer);
+            file_->consume(step.read);
+            whole_ = step.whole;
+            if (step.written > 0) return step.written;
+            if (input.empty() && !whole_) throw InputError("the archive is cut off");
         }
     }
 
 private:
     std::unique_ptr<PlainStream> file_;
-    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
-    bool between_frames_ = false;
+    std::unique_ptr<Decompressor> decompressor_;
+    bool whole_ = false;
 };
 
 std::unique_ptr<InputFile::Stream> open_stream(const std::filesystem::path& path) {
     auto file = std::make_unique<PlainStream>(path);
-    const std::string_view start = file->window();
-    if (start.starts_with("\x1f\x8b")) return std::make_unique<GzipStream>(std::move(file));
-    // pzstd opens its files with a skippable frame.
-    if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18")) {
-        return std::make_unique<ZstdStream>(std::move(file));
-    }
-    return file;
+    std::unique_ptr<Decompressor> decompressor = decompressor_for(file->window());
+    if (!decompressor) return file;
+    return std::make_unique<PackedStream>(std::move(file), std::move(decompressor));
 }
 
 }  // namespace

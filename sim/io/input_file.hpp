@@ -7,7 +7,7 @@
 
 namespace ttlsim {
 
-/// The bytes of a plain, gzip or zstd file, read once from front to back, so a pipe will do.
+/// The bytes of a plain, gzip, zstd or xz file, read once from front to back, so a pipe will do.
 class InputFile {
 public:
     /// "-" is standard input. Throws InputError if the file cannot be opened.

@@ -12,6 +12,9 @@ LineReader::LineReader(const std::filesystem::path& path) : file_(path), buffer_
         throw InputError(fmt::format("{}: is UTF-16 text; save it as UTF-8", name()));
     }
     if (unread_.starts_with("\xef\xbb\xbf")) unread_.remove_prefix(3);
+    if (unread_.substr(0, unread_.find('\n')).find('\0') != std::string_view::npos) {
+        throw InputError(fmt::format("{}: is not text", name()));
+    }
     if (unread_.find('\n') == std::string_view::npos && unread_.find('\r') < unread_.size() - 1) {
         throw InputError(fmt::format("{}: its lines end in CR alone; save it with LF or CRLF", name()));
     }

@@ -9,7 +9,7 @@
 
 namespace ttlsim {
 
-/// Streams the lines of a plain, gzip or zstd text file.
+/// Streams the lines of a plain, gzip, zstd or xz text file.
 class LineReader {
 public:
     /// A MONITOR line holds a whole value, at up to four characters a byte.

@@ -1,5 +1,4 @@
-find_package(tsl-robin-map REQUIRED)
-
+# The keys in scan order, their bytes in each version, the tables over them, and the count of dead ones. No policy.
 ttlsim_layer(keyspace USES command memory)
-target_link_libraries(ttlsim_keyspace PUBLIC tsl::robin_map)
+target_link_libraries(ttlsim_keyspace PUBLIC deps::robin-map)
 target_compile_options(ttlsim_keyspace PRIVATE ${TTLSIM_HOT_OPTIONS})

@@ -7,6 +7,7 @@
 
 #include <fmt/compile.h>
 
+#include "io/system.hpp"
 #include "live/held_signals.hpp"
 
 namespace ttlsim {
@@ -96,8 +97,7 @@ void RedisConnection::exchange() {
 }
 
 void await_sockets(std::span<pollfd> sockets, Duration longest) {
-    const timespec timeout{.tv_sec = 0, .tv_nsec = std::clamp<Duration>(longest, 0ns, longest_wait).count()};
-    ppoll(sockets.data(), sockets.size(), &timeout, nullptr);
+    poll_sockets(sockets, std::clamp<Duration>(longest, 0ns, longest_wait));
     HeldSignals::check();
 }
 

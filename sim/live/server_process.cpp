@@ -14,12 +14,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 #include "core/text.hpp"
 #include "io/text.hpp"
+#include "io/system.hpp"
 
 namespace ttlsim {
 namespace {
@@ -38,9 +36,7 @@ constexpr const char* log_name = "server.log";
 [[noreturn]] void become_server(const char* binary, const char* folder) {
     // In a group of its own it misses the terminal's Ctrl-C, and can be ended with all that it forks.
     setpgid(0, 0);
-#ifdef __linux__
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
+    die_with_parent();
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);

@@ -1,2 +1,3 @@
+# Results as files, text and charts.
 ttlsim_layer(report USES study)
 add_subdirectory(chart)

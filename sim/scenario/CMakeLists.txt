@@ -1,5 +1,6 @@
+# The scenario as plain structs: reading, editing, dividing and writing it.
 ttlsim_layer(scenario USES io server workload)
-target_link_libraries(ttlsim_scenario PUBLIC nlohmann_json::nlohmann_json)
+target_link_libraries(ttlsim_scenario PUBLIC deps::nlohmann-json)
 
 # The bundled scenarios are compiled in, so that the binary needs no file beside it.
 file(GLOB bundled CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/scenarios/*.json)

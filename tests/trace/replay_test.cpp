@@ -164,8 +164,16 @@ TEST_CASE("What-ifs apply to a trace") {
     }
 }
 
+TEST_CASE("A heading may carry its unit, and one that is unknown is named") {
+    const std::string plain = replay("op_time,key,op,size,ttl\n1700000000,a,set,10,5\n1700000002,a,get,0,0\n").digest();
+    CHECK(replay("Time (s),Key,Op,Size [bytes],TTL in seconds\n7,a,set,10,5\n9,a,get,0,0\n").digest() == plain);
+    CHECK(replay("time_ms,key,op,size,ttl_ms\n1700000000000,a,set,10,5000\n1700000002000,a,get,0,0\n").digest() == plain);
+    CHECK_THAT(replay("time,key,op,size,TTL (weeks)\n7,a,set,10,5\n").warnings, ContainsSubstring("\"TTL (weeks)\""));
+    CHECK(replay("op_time,key,op,size,cache_hits,usecase\n7,a,set,10,0,1\n").warnings.empty());
+}
+
 TEST_CASE("Archives replay like the plain file, and cut-off ones are errors") {
-    const std::string packer = GENERATE("gzip", "zstd");
+    const std::string packer = GENERATE("gzip", "zstd", "xz");
     const Sandbox sandbox;
     sandbox.write("plain", long_trace(30'000));
     REQUIRE(sandbox
@@ -186,6 +194,9 @@ TEST_CASE("A bad trace is an error that names the line and the cause") {
          "0",
          "UTF-16"},
         {"0,a,1,1,1,get,0\r0,a,1,1,1,get,0\r", "CR alone"},
+        {"PK\3\4\r...", "is a zip archive"},
+        {"BZh91AY&SY\r...", "is a bzip2 archive"},
+        {std::string("\1\0\r\2\3", 5), "is not text"},
         {"0,a,1,1,1,get,0\n0,a,1,big,1,get,0\n", "trace:2: the value size"},
         {"0,a,1,1,1,get,0\n0,a,1,", "cut off"},
         {"1700000000000,a,1,1,1,get,0\n", "milliseconds"},

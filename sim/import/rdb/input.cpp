@@ -1,15 +1,13 @@
 #include "import/rdb/input.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cstring>
 
 #include <fmt/core.h>
-#include <isa-l/crc64.h>
-#include <lzf.h>
 
 #include "core/error.hpp"
+#include "import/rdb/checksum.hpp"
 
 namespace ttlsim {
 namespace {
@@ -21,6 +19,24 @@ constexpr std::uint8_t integer_8 = 0xc0;
 constexpr std::uint8_t integer_16 = 0xc1;
 constexpr std::uint8_t integer_32 = 0xc2;
 constexpr std::uint8_t lzf = 0xc3;
+
+/// Fills `head` with the first bytes of an LZF string, and stops there. False if `packed` is not such a string.
+bool unpack_lzf_head(std::string_view packed, std::span<char> head) {
+    std::size_t read = 0;
+    const auto next = [&]() -> std::size_t { return read++ < packed.size() ? static_cast<std::uint8_t>(packed[read - 1]) : 0; };
+    for (std::size_t written = 0; written < head.size();) {
+        // Three bits of length and five of distance back; with no length, the five count literal bytes.
+        const std::size_t control = next();
+        const std::size_t low = control % 32;
+        std::size_t length = control / 32;
+        if (length == 7) length += next();
+        const std::size_t distance = length == 0 ? 0 : low * 256 + next() + 1;
+        if (distance > written) return false;
+        const std::size_t end = std::min(head.size(), written + (length == 0 ? low + 1 : length + 2));
+        for (; written < end; ++written) head[written] = distance == 0 ? static_cast<char>(next()) : head[written - distance];
+    }
+    return read <= packed.size();
+}
 
 }  // namespace
 
@@ -42,9 +58,7 @@ void RdbInput::refill_or_fail(std::size_t count) {
 }
 
 std::uint64_t RdbInput::checksum() {
-    // The library inverts the CRC on the way in and out, and the server does not.
-    checksum_ = ~crc64_jones_refl(~checksum_, reinterpret_cast<const unsigned char*>(unsummed_),
-                                  static_cast<std::uint64_t>(unread_.data() - unsummed_));
+    checksum_ = rdb_checksum(checksum_, {unsummed_, unread_.data()});
     unsummed_ = unread_.data();
     return checksum_;
 }
@@ -136,15 +150,12 @@ RdbInput::String RdbInput::compressed_string(bool decompresses) {
         return {size, {}};
     }
 
-    // The library stops at the instruction that would overrun the scratch space, and by then the head is written.
-    // No instruction reads more than twice what it writes, so that comes before the end of this much input.
-    const std::string_view start = bytes(std::min<std::uint64_t>(packed, 2 * scratch_size + head_size));
-    const unsigned written =
-        lzf_decompress(start.data(), static_cast<unsigned>(start.size()), scratch_.data(), scratch_size);
-    const bool sound = unpacked > scratch_size ? written == 0 && errno == E2BIG : written == unpacked;
-    if (!sound) fail("the file is corrupt: a compressed string does not decompress");
+    // No instruction reads more than twice what it writes, and the last reads at most 33 bytes.
+    const std::string_view start = bytes(std::min<std::uint64_t>(packed, 2 * head_size + 33));
+    const std::span head(scratch_.data(), std::min<std::uint64_t>(unpacked, head_size));
+    if (!unpack_lzf_head(start, head)) fail("the file is corrupt: a compressed string does not decompress");
     skip(packed - start.size());
-    return {size, {scratch_.data(), std::min<std::uint64_t>(unpacked, head_size)}};
+    return {size, {head.data(), head.size()}};
 }
 
 }  // namespace ttlsim

@@ -75,16 +75,13 @@ private:
     String compressed_string(bool decompresses);
     std::string_view keep_head_and_skip(Bytes length);
 
-    /// One instruction of LZF writes at most 264 bytes.
-    static constexpr std::size_t scratch_size = head_size + 264;
-
     InputFile file_;
     std::vector<char> buffer_ = std::vector<char>(std::size_t{1} << 17U);
     std::string_view unread_{buffer_.data(), buffer_.data()};
     const char* unsummed_ = buffer_.data();  ///< the first byte that checksum_ does not cover
     std::uint64_t checksum_ = 0;
     std::uint64_t bytes_buffered_ = 0;  ///< since the start of the file
-    std::array<char, scratch_size> scratch_{};
+    std::array<char, head_size> scratch_{};
 };
 
 /// An unsigned integer of up to eight bytes, least significant first.

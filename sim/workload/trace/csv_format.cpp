@@ -14,22 +14,31 @@ namespace ttlsim {
 namespace {
 
 constexpr std::size_t absent = SIZE_MAX;
+constexpr Duration one_second = std::chrono::seconds{1};
 
 /// Where each field stands in a row.
 struct Columns {
     std::size_t count = 0;
     std::size_t time = absent, key = absent, key_bytes = absent, value_bytes = absent;
     std::size_t operation = absent, repeats = absent, ttl = absent;
+    Duration time_unit = one_second, ttl_unit = one_second;
+    std::vector<std::string> unknown;  ///< headings, in quotes
 };
 
-constexpr Columns twitter_columns{
+const Columns twitter_columns{
     .count = 7, .time = 0, .key = 1, .key_bytes = 2, .value_bytes = 3, .operation = 5, .ttl = 6};
 
+struct Heading {
+    std::string_view name;
+    std::size_t Columns::*field;
+    Duration Columns::*unit = nullptr;  ///< of a time
+};
+
 /// Meta's headings and the names in Twitter's description, as letters alone.
-constexpr auto headings = std::to_array<std::pair<std::string_view, std::size_t Columns::*>>({
-    {"optime", &Columns::time},
-    {"timestamp", &Columns::time},
-    {"time", &Columns::time},
+constexpr auto headings = std::to_array<Heading>({
+    {"optime", &Columns::time, &Columns::time_unit},
+    {"timestamp", &Columns::time, &Columns::time_unit},
+    {"time", &Columns::time, &Columns::time_unit},
     {"key", &Columns::key},
     {"anonymizedkey", &Columns::key},
     {"keysize", &Columns::key_bytes},
@@ -38,7 +47,28 @@ constexpr auto headings = std::to_array<std::pair<std::string_view, std::size_t 
     {"op", &Columns::operation},
     {"operation", &Columns::operation},
     {"opcount", &Columns::repeats},
-    {"ttl", &Columns::ttl},
+    {"ttl", &Columns::ttl, &Columns::ttl_unit},
+    {"timetolive", &Columns::ttl, &Columns::ttl_unit},
+});
+
+/// Those of theirs that do not bear on a replay.
+constexpr auto unused_headings =
+    std::to_array<std::string_view>({"client", "clientid", "cachehits", "usecase", "subusecase"});
+
+struct TimeUnit {
+    std::string_view name;
+    Duration length;
+};
+
+constexpr auto time_units = std::to_array<TimeUnit>({
+    {"", one_second},
+    {"s", one_second},
+    {"sec", one_second},
+    {"secs", one_second},
+    {"seconds", one_second},
+    {"ms", Millis{1}},
+    {"millis", Millis{1}},
+    {"milliseconds", Millis{1}},
 });
 
 struct Operation {
@@ -78,18 +108,35 @@ bool is_word(std::string_view text) {
            std::ranges::all_of(text, [](unsigned char byte) { return std::isalpha(byte) != 0 || byte == '_'; });
 }
 
+/// Takes in one heading, given as its letters alone, if it is a field's name with or without a unit.
+bool read_heading(std::string_view letters, std::size_t column, Columns& columns) {
+    for (const auto& [name, field, unit_field] : headings) {
+        if (!letters.starts_with(name)) continue;
+        std::string_view unit = letters.substr(name.size());
+        if (unit.starts_with("in")) unit.remove_prefix(2);
+        if (unit_field != nullptr) {
+            const auto* known = std::ranges::find(time_units, unit, &TimeUnit::name);
+            if (known == time_units.end()) continue;
+            columns.*unit_field = known->length;
+        } else if (!unit.empty() && !(name.ends_with("size") && (unit == "b" || unit == "bytes"))) {
+            continue;
+        }
+        if (columns.*field != absent) throw InputError(fmt::format("the header repeats {}", excerpt(name)));
+        columns.*field = column;
+        return true;
+    }
+    return std::ranges::find(unused_headings, letters) != unused_headings.end();
+}
+
 /// None unless the row is a header.
 std::optional<Columns> read_header(const CsvRow& row) {
     Columns columns;
     for (std::size_t column = 0; column < row.size(); ++column) {
         std::string letters = lower_case(row[column]);
-        if (!letters.empty()) columns.count = column + 1;
+        if (letters.empty()) continue;
+        columns.count = column + 1;
         std::erase_if(letters, [](char byte) { return byte < 'a' || byte > 'z'; });
-        for (const auto& [heading, field] : headings) {
-            if (heading != letters) continue;
-            if (columns.*field != absent) throw InputError(fmt::format("the header repeats {}", excerpt(row[column])));
-            columns.*field = column;
-        }
+        if (!read_heading(letters, column, columns)) columns.unknown.push_back(excerpt(row[column]));
     }
     if (columns.key == absent || columns.operation == absent) return std::nullopt;
     return columns;
@@ -97,10 +144,11 @@ std::optional<Columns> read_header(const CsvRow& row) {
 
 class CsvFormat final : public TraceFormat {
 public:
-    CsvFormat(char delimiter, const Columns& columns, std::string_view header, double rate)
-        : row_(delimiter), columns_(columns), header_(header), rate_(rate) {}
+    CsvFormat(char delimiter, Columns columns, std::string_view header, double rate)
+        : row_(delimiter), columns_(std::move(columns)), header_(header), rate_(rate) {}
 
     [[nodiscard]] bool has_times() const override { return columns_.time != absent; }
+    [[nodiscard]] std::vector<std::string> unknown_columns() const override { return columns_.unknown; }
 
     bool parse(std::string_view text, TraceLine& line) override {
         row_.cut(text);
@@ -134,7 +182,7 @@ private:
         if (command.key.empty()) throw InputError("the key is empty");
         command.key_bytes = number(columns_.key_bytes, "key size", longest_trace_string, std::ssize(command.key));
         command.value_bytes = number(columns_.value_bytes, "value size", longest_trace_string, 0);
-        command.ttl.time = std::chrono::seconds{number(columns_.ttl, "TTL", UINT32_MAX, 0)};
+        command.ttl.time = number(columns_.ttl, "TTL", UINT32_MAX, 0) * std::chrono::floor<Millis>(columns_.ttl_unit);
         if (operation.counts) {
             command.type = ValueType::integer;
         } else if (operation.op == Op::set || operation.op == Op::expire) {
@@ -164,10 +212,10 @@ private:
             constexpr double latest_second = 9e9;
             time_ = from_seconds(std::min(static_cast<double>(requests_) / rate_, latest_second));
             requests_ += repeats;
-        } else if (const std::int64_t seconds = row_.short_number(columns_.time); seconds >= 0) {
-            return std::chrono::seconds{seconds};
+        } else if (const std::int64_t units = row_.short_number(columns_.time); units >= 0) {
+            return units * columns_.time_unit;
         } else if (const std::string_view cell = row_[columns_.time]; cell != time_text_ || cell.empty()) {
-            time_ = parse_timestamp(cell);
+            time_ = parse_timestamp(cell, columns_.time_unit);
             time_text_ = cell;
         }
         return time_;

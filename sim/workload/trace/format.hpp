@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -27,6 +28,8 @@ public:
     virtual ~TraceFormat() = default;
 
     [[nodiscard]] virtual bool has_times() const { return true; }
+    /// The headings that name no field, in quotes.
+    [[nodiscard]] virtual std::vector<std::string> unknown_columns() const { return {}; }
 
     /// Fills `line`, which comes empty, or returns false if `text` holds no request. Throws InputError with the cause.
     virtual bool parse(std::string_view text, TraceLine& line) = 0;
@@ -41,7 +44,7 @@ std::unique_ptr<TraceFormat> detect_csv(std::string_view first_line, std::option
 /// The output of MONITOR.
 std::unique_ptr<TraceFormat> detect_monitor(std::string_view first_line);
 
-/// Whole or decimal seconds, exactly. Throws InputError.
-Duration parse_timestamp(std::string_view text);
+/// A whole or decimal number of units, exactly. The unit divides a second. Throws InputError.
+Duration parse_timestamp(std::string_view text, Duration unit = std::chrono::seconds{1});
 
 }  // namespace ttlsim

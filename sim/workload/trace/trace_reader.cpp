@@ -48,6 +48,7 @@ void TraceReader::find_format(const ClientSpec& spec) {
             lines_.fail(error.what());
         }
         if (format_) {
+            tally_.unknown_columns = format_->unknown_columns();
             has_line_ = parse(text);
             return;
         }

@@ -13,6 +13,7 @@ namespace ttlsim {
 /// What was irregular about a trace, from its start up to some point.
 struct TraceTally {
     std::map<std::string, std::int64_t> unmodelled;  ///< lines, by command
+    std::vector<std::string> unknown_columns;
     std::int64_t lines_before_start = 0;
     std::int64_t lines_out_of_order = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include <fmt/format.h>
 
 #include "workload/trace/read_ahead.hpp"
@@ -71,6 +72,10 @@ public:
             for (const auto& [name, count] : tally.unmodelled) total += count;
             warn(fmt::format("{} of the trace's commands cannot be modelled and were left out: {}", total,
                              list_commonest(tally.unmodelled)));
+        }
+        if (!tally.unknown_columns.empty()) {
+            warn(fmt::format("these columns of the trace are unknown and were not read: {}; the known ones are op_time, "
+                             "key, key_size, op, op_count, size and ttl", fmt::join(tally.unknown_columns, ", ")));
         }
         if (tally.lines_before_start > 0) {
             warn(fmt::format("{} of the file's first lines held no request and were passed over",

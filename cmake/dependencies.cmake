@@ -1,0 +1,67 @@
+# Finds each library as the target deps::NAME, and names all that are missing in one message.
+include(GNUInstallDirs)
+
+if(TTLSIM_PORTABLE)
+  set(Boost_USE_STATIC_LIBS ON)
+endif()
+
+# ttlsim_dependency(NAME DEBIAN_PACKAGE HEADER header [LIBRARY library])
+# ttlsim_dependency(NAME DEBIAN_PACKAGE TARGET target PACKAGE find_package-arguments...)
+#
+# The portable binary holds every library but the SHARED ones, so its packages carry their licences.
+function(ttlsim_dependency name debian_package)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "SHARED" "HEADER;LIBRARY;TARGET" "PACKAGE")
+  add_library(deps::${name} INTERFACE IMPORTED GLOBAL)
+  if(ARG_PACKAGE)
+    find_package(${ARG_PACKAGE} QUIET)
+    list(GET ARG_PACKAGE 0 package)
+    set(found ${${package}_FOUND})
+    target_link_libraries(deps::${name} INTERFACE ${ARG_TARGET})
+  else()
+    find_path(${name}_INCLUDE_DIR ${ARG_HEADER})
+    set(found ${${name}_INCLUDE_DIR})
+    target_include_directories(deps::${name} INTERFACE ${found})
+    if(found AND ARG_LIBRARY)
+      if(TTLSIM_PORTABLE)
+        set(ARG_LIBRARY lib${ARG_LIBRARY}.a)
+      endif()
+      find_library(${name}_LIBRARY ${ARG_LIBRARY})
+      set(found ${${name}_LIBRARY})
+      target_link_libraries(deps::${name} INTERFACE ${found})
+    endif()
+  endif()
+
+  if(NOT found)
+    list(FILTER ARG_PACKAGE INCLUDE REGEX "^[0-9]")
+    list(TRANSFORM ARG_PACKAGE REPLACE "(.+)" " \\1 or later")
+    set(missing "${missing}\n  ${name}${ARG_PACKAGE} (Debian: ${debian_package})" PARENT_SCOPE)
+  elseif(TTLSIM_PORTABLE AND NOT ARG_SHARED)
+    file(REAL_PATH /usr/share/doc/${debian_package}/copyright licence)
+    install(FILES ${licence} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${name}.txt)
+  endif()
+endfunction()
+
+# Debian has no archive of fmt, and its header-only form is slower to compile.
+set(fmt_target $<IF:$<BOOL:${TTLSIM_PORTABLE}>,fmt::fmt-header-only,fmt::fmt>)
+
+ttlsim_dependency(boost libboost-program-options-dev TARGET Boost::program_options
+                  PACKAGE Boost 1.74 CONFIG COMPONENTS program_options)
+ttlsim_dependency(fmt libfmt-dev TARGET ${fmt_target} PACKAGE fmt 9)
+ttlsim_dependency(nlohmann-json nlohmann-json3-dev TARGET nlohmann_json::nlohmann_json PACKAGE nlohmann_json 3.9)
+ttlsim_dependency(openssl libssl-dev SHARED TARGET OpenSSL::SSL PACKAGE OpenSSL)
+ttlsim_dependency(robin-map robin-map-dev HEADER tsl/robin_map.h)
+ttlsim_dependency(simde libsimde-dev HEADER simde/x86/clmul.h)
+ttlsim_dependency(xxhash libxxhash-dev HEADER xxhash.h)
+ttlsim_dependency(hiredis libhiredis-dev HEADER hiredis/hiredis.h LIBRARY hiredis)
+ttlsim_dependency(zlib zlib1g-dev HEADER zlib.h LIBRARY z)
+ttlsim_dependency(xz liblzma-dev HEADER lzma.h LIBRARY lzma)
+ttlsim_dependency(zstd libzstd-dev HEADER zstd.h LIBRARY zstd)
+if(TTLSIM_TESTS)
+  ttlsim_dependency(catch2 catch2 SHARED TARGET Catch2::Catch2 PACKAGE Catch2)
+endif()
+find_package(Threads REQUIRED)
+
+if(missing)
+  message(FATAL_ERROR "ttlsim needs these libraries, with their headers:${missing}\n"
+                      "If they are installed in a place of their own, name it with -DCMAKE_PREFIX_PATH=FOLDER.")
+endif()
