@@ -44,8 +44,10 @@ void Keyspace::add_footprints() {
         const auto bytes = [&](bool has_ttl) {
             return key_footprint(shape, has_ttl, options_.layout, options_.allocator) + options_.extra_bytes_per_key;
         };
-        // Measured on Redis 8.8: a small key is one allocation, and large ones have fewer neighbours to a slab.
-        const double weight = std::clamp(std::pow(static_cast<double>(bytes(true)) / 160, 0.12), 0.8, 1.25);
+        // Measured: a small key is one allocation, large ones have fewer neighbours to a slab, and a long name takes
+        // longer to hash and to compare.
+        const double weight = std::clamp(std::pow(static_cast<double>(bytes(true)) / 160, 0.12), 0.8, 1.25) *
+                              std::pow(std::max(static_cast<double>(shape.key_bytes) / 9, 1.0), 0.07);
         const auto length_digits = decimal_digits(static_cast<std::uint64_t>(shape.key_bytes));
         footprints_.push_back(
             {.bytes = {bytes(false), bytes(true)},
