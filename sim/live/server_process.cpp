@@ -16,8 +16,8 @@
 #include <unistd.h>
 
 #include "core/text.hpp"
-#include "io/text.hpp"
 #include "io/system.hpp"
+#include "io/text.hpp"
 
 namespace ttlsim {
 namespace {

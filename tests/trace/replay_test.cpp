@@ -167,7 +167,8 @@ TEST_CASE("What-ifs apply to a trace") {
 TEST_CASE("A heading may carry its unit, and one that is unknown is named") {
     const std::string plain = replay("op_time,key,op,size,ttl\n1700000000,a,set,10,5\n1700000002,a,get,0,0\n").digest();
     CHECK(replay("Time (s),Key,Op,Size [bytes],TTL in seconds\n7,a,set,10,5\n9,a,get,0,0\n").digest() == plain);
-    CHECK(replay("time_ms,key,op,size,ttl_ms\n1700000000000,a,set,10,5000\n1700000002000,a,get,0,0\n").digest() == plain);
+    CHECK(replay("time_ms,key,op,size,ttl_ms\n1700000000000,a,set,10,5000\n1700000002000,a,get,0,0\n").digest() ==
+          plain);
     CHECK_THAT(replay("time,key,op,size,TTL (weeks)\n7,a,set,10,5\n").warnings, ContainsSubstring("\"TTL (weeks)\""));
     CHECK(replay("op_time,key,op,size,cache_hits,usecase\n7,a,set,10,0,1\n").warnings.empty());
 }

@@ -23,7 +23,9 @@ constexpr std::uint8_t lzf = 0xc3;
 /// Fills `head` with the first bytes of an LZF string, and stops there. False if `packed` is not such a string.
 bool unpack_lzf_head(std::string_view packed, std::span<char> head) {
     std::size_t read = 0;
-    const auto next = [&]() -> std::size_t { return read++ < packed.size() ? static_cast<std::uint8_t>(packed[read - 1]) : 0; };
+    const auto next = [&]() -> std::size_t {
+        return read++ < packed.size() ? static_cast<std::uint8_t>(packed[read - 1]) : 0;
+    };
     for (std::size_t written = 0; written < head.size();) {
         // Three bits of length and five of distance back; with no length, the five count literal bytes.
         const std::size_t control = next();
@@ -33,7 +35,8 @@ bool unpack_lzf_head(std::string_view packed, std::span<char> head) {
         const std::size_t distance = length == 0 ? 0 : low * 256 + next() + 1;
         if (distance > written) return false;
         const std::size_t end = std::min(head.size(), written + (length == 0 ? low + 1 : length + 2));
-        for (; written < end; ++written) head[written] = distance == 0 ? static_cast<char>(next()) : head[written - distance];
+        for (; written < end; ++written)
+            head[written] = distance == 0 ? static_cast<char>(next()) : head[written - distance];
     }
     return read <= packed.size();
 }

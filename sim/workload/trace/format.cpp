@@ -19,8 +19,10 @@ Duration parse_timestamp(std::string_view text, Duration unit) {
     std::optional<std::uint32_t> fraction = decimals.empty() ? 0 : to_number<std::uint32_t>(decimals);
     if (!units || !fraction) throw InputError(fmt::format("the time should be in seconds, not {}", excerpt(text)));
     if (*units > static_cast<std::uint64_t>(latest / unit)) {
-        throw InputError(fmt::format("the time {} is too large for seconds; if it is in milliseconds, head its column "
-                                     "time_ms", excerpt(text)));
+        throw InputError(
+            fmt::format("the time {} is too large for seconds; if it is in milliseconds, head its column "
+                        "time_ms",
+                        excerpt(text)));
     }
     for (std::size_t digit = decimals.size(); digit < nanosecond_digits; ++digit) *fraction *= 10;
     return static_cast<std::int64_t>(*units) * unit + Duration{*fraction} / (std::chrono::seconds{1} / unit);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "workload/trace/read_ahead.hpp"
 
@@ -74,8 +74,10 @@ public:
                              list_commonest(tally.unmodelled)));
         }
         if (!tally.unknown_columns.empty()) {
-            warn(fmt::format("these columns of the trace are unknown and were not read: {}; the known ones are op_time, "
-                             "key, key_size, op, op_count, size and ttl", fmt::join(tally.unknown_columns, ", ")));
+            warn(
+                fmt::format("these columns of the trace are unknown and were not read: {}; the known ones are op_time, "
+                            "key, key_size, op, op_count, size and ttl",
+                            fmt::join(tally.unknown_columns, ", ")));
         }
         if (tally.lines_before_start > 0) {
             warn(fmt::format("{} of the file's first lines held no request and were passed over",
