@@ -34,6 +34,7 @@ std::vector<Version> make_table() {
         v.cluster_bytes_per_key = 42;
         v.cluster_bytes = 658'000;
         v.empty_bytes = 812'000;
+        v.reclaim_cost = 0.85;
         v.client_bytes = 21'000;
     });
     row("redis-6.0", 600, "redis-5.0", Evidence::source, [](Version& v) {
@@ -50,7 +51,7 @@ std::vector<Version> make_table() {
     row("redis-7.0", 700, "redis-6.2", Evidence::binary, [](Version& v) {
         v.cluster_bytes_per_key = 16;
         v.cluster_bytes = 744'000;
-        v.reclaim_cost = 0.95;
+        v.reclaim_cost = 0.72;
         v.empty_bytes = 886'000;
         v.client_bytes = 31'000;
         v.first_command_bytes = 25'000;
@@ -64,7 +65,7 @@ std::vector<Version> make_table() {
         v.fixes_sleep_early = false;
         v.empty_bytes = 876'000;
         v.cluster_bytes = 766'000;
-        v.reclaim_cost = 1.3;
+        v.reclaim_cost = 1.13;
         v.collections.packs_short_lists = true;
         v.collections.sets = Buckets::chained_lean;
     });
@@ -78,6 +79,7 @@ std::vector<Version> make_table() {
         v.cluster_bytes_per_key = 0;
         v.cluster_bytes = 1'382'000;
         v.empty_bytes = 958'000;
+        v.reclaim_cost = 1;
     });
     row("redis-8.0", 800, "redis-7.4", Evidence::source, [](Version& v) { v.tables.statistics_bytes = 2464; });
     row("redis-8.2", 802, "redis-8.0", Evidence::source, [](Version& v) {
@@ -90,7 +92,6 @@ std::vector<Version> make_table() {
         v.cluster_bytes = 1'604'000;
         v.tables.header_bytes = 80;
         v.client_bytes = 11'000;
-        v.reclaim_cost = 1;
         v.collections.stream_header = 136;
         v.collections.pending_entry = 216;
     });
@@ -136,7 +137,7 @@ std::vector<Version> make_table() {
         v.client_bytes = 10'000;
         v.cluster_bytes = 1'888'000;
         v.tables.header_bytes = 96;
-        v.reclaim_cost = 0.8;
+        v.reclaim_cost = 0.83;
         v.collections.table_header = 80;
         v.collections.sets = v.collections.hashes_and_zsets = Buckets::seven_slots;
         v.collections.stream_header = 120;
@@ -148,7 +149,7 @@ std::vector<Version> make_table() {
         v.tables.grow_key_cost = 0.45;
         v.empty_bytes = 937'000;
         v.cluster_bytes = 1'848'000;
-        v.reclaim_cost = 0.7;
+        v.reclaim_cost = 0.59;
         v.collections.embeds_zset_members = true;
     });
     return table;

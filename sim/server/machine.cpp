@@ -7,7 +7,8 @@
 namespace ttlsim {
 namespace {
 
-/// Fitted to recordings of Redis 8.8 on loopback, on a two-core virtual machine.
+/// Redis 8.8 on loopback, on a two-core virtual machine. scripts/fit-costs fits `reclaim`, `rehash_key` and the growth
+/// to recordings of it. The other costs are estimates, which `calibrate` measures.
 Machine reference() {
     return {.profile = "reference",
             .costs = {.round_trip = 50'000,
@@ -23,22 +24,23 @@ Machine reference() {
                       .lookup = 250,
                       .store = 350,
                       .set_ttl = 300,
-                      .reclaim = 1000,
+                      .reclaim = 1080,
                       .examine = 120,
                       .bucket = 60,
                       .evict_sample = 200,
                       .rehash_key = 300,
                       .rehash_bucket = 1.2},
-            .growth = {{30'000, 0.45}, {1'000'000, 1}, {5'000'000, 1.55}, {50'000'000, 2}}};
+            .growth = {{30'000, 0.48}, {1'000'000, 1}, {5'000'000, 1.49}, {50'000'000, 1.88}}};
 }
 
-/// The reference machine with every CPU cost times `factor`.
-Machine scaled(std::string name, double factor) {
+/// The reference machine with every CPU cost times `factor`, and its growth to the power `steepness`.
+Machine scaled(std::string name, double factor, double steepness = 1) {
     Machine machine = reference();
     machine.profile = std::move(name);
     for (const CostField& field : cost_fields()) {
         if (field.member != &Costs::round_trip) machine.costs.*field.member *= factor;
     }
+    for (GrowthPoint& point : machine.growth) point.factor = std::round(100 * std::pow(point.factor, steepness)) / 100;
     return machine;
 }
 
@@ -79,8 +81,8 @@ double Machine::growth_at(double keys) const {
 }
 
 std::span<const Machine> bundled_machines() {
-    // Each factor is fitted to one published drain time: see docs/accuracy.md.
-    static const std::array machines{reference(), scaled("published", 0.434), scaled("managed-1vcpu", 1.7)};
+    // scripts/fit-costs fits each of the three numbers to one published drain time.
+    static const std::array machines{reference(), scaled("published", 0.515, 0.63), scaled("managed-1vcpu", 1.55)};
     return machines;
 }
 
