@@ -115,7 +115,7 @@ ExitStatus import_action(const Arguments& arguments) {
         return ExitStatus::done;
     }
     std::uint64_t keys = 0;
-    for (const GroupSpec& group : scenario.keys) keys += group.preloaded ? *group.count : 0;
+    for (const GroupSpec& group : scenario.keys) keys += group.keys_at_start();
     write_stdout(fmt::format("{}Wrote {} keys on {}. Next: ttlsim run {}\n", cliff_table(imported), keys,
                              scenario.server.version->name, printable(shell_word(output.name()))));
     return ExitStatus::done;

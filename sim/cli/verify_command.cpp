@@ -17,6 +17,7 @@
 #include "report/findings.hpp"
 #include "report/result_json.hpp"
 #include "report/table.hpp"
+#include "scenario/share.hpp"
 
 namespace ttlsim {
 namespace {
@@ -49,7 +50,7 @@ Scenario scenario_for(const ServerBinary& binary, Document document, std::option
     document.set("server.version", version.name);
     document.set("server.allocator", binary.allocator_name());
     const Scenario asked = checked_scenario(document);
-    StandIn stand_in = stand_in_for(scale ? scaled(asked, *scale) : asked);
+    StandIn stand_in = stand_in_for(scale ? share(asked, *scale) : asked);
     for (const std::string& note : stand_in.notes) print_note("for this run, " + note);
     return with_poller(std::move(stand_in.scenario));
 }
@@ -73,7 +74,7 @@ Forecast announce(const Scenario& scenario, const ServerBinary& binary, Duration
 
     // These two checks spare a long simulation of what cannot be run.
     double preloaded = 0;
-    for (const GroupSpec& group : scenario.keys) preloaded += group.preloaded ? static_cast<double>(*group.count) : 0;
+    for (const GroupSpec& group : scenario.keys) preloaded += static_cast<double>(group.keys_at_start());
     require_time(scenario.duration.value_or(0s), time_limit);
     require_memory(std::llround(preloaded * ledger_bytes_per_key) + estimate_memory(scenario), "the real server",
                    use_scale);
@@ -121,8 +122,8 @@ ExitStatus verify_action(const Arguments& arguments) {
     const std::string path = arguments.required("server-bin");
     const std::optional<double> scale = arguments.parse("scale", parse_scale);
     const Duration time_limit = arguments.parse("time-limit", parse_duration).value_or(default_time_limit);
-    const std::optional<double> share = arguments.parse("tolerance", parse_share);
-    const Tolerance tolerance = share ? Tolerance{*share, *share, 0} : Tolerance{};
+    const std::optional<double> allowed = arguments.parse("tolerance", parse_share);
+    const Tolerance tolerance = allowed ? Tolerance{*allowed, *allowed, 0} : Tolerance{};
     const std::optional<OutputFile> output = output_file(arguments, "output", {".json"});
     const std::optional<OutputFile> plot = output_file(arguments, "plot", {".svg", ".html"});
     if (plot) plot_format(plot->name());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -9,10 +10,20 @@
 namespace ttlsim {
 
 struct PreloadedKey {
+    /// Older keys would wrap the server's LRU clock.
+    static constexpr std::chrono::days oldest{90};
+    static constexpr std::uint32_t first_frequency = 5;
+
     Position position = 0;
     Deadline deadline = no_deadline;
     ShapeId shape = 0;
-    std::uint32_t idle_s = 0;  ///< how long before the run it was written
+    std::uint32_t idle_s : 24 = 0;                  ///< how long before the run it was last used
+    std::uint32_t frequency : 8 = first_frequency;  ///< its LFU counter then
+
+    void set_idle(double seconds) {
+        idle_s = static_cast<std::uint32_t>(std::ceil(std::min(seconds, to_seconds(oldest)))) & 0xffffffU;
+    }
+    void set_frequency(double counter) { frequency = static_cast<std::uint8_t>(std::min(counter, 255.0)); }
 };
 
 /// The keys that one database holds at time 0, described rather than stored. Each of 2^shard_bits equal ranges of

@@ -40,7 +40,8 @@ void KeyStore::cut_into_shards(int shard_bits) {
     shard.fit(listed_.size());
     for (const PreloadedKey& key : listed_) {
         // Written before second 0, so that LRU never ties it with a key of the run.
-        shard.insert({key.position, key.shape, key.deadline}, Stamp::of_new_key(0 - key.idle_s - 1));
+        shard.insert({key.position, key.shape, key.deadline},
+                     {~std::uint32_t{key.idle_s} & Stamp::second_mask, key.frequency});
     }
     stored_ += std::ssize(listed_);
 }

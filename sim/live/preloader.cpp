@@ -12,8 +12,6 @@ using namespace std::chrono_literals;
 /// Time to connect the clients and apply the last settings.
 constexpr Duration head_start = 40ms;
 
-constexpr std::int64_t new_key_frequency = 5;
-
 class Preloader {
 public:
     Preloader(const Scenario& scenario, const Workload& workload, WireCommands& commands, ServerLink& link)
@@ -66,9 +64,7 @@ private:
         }
     }
 
-    [[nodiscard]] std::uint64_t size_of(GroupId group) const {
-        return scenario_.keys[group].preloaded ? scenario_.keys[group].count.value_or(0) : 0;
-    }
+    [[nodiscard]] std::uint64_t size_of(GroupId group) const { return scenario_.keys[group].keys_at_start(); }
 
     [[nodiscard]] bool has_history() const {
         const Ranking ranking = scenario_.server.policy.ranking;
@@ -91,7 +87,9 @@ private:
         if (!has_history()) {
             commands_.queue(set, link_);
         } else if (scenario_.server.policy.ranking == Ranking::lfu) {
-            commands_.queue_restore(set, "FREQ", new_key_frequency, link_);
+            const std::int64_t decay_s = std::int64_t{60} * scenario_.server.lfu_decay_time;
+            const std::int64_t lost = decay_s == 0 ? 0 : key.idle_s / decay_s;
+            commands_.queue_restore(set, "FREQ", std::max<std::int64_t>(0, key.frequency - lost), link_);
         } else {
             // Every key gains the age that the first has at the start, so the order of loading does not show.
             const auto behind_first = std::chrono::round<std::chrono::seconds>(age_ - (start - WallClock::now()));

@@ -38,7 +38,7 @@ public:
     Recorder(const Scenario& scenario, const std::filesystem::path& binary, const Forecast& forecast)
         : scenario_(scenario),
           forecast_(forecast),
-          workload_(scenario.keys, scenario.clients, scenario.seed),
+          workload_(scenario.keys, scenario.clients, access_rules(scenario), scenario.seed),
           deployment_(binary, scenario.server),
           control_(std::in_place, deployment_.server()),
           commands_(scenario.keys, workload_.shapes(), *control_) {}

@@ -3,11 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "scenario/share.hpp"
+#include "scenario/scenario.hpp"
 
 namespace ttlsim {
-
-inline constexpr auto scaled = share;
 
 /// The nearest thing to a scenario that a private server can run. The model is then given the same.
 struct StandIn {

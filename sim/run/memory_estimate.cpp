@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "run/run.hpp"
+#include "scenario/changes.hpp"
 #include "scenario/relevance.hpp"
 #include "workload/ttl_drawer.hpp"
 
@@ -71,10 +72,11 @@ double keys_brought(const Scenario& scenario, const ClientSpec& client) {
     if (group.preloaded) {
         // A lookup lists a whole shard.
         const Duration life = shortest_life(group.ttl, client.start);
-        return std::min(count, commands_sent(scenario, client, life) * keys_a_shard / 2);
+        return std::min(static_cast<double>(group.keys_at_start()),
+                        commands_sent(scenario, client, life) * keys_a_shard / 2);
     }
     const bool only_sets = client.commands.size() == 1 && client.commands.front().verb == Verb::set;
-    if (!only_sets || scenario.server.maxmemory != 0 || !scenario.changes.empty()) return 0;
+    if (!only_sets || scenario.server.maxmemory != 0 || !change_times(scenario).empty()) return 0;
     const double sets =
         commands_sent(scenario, client, shortest_life(client.ttl.empty() ? group.ttl : client.ttl, client.start));
     return client.pick.kind == Pick::Kind::uniform ? -count * std::expm1(-sets / count) : std::min(count, sets);
@@ -90,7 +92,7 @@ std::vector<double> keys_held(const Scenario& scenario) {
     std::vector<double> held;
     for (const GroupSpec& group : scenario.keys) {
         const bool swept = group.preloaded && !streamed && std::ranges::any_of(group.ttl, dies);
-        held.push_back(swept ? static_cast<double>(*group.count) : 0);
+        held.push_back(swept ? static_cast<double>(group.keys_at_start()) : 0);
     }
     for (const ClientSpec& client : scenario.clients) {
         if (!client.enabled || !client.group || client.only_watches()) continue;
@@ -107,7 +109,7 @@ Bytes estimate_memory(const Scenario& scenario) {
     for (const double keys : keys_held(scenario)) bytes += keys * bytes_per_stored_key;
     for (const GroupSpec& group : scenario.keys) {
         if (!group.preloaded) continue;
-        const auto count = static_cast<double>(*group.count);
+        const auto count = static_cast<double>(group.keys_at_start());
         bytes += count * bytes_per_unlisted_key;
         bytes += std::min({count, deadline_spread_ms(group), length_ms}) * bytes_per_deadline;
     }

@@ -12,16 +12,9 @@ namespace {
 /// An open run gives up on writers that have been refused this long, once nothing is left to expire.
 constexpr std::chrono::hours longest_refusal{1};
 
-bool ever_reads_stamps(const Scenario& scenario) {
-    return std::ranges::any_of(settings_in_turn(scenario), [](const Settings& settings) {
-        const Ranking ranking = settings.policy.ranking;
-        return ranking == Ranking::lru || ranking == Ranking::lfu || ranking == Ranking::lrm;
-    });
-}
-
 std::uint64_t counted_keys(const Scenario& scenario) {
     std::uint64_t keys = 0;
-    for (const GroupSpec& group : scenario.keys) keys += group.count.value_or(0);
+    for (const GroupSpec& group : scenario.keys) keys += group.count.value_or(group.keys_at_start());
     return keys;
 }
 
@@ -35,15 +28,16 @@ Simulation::Simulation(const Scenario& scenario)
     : scenario_(scenario),
       end_(run_start + scenario.duration.value_or(open_run_cap)),
       one_way_(scenario.machine.round_trip() / 2),
-      workload_(scenario.keys, scenario.clients, scenario.seed),
+      workload_(scenario.keys, scenario.clients, access_rules(scenario), scenario.seed),
       preloads_(workload_.preloads()),
-      server_(scenario.server, {.machine = scenario.machine,
-                                .shapes = workload_.shapes(),
-                                .preloads = preloads_,
-                                .groups = workload_.group_names().size(),
-                                .seed = scenario.seed,
-                                .store = {ever_reads_stamps(scenario), counted_keys(scenario)},
-                                .horizon = millisecond_of(end_)}),
+      server_(scenario.server,
+              {.machine = scenario.machine,
+               .shapes = workload_.shapes(),
+               .preloads = preloads_,
+               .groups = workload_.group_names().size(),
+               .seed = scenario.seed,
+               .store = {access_rules(scenario).measure != AccessRules::Measure::nothing, counted_keys(scenario)},
+               .horizon = millisecond_of(end_)}),
       sampler_(scenario) {
     server_.average_from(run_start + scenario.warmup);
     callers_.reserve(workload_.clients().size());

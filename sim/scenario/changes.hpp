@@ -1,19 +1,19 @@
 #pragma once
 
 #include "scenario/scenario.hpp"
+#include "workload/access_history.hpp"
 
 namespace ttlsim {
 
-inline Settings after(const Change& change, Settings settings) {
-    for (const auto& [setting, value] : change.server) setting->set(settings, value);
-    return settings;
-}
+Settings after(const Change& change, Settings settings);
 
 /// The server's settings at the start, and after each change.
-inline std::vector<Settings> settings_in_turn(const Scenario& scenario) {
-    std::vector<Settings> all{scenario.server};
-    for (const Change& change : scenario.changes) all.push_back(after(change, all.back()));
-    return all;
-}
+std::vector<Settings> settings_in_turn(const Scenario& scenario);
+
+/// When the server, a group or a client changes: in order, and each instant once.
+std::vector<Instant> change_times(const Scenario& scenario);
+
+/// Those of the first policy in the run that ranks keys by their use.
+AccessRules access_rules(const Scenario& scenario);
 
 }  // namespace ttlsim

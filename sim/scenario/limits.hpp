@@ -27,6 +27,7 @@ inline constexpr double dataset_bytes = 0x1p60;
 inline constexpr std::uint64_t elements = 10'000'000'000;
 
 inline constexpr std::uint64_t commands = 1'000'000'000'000'000;  ///< in a round
+inline constexpr std::uint64_t connections = 1'000'000;           ///< of all clients together
 inline constexpr std::uint64_t pipeline = 1'000'000;
 inline constexpr std::uint64_t scan_count = 1'000'000'000;
 inline constexpr double rate = 1e9;

@@ -34,10 +34,6 @@ inline bool has_deadline(const TtlChoice& choice) {
     return choice.kind != TtlChoice::Kind::none && choice.kind != TtlChoice::Kind::keep;
 }
 
-inline bool has_age(const GroupSpec& group) {
-    return group.preloaded && std::ranges::count(group.ttl, TtlChoice::Kind::after, &TtlChoice::kind) > 0;
-}
-
 inline bool is_collection(const GroupSpec& group) {
     return group.type != ValueType::string && group.type != ValueType::integer;
 }

@@ -30,6 +30,7 @@ void thin(Rate& rate, double fraction) {
 Scenario share(Scenario scenario, double fraction) {
     for (GroupSpec& group : scenario.keys) {
         if (group.count) group.count = share_of_count(*group.count, fraction);
+        if (group.preloaded_count) group.preloaded_count = share_of_count(*group.preloaded_count, fraction);
     }
     for (ClientSpec& client : scenario.clients) {
         if (client.trace && client.enabled) {
@@ -39,6 +40,7 @@ Scenario share(Scenario scenario, double fraction) {
         if (!names_keys(client)) continue;
         if (client.limit) client.limit = share_of_count(*client.limit, fraction);
         if (client.rate) thin(*client.rate, fraction);
+        for (From<Rate>& change : client.later_rates) thin(change.value, fraction);
     }
     const Version& version = *scenario.server.version;
     scenario.server.maxmemory = share_of_limit(scenario.server.maxmemory, fraction, version);

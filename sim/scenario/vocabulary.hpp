@@ -17,12 +17,14 @@ constexpr auto words(const Words&... each) {
 inline constexpr auto scenario = words("$schema", "format", "description", "seed", "duration", "sample_every", "warmup",
                                        "server", "machine", "keys", "clients", "changes", "expect");
 inline constexpr auto machine = words("profile", "slowdown", "costs", "growth");
-inline constexpr auto change = words("at", "server");
+inline constexpr auto change = words("at", "server", "keys", "clients");
+inline constexpr auto group_change = words("ttl", "value_bytes", "bytes_per_key");
+inline constexpr auto client_change = words("rate", "ttl");
 inline constexpr auto group = words("count", "prefix", "key_bytes", "type", "value_bytes", "bytes_per_key", "elements",
-                                    "db", "preloaded", "ttl", "age");
+                                    "db", "preloaded", "ttl", "age", "idle", "frequency");
 inline constexpr auto client =
-    words("command", "trace", "keys", "pick", "ttl", "enabled", "start", "stop", "limit", "repeat", "pipeline", "rate",
-          "arrivals", "think", "on_refused", "refill", "touches", "touch_every", "count");
+    words("command", "trace", "keys", "pick", "ttl", "enabled", "start", "stop", "limit", "repeat", "connections",
+          "pipeline", "rate", "arrivals", "think", "on_refused", "refill", "touches", "touch_every", "count");
 inline constexpr auto ttl = words("after", "at", "every", "jitter", "spread", "weight");
 inline constexpr auto trace_ttl = words("scale", "jitter", "spread");
 inline constexpr auto size = words("uniform", "median", "sigma");

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "scenario/changes.hpp"
 #include "scenario/relevance.hpp"
 
 namespace ttlsim {
@@ -44,10 +45,10 @@ std::vector<std::string> scenario_warnings(const Scenario& scenario) {
                                            client.name, spell_duration(client.start - run_start)));
         }
     }
-    for (const Change& change : scenario.changes) {
-        if (change.at <= end) continue;
-        warnings.push_back(fmt::format("The change at {} has no effect: the run ends before it.",
-                                       spell_duration(change.at - run_start)));
+    for (const Instant at : change_times(scenario)) {
+        if (at <= end) continue;
+        warnings.push_back(
+            fmt::format("The change at {} has no effect: the run ends before it.", spell_duration(at - run_start)));
     }
     return warnings;
 }

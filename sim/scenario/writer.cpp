@@ -1,5 +1,6 @@
 #include "scenario/writer.hpp"
 
+#include <map>
 #include <utility>
 
 #include <nlohmann/json.hpp>
@@ -61,20 +62,6 @@ Json server_json(const Settings& settings, Defaults defaults) {
         server.add(setting.name, setting_json(setting, settings, defaults), setting_json(setting, untouched, defaults));
     }
     return server.take();
-}
-
-Json changes_json(const Scenario& scenario, Defaults defaults) {
-    Json changes = Json::array();
-    Settings settings = scenario.server;
-    for (const Change& change : scenario.changes) {
-        Members server(defaults);
-        settings = after(change, settings);
-        for (const auto& [setting, value] : change.server) {
-            server.add(setting->name, setting_json(*setting, settings, defaults));
-        }
-        changes.push_back({{"at", spelt(change.at)}, {"server", server.take()}});
-    }
-    return changes;
 }
 
 Json whole_machine_json(const Machine& machine) {
@@ -151,9 +138,18 @@ Json group_json(const GroupSpec& group, Defaults defaults) {
     }
     if (is_collection(group)) members.add("elements", group.elements, 1);
     members.add("db", group.db, 0);
-    members.add("preloaded", group.preloaded, group.count.has_value());
+    members.add("preloaded",
+                group.preloaded && group.preloaded_count ? Json(*group.preloaded_count) : Json(group.preloaded),
+                group.count.has_value());
     if (!group.ttl.empty()) members.add("ttl", rule_json(group.ttl, defaults));
-    if (has_age(group)) members.add("age", word(vocabulary::ages, group.age), "steady");
+    if (!group.preloaded) return members.take();
+    members.add("age", word(vocabulary::ages, group.age), "steady");
+    Json idle;
+    for (const double seconds : group.idle_s) idle.push_back(spelt(from_seconds(seconds)));
+    if (!idle.empty()) members.add("idle", std::move(idle));
+    Json frequency;
+    for (const double counter : group.frequency) frequency.push_back(json_number(counter));
+    if (!frequency.empty()) members.add("frequency", std::move(frequency));
     return members.take();
 }
 
@@ -214,6 +210,7 @@ Json client_json(const ClientSpec& client, const std::vector<GroupSpec>& groups,
         add_commands(members, client, groups);
     }
     if (client.rate) members.add("rate", rate_json(*client.rate));
+    members.add("connections", client.connections, 1);
     members.add("pipeline", client.pipeline, client.trace ? vocabulary::default_trace_pipeline : 1);
     if (client.refill) members.add("refill", spelt(*client.refill));
     if (client.writes())
@@ -224,6 +221,33 @@ Json client_json(const ClientSpec& client, const std::vector<GroupSpec>& groups,
     if (client.limit) members.add("limit", *client.limit);
     if (client.repeat) members.add("repeat", spelt(*client.repeat));
     return members.take();
+}
+
+/// One entry for each instant.
+Json changes_json(const Scenario& scenario, Defaults defaults) {
+    std::map<Instant, Json> changes;
+    for (const Instant at : change_times(scenario)) changes[at]["at"] = spelt(at);
+    Settings settings = scenario.server;
+    for (const Change& change : scenario.changes) {
+        settings = after(change, settings);
+        for (const auto& [setting, value] : change.server) {
+            changes[change.at]["server"][std::string(setting->name)] = setting_json(*setting, settings, defaults);
+        }
+    }
+    for (const GroupSpec& group : scenario.keys) {
+        const auto of_group = [&](Instant at) -> Json& { return changes[at]["keys"][group.name]; };
+        for (const auto& [at, rule] : group.later_ttls) of_group(at)["ttl"] = rule_json(rule, defaults);
+        for (const auto& [at, size] : group.later_sizes)
+            of_group(at)[group.bytes_per_key ? "bytes_per_key" : "value_bytes"] = size_json(size);
+    }
+    for (const ClientSpec& client : scenario.clients) {
+        const auto of_client = [&](Instant at) -> Json& { return changes[at]["clients"][client.name]; };
+        for (const auto& [at, rate] : client.later_rates) of_client(at)["rate"] = rate_json(rate);
+        for (const auto& [at, rule] : client.later_ttls) of_client(at)["ttl"] = rule_json(rule, defaults);
+    }
+    Json list = Json::array();
+    for (auto& [at, change] : changes) list.push_back(std::move(change));
+    return list;
 }
 
 }  // namespace

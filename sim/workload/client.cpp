@@ -18,12 +18,18 @@ Client::Sent Client::send(Instant now) {
     const std::uint32_t index = pool_.acquire();
     ConnectionPool::Connection& connection = pool_[index];
     std::vector<Request>& own = connection.own_batch;
-    connection.due = now;
     connection.from_script = to_retry_.empty() && (follow_ups_.empty() || follow_ups_.front().due > now);
     Batch batch;
     if (connection.from_script) {
+        connection.due = spec_->rate ? script_->due() : now;
         batch = script_->take(now);
+        if (pool_.size() > 1) {
+            // The script may make its next batch before this one is answered.
+            own.assign(batch.requests().begin(), batch.requests().end());
+            batch = Batch(own);
+        }
     } else {
+        connection.due = to_retry_.empty() ? follow_ups_.front().due : retry_due_;
         own.clear();
         own.swap(to_retry_);
         for (; own.size() < spec_->pipeline && !follow_ups_.empty() && follow_ups_.front().due <= now;

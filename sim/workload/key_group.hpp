@@ -2,59 +2,80 @@
 
 #include <span>
 
-#include "command/preload.hpp"
-#include "core/digits.hpp"
+#include "workload/access_history.hpp"
+#include "workload/group_shapes.hpp"
 #include "workload/placement.hpp"
-#include "workload/ttl_drawer.hpp"
 
 namespace ttlsim {
 
-/// The keys of one group. A key's position, size and first deadline all follow from its index; nothing is stored.
+/// The keys of one group. A key's position, size and past all follow from its index; nothing is stored.
 class KeyGroup {
 public:
-    /// Its keys take the placement's serials from `first_serial` on.
-    KeyGroup(const GroupSpec& spec, GroupId id, const Placement& placement, std::uint64_t first_serial, Shapes& shapes,
-             std::uint64_t seed);
+    struct Setup {
+        GroupId id;
+        const Placement& placement;
+        std::uint64_t first_serial;  ///< of the placement's, which its preloaded keys take
+        SteadyTraffic traffic;
+        AccessRules access;
+        bool unused_keys_are_old;  ///< rather than as if just written, for want of any traffic to go by
+        std::uint64_t seed;
+    };
+
+    KeyGroup(const GroupSpec& spec, Setup setup, Shapes& shapes);
 
     [[nodiscard]] const GroupSpec& spec() const { return *spec_; }
     [[nodiscard]] std::uint64_t first_serial() const { return first_serial_; }
     [[nodiscard]] bool starts_with_ttls() const { return ttls_.gives_ttls(); }
+    [[nodiscard]] std::span<const RankBand> rank_bands() const { return traffic_.bands(); }
 
-    [[nodiscard]] Position position(std::uint64_t index) const { return placement_.position(first_serial_ + index); }
+    [[nodiscard]] Position position(std::uint64_t index) const { return placement_.position(serial(index)); }
 
-    [[nodiscard]] ShapeId shape(std::uint64_t index) const {
-        const ShapeId shape = first_shape_ + std::min(static_cast<ShapeId>(decimal_digits(index)), name_lengths_) - 1;
-        return one_size_ ? shape : shape + draw_size(index) * name_lengths_;
-    }
+    /// As of the start of the run.
+    [[nodiscard]] ShapeId shape(std::uint64_t index) const { return shapes_.of(index); }
 
     /// Gives each request the position and the shape of the key that its index names.
     void locate(std::span<Request> requests) const;
 
+    /// Gives them the sizes that a change has put in force by `now`.
+    void follow_size_changes(std::span<Request> requests, Instant now) const {
+        if (later_shapes_.empty()) return;
+        if (const From<GroupShapes>* change = in_force(later_shapes_, now)) {
+            for (Request& request : requests) request.shape = change->value.of(request.index);
+        }
+    }
+
     /// Fills in all but the position. In place, since a copy of fields just written would stall the loop.
     void describe(std::uint64_t index, PreloadedKey& key) const {
         key.shape = shape(index);
-        if (!shared_start_) return draw_start(index, key);
+        if (!shared_start_ || has_history_) return draw_start(index, key);
         key.deadline = *shared_start_;
         key.idle_s = 0;
+        key.frequency = PreloadedKey::first_frequency;
     }
 
     void census(const Preload::Tally& tally) const;
 
-    /// In a group with no count: how many keys clients have made. The next has this index.
-    std::uint64_t made = 0;
+    /// In a group with no count: how many keys there have been. The next has this index.
+    std::uint64_t made;
 
 private:
-    [[nodiscard]] ShapeId draw_size(std::uint64_t index) const;
+    [[nodiscard]] std::uint64_t serial(std::uint64_t index) const {
+        return index + (index < keys_at_start_ ? first_serial_ : later_serials_);
+    }
+    TtlDrawer::Start start_of(std::uint64_t index, double renewals, Random& random) const;
     void draw_start(std::uint64_t index, PreloadedKey& key) const;
 
     const GroupSpec* spec_;
     Placement placement_;
+    std::uint64_t keys_at_start_;
     std::uint64_t first_serial_;
-    ShapeId first_shape_;  ///< of a shape for each size and each length of name
-    ShapeId name_lengths_;
-    bool one_size_ = true;
-    WeightedIndex sizes_;
-    Random size_draws_;
+    std::uint64_t later_serials_;  ///< beyond those of any other group with this placement
+    GroupShapes shapes_;
+    std::vector<From<GroupShapes>> later_shapes_;
+    SteadyTraffic traffic_;
+    AccessRules access_;
+    bool implies_history_;
+    bool has_history_;  ///< implied or stated
     TtlDrawer ttls_;
     Random ttl_draws_;
     std::optional<Deadline> shared_start_;  ///< if all preloaded keys have one deadline

@@ -28,7 +28,7 @@ KeyScript::KeyScript(const ClientSpec& spec, KeyGroup& group, bool plans_ahead, 
       group_(group),
       lookahead_(plans_ahead ? 2 * prefetch_distance : 0),
       verbs_(by_weight(spec.commands)),
-      ttls_(spec.ttl.empty() ? group.spec().ttl : spec.ttl),
+      ttls_(spec, group.spec()),
       draws_ttls_(!ttls_.constant_for_requests()),
       key_draws_(seed, "keys/" + spec.name),
       verb_draws_(seed, "verbs/" + spec.name),
@@ -36,19 +36,21 @@ KeyScript::KeyScript(const ClientSpec& spec, KeyGroup& group, bool plans_ahead, 
     for (const WeightedVerb& command : spec.commands) {
         Request& pattern = patterns_.emplace_back(pattern_for(command.verb, spec));
         pattern.db = group.spec().db;
-        if (!draws_ttls_ && pattern.effect != TtlEffect::keep) ttls_.apply(pattern, run_start, ttl_draws_);
+        if (!draws_ttls_ && pattern.effect != TtlEffect::keep)
+            ttls_.at(run_start).apply(pattern, run_start, ttl_draws_);
     }
 }
 
 Batch KeyScript::take(Instant now) {
-    const std::size_t count = batch_size();
+    const std::size_t count = start_batch();
     if (planned_.size() - taken_ < count + lookahead_) plan(count + 6 * lookahead_);
     const std::span<Request> untaken = std::span(planned_).subspan(taken_);
     const std::span<Request> requests = untaken.first(count);
     taken_ += count;
+    group_.follow_size_changes(requests, now);
     if (draws_ttls_) {
         for (Request& request : requests) {
-            if (request.effect != TtlEffect::keep) ttls_.apply(request, now, ttl_draws_);
+            if (request.effect != TtlEffect::keep) ttls_.at(now).apply(request, now, ttl_draws_);
         }
     }
     return {untaken, count};
@@ -57,7 +59,8 @@ Batch KeyScript::take(Instant now) {
 Request KeyScript::refill(const Request& get, Instant now) {
     Request set = get;
     set.op = Op::set;
-    ttls_.apply(set, now, ttl_draws_);
+    group_.follow_size_changes({&set, 1}, now);
+    ttls_.at(now).apply(set, now, ttl_draws_);
     return set;
 }
 
@@ -92,7 +95,14 @@ inline std::uint64_t KeyScript::pick(bool makes_key) {
 }
 
 inline std::uint64_t KeyScript::pick_by_zipf(std::uint64_t count) {
-    if (!zipf_ || zipf_->count() < count) zipf_.emplace(zipf_ ? count + count / 4 : count, spec().pick.exponent);
+    if (!zipf_ || zipf_->count() < count) [[unlikely]] {
+        const double stands_for = group_.spec().stands_for;
+        if (group_.spec().count) {
+            zipf_.emplace(group_.rank_bands(), spec().pick.exponent, stands_for);
+        } else {
+            zipf_.emplace(rank_bands(zipf_ ? count + count / 4 : count), spec().pick.exponent, stands_for);
+        }
+    }
     while (true) {
         if (const std::uint64_t rank = (*zipf_)(key_draws_); rank < count) return rank;
     }

@@ -25,7 +25,7 @@ private:
     std::size_t lookahead_;
     std::vector<Request> patterns_;  ///< for each verb of the mix
     WeightedIndex verbs_;
-    TtlDrawer ttls_;
+    TtlSchedule ttls_;
     bool draws_ttls_;
     std::optional<Zipf> zipf_;
     Random key_draws_;

@@ -5,11 +5,11 @@
 namespace ttlsim {
 
 std::vector<std::string> PacedScript::warnings() const {
-    if (pacer_.behind() < std::chrono::seconds{5}) return {};
-    return {
-        fmt::format("Client {} ended {} behind its rate: one connection waits for each reply. A larger pipeline may "
-                    "let it keep up.",
-                    spec_.name, humanize(to_seconds(pacer_.behind()), Unit::seconds))};
+    if (!pacer_.is_behind()) return {};
+    return {fmt::format(
+        "Client {} cannot keep up: it ended {} behind its {}, since a connection waits for each reply. "
+        "More connections or a larger pipeline may help.",
+        spec_.name, humanize(to_seconds(pacer_.behind()), Unit::seconds), spec_.repeat ? "rounds" : "rate")};
 }
 
 }  // namespace ttlsim

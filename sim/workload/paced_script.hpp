@@ -9,7 +9,7 @@ namespace ttlsim {
 class PacedScript : public Script {
 public:
     [[nodiscard]] Instant due() const final { return pacer_.due(); }
-    void answered(std::span<const Reply> replies, Instant now) override { finish_batch(replies.size(), now, false); }
+    void answered(std::span<const Reply> /*replies*/, Instant now) override { pacer_.answered(now); }
     [[nodiscard]] std::vector<std::string> warnings() const final;
 
 protected:
@@ -18,15 +18,18 @@ protected:
         : spec_(spec), pacer_(spec, seed), round_(spec.limit.value_or(pass.value_or(UINT64_MAX))) {}
 
     [[nodiscard]] const ClientSpec& spec() const { return spec_; }
-    [[nodiscard]] std::size_t batch_size() const { return std::min<std::uint64_t>(spec_.pipeline, round_ - sent_); }
 
-    void finish_batch(std::size_t commands, Instant now, bool ends_round) {
-        sent_ += commands;
-        pacer_.advance(commands, now);
-        if (ends_round || sent_ == round_) {
-            sent_ = 0;
-            pacer_.end_round(now);
-        }
+    /// How many commands go out now. take() calls this once.
+    std::size_t start_batch() {
+        const std::size_t commands = std::min<std::uint64_t>(spec_.pipeline, round_ - sent_);
+        pacer_.sent(commands);
+        if ((sent_ += commands) == round_) end_round();
+        return commands;
+    }
+
+    void end_round() {
+        sent_ = 0;
+        pacer_.end_round();
     }
 
 private:

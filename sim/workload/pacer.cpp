@@ -18,16 +18,28 @@ constexpr Instant far_future = run_start + std::chrono::years{100};
 }  // namespace
 
 Pacer::Pacer(const ClientSpec& spec, std::uint64_t seed)
-    : spec_(spec), random_(seed, "arrivals/" + spec.name), round_start_(spec.start), scheduled_(spec.start) {
+    : spec_(spec),
+      random_(seed, "arrivals/" + spec.name),
+      round_start_(spec.start),
+      scheduled_(spec.start),
+      thinking_until_(spec.think == Duration{} ? 0 : spec.connections, run_start) {
     // Poisson clients that start together do not send together.
     if (spec.rate && spec.poisson) schedule_after(spec.pipeline);
-    set_due(spec.start);
 }
 
-void Pacer::end_round(Instant now) {
+void Pacer::end_round() {
     round_start_ = spec_.repeat ? round_start_ + *spec_.repeat : never;
     scheduled_ = round_start_;
-    set_due(now);
+    level_ = {0, run_start};
+}
+
+Duration Pacer::behind() const {
+    const Instant next_round = spec_.repeat ? round_start_ + *spec_.repeat : never;
+    return last_answer_ - std::min(spec_.rate ? scheduled_ : never, next_round);
+}
+
+bool Pacer::is_behind() const {
+    return behind() > std::max<Duration>(std::chrono::seconds{1}, (last_answer_ - spec_.start) / 100);
 }
 
 /// Moves on to where the rate, integrated, gives that many commands.
@@ -50,21 +62,26 @@ void Pacer::schedule_after(double commands) {
 }
 
 Pacer::Level Pacer::level_at(Instant instant) const {
-    if (const auto* ramp = std::get_if<RampRate>(&*spec_.rate)) {
-        const Duration elapsed = instant - spec_.start;
-        if (elapsed >= ramp->over) return {ramp->to, far_future};
+    const auto next = std::ranges::upper_bound(spec_.later_rates, instant, {}, &From<Rate>::at);
+    const Instant changes = next == spec_.later_rates.end() ? far_future : next->at;
+    const From<Rate>* change = in_force(spec_.later_rates, instant);
+    const Rate& rate = change != nullptr ? change->value : *spec_.rate;
+
+    if (const auto* ramp = std::get_if<RampRate>(&rate)) {
+        const Duration elapsed = instant - (change != nullptr ? change->at : spec_.start);
+        if (elapsed >= ramp->over) return {ramp->to, changes};
         const Duration step = std::min(ramp->over - elapsed, ramp->over / steps_a_curve + Duration{1});
         return {std::lerp(ramp->from, ramp->to, to_seconds(elapsed + step / 2) / to_seconds(ramp->over)),
-                instant + step};
+                std::min(instant + step, changes)};
     }
-    if (const auto* daily = std::get_if<DailyRate>(&*spec_.rate)) {
-        if (daily->low == daily->high) return {daily->low, far_future};
+    if (const auto* daily = std::get_if<DailyRate>(&rate); daily != nullptr && daily->low != daily->high) {
         const Duration step = daily->period / steps_a_curve + Duration{1};
         const double turns =
             to_seconds((instant + step / 2 - daily->peak_at) % daily->period) / to_seconds(daily->period);
-        return {std::lerp(daily->low, daily->high, (1 + std::cos(2 * std::numbers::pi * turns)) / 2), instant + step};
+        return {std::lerp(daily->low, daily->high, (1 + std::cos(2 * std::numbers::pi * turns)) / 2),
+                std::min(instant + step, changes)};
     }
-    return {std::get<double>(*spec_.rate), far_future};
+    return {lasting_rate(rate), changes};
 }
 
 }  // namespace ttlsim

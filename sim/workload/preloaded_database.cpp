@@ -4,7 +4,7 @@ namespace ttlsim {
 
 void PreloadedDatabase::add(const KeyGroup& group) {
     groups_.push_back(&group);
-    ends_.push_back(group.first_serial() + group.spec().count.value_or(0));
+    ends_.push_back(group.first_serial() + group.spec().keys_at_start());
 }
 
 /// A binary search without branches, since a shard's serials come in random order.
@@ -36,7 +36,7 @@ std::vector<bool> PreloadedDatabase::shards_with_ttls() const {
     std::vector<bool> marks(shards);
     for (const KeyGroup* group : groups_) {
         if (!group->starts_with_ttls()) continue;
-        const std::uint64_t count = group->spec().count.value_or(0);
+        const std::uint64_t count = group->spec().keys_at_start();
         if (count >= dense * shards) {
             marks.assign(shards, true);
             break;

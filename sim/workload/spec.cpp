@@ -4,6 +4,12 @@
 
 namespace ttlsim {
 
+double lasting_rate(const Rate& rate) {
+    if (const auto* ramp = std::get_if<RampRate>(&rate)) return ramp->to;
+    if (const auto* daily = std::get_if<DailyRate>(&rate)) return (daily->low + daily->high) / 2;
+    return std::get<double>(rate);
+}
+
 bool ClientSpec::writes() const {
     return trace || refill || std::ranges::any_of(commands, [](const WeightedVerb& command) {
                return command.verb == Verb::set || command.verb == Verb::expire || command.verb == Verb::getex ||

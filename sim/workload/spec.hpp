@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -11,6 +12,20 @@
 
 // Key groups and clients as plain structs. The workload takes them validated.
 namespace ttlsim {
+
+/// What `changes` puts in force from an instant on.
+template <typename Value>
+struct From {
+    Instant at;
+    Value value;
+};
+
+/// The last of `changes`, which are in order of time, to have been made by `now`. Null if none has.
+template <typename Value>
+const From<Value>* in_force(const std::vector<From<Value>>& changes, Instant now) {
+    const auto next = std::ranges::upper_bound(changes, now, {}, &From<Value>::at);
+    return next == changes.begin() ? nullptr : &*std::prev(next);
+}
 
 enum class Spread : std::uint8_t { later, earlier, around };
 
@@ -50,6 +65,12 @@ struct WeightedSize {
 /// A key draws its size once, and keeps it when it is written again.
 using SizeRule = std::variant<Bytes, UniformSize, LogNormalSize, std::vector<WeightedSize>>;
 
+/// A node of a cluster, and its part of something.
+struct NodeShare {
+    std::string name;
+    double weight = 1;
+};
+
 struct GroupSpec {
     enum class Age : std::uint8_t { steady, fresh };
 
@@ -65,6 +86,19 @@ struct GroupSpec {
     bool preloaded = false;
     TtlRule ttl;
     Age age = Age::steady;
+
+    std::optional<std::uint64_t> preloaded_count;  ///< if fewer than `count`, or there is no count
+    /// Of the preloaded keys, as evenly spaced quantiles from the lowest to the highest. Empty: what the traffic
+    /// implies.
+    std::vector<double> idle_s, frequency;
+    std::vector<From<TtlRule>> later_ttls;
+    std::vector<From<SizeRule>> later_sizes;  ///< in place of bytes_per_key if there is one, or else of value_bytes
+    std::vector<NodeShare> shards;            ///< empty: spread as the cluster's slots are
+    double stands_for = 1;                    ///< in a sample or a shard: how many of the scenario's keys each one does
+
+    [[nodiscard]] std::uint64_t keys_at_start() const {
+        return preloaded ? preloaded_count.value_or(count.value_or(0)) : 0;
+    }
 };
 
 /// `getex` reads a key and renews its TTL. `session` writes a key, then touches it with `getex`.
@@ -82,7 +116,7 @@ struct Pick {
     double exponent = 1;
 };
 
-/// From one rate to another over a span that begins at the client's start; then it stays there.
+/// From one rate to another over a span that begins at the client's start, or with its change; then it stays there.
 struct RampRate {
     double from = 0;
     double to = 0;
@@ -99,6 +133,9 @@ struct DailyRate {
 
 /// Commands a second.
 using Rate = std::variant<double, RampRate, DailyRate>;
+
+/// In the long run: where a ramp ends, or a curve's mean.
+double lasting_rate(const Rate& rate);
 
 struct TraceSpec {
     std::filesystem::path file;  ///< to open
@@ -133,6 +170,9 @@ struct ClientSpec {
     std::uint16_t touches = 0;       ///< of a session
     Duration touch_every{};
     std::uint64_t scan_count = 10;
+
+    std::vector<From<TtlRule>> later_ttls;
+    std::vector<From<Rate>> later_rates;  ///< only if it has a rate
 
     /// Whether it can store a key or change a TTL.
     [[nodiscard]] bool writes() const;

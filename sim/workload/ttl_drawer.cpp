@@ -17,6 +17,26 @@ Millis draw_ttl(const TtlChoice& choice, Random& random) {
     return std::max(Millis{1}, choice.time + draw_shift(choice.jitter, random));
 }
 
+Deadline storable(Millis time) {
+    return std::clamp(Deadline{time}, Deadline{}, latest_deadline);
+}
+
+TtlDrawer::Start start_by(const TtlChoice& choice, Random& random) {
+    if (choice.kind == Kind::none || choice.kind == Kind::keep) return {};
+    if (choice.kind != Kind::after) return {storable(choice.time + draw_shift(choice.jitter, random))};
+    const Millis ttl = draw_ttl(choice, random);
+    return {.deadline = storable(ttl), .ttl = ttl};
+}
+
+/// How long a key keeps a TTL on average, until it dies or gets the next.
+double held_s(Millis ttl, double renewals) {
+    return renewals > 0 ? -std::expm1(-renewals * to_seconds(ttl)) / renewals : to_seconds(ttl);
+}
+
+Millis longest_given(const TtlChoice& choice) {
+    return choice.time + earliest_shift(choice.jitter) + choice.jitter.width;
+}
+
 }  // namespace
 
 Millis earliest_shift(const Jitter& jitter) {
@@ -61,14 +81,51 @@ void TtlDrawer::apply(Request& request, Instant now, Random& random) const {
     }
 }
 
-[[gnu::flatten]] TtlDrawer::Start TtlDrawer::at_start(GroupSpec::Age age, Random& random) const {
+[[gnu::flatten]] TtlDrawer::Start TtlDrawer::fresh(Random& random) const {
+    return start_by(choose(random), random);
+}
+
+[[gnu::flatten]] TtlDrawer::Start TtlDrawer::steady(double renewals, std::optional<double> place,
+                                                    Random& random) const {
     const TtlChoice& choice = choose(random);
-    if (choice.kind <= Kind::keep) return {};
-    const auto storable = [](Millis time) { return std::clamp(Deadline{time}, Deadline{}, latest_deadline); };
-    if (choice.kind != Kind::after) return {storable(choice.time + draw_shift(choice.jitter, random))};
-    const Millis ttl = draw_ttl(choice, random);
-    const Millis lived = age == GroupSpec::Age::steady ? draw_below(ttl, random) : Millis{};
-    return {storable(ttl - lived), lived};
+    if (choice.kind != Kind::after) return start_by(choice, random);
+    const Millis ttl = draws_nothing() ? choice.time : draw_held_ttl(renewals, random);
+    // Ages are uniform, but for the renewals that cut long ones short.
+    double share = place ? *place : random.fraction();
+    if (const double in_a_ttl = renewals * to_seconds(ttl); in_a_ttl > 0) {
+        share = -std::log1p(share * std::expm1(-in_a_ttl)) / in_a_ttl;
+    }
+    const Millis age{static_cast<Millis::rep>(share * static_cast<double>(ttl.count()))};
+    return {storable(ttl - age), age, ttl};
+}
+
+/// A running server holds each TTL in proportion to how often it is given and how long it is kept. This chooses a rule
+/// as if it always gave its longest, and then turns down shorter ones by as much.
+Millis TtlDrawer::draw_held_ttl(double renewals, Random& random) const {
+    const auto most_held = [&](const TtlChoice& choice) {
+        return choice.kind == Kind::after ? choice.weight * held_s(longest_given(choice), renewals) : 0;
+    };
+    while (true) {
+        const TtlChoice* chosen = nullptr;
+        double sum = 0;
+        for (const TtlChoice& choice : rule_) {
+            const double held = most_held(choice);
+            sum += held;
+            if (held > 0 && (chosen == nullptr || random.fraction() * sum < held)) chosen = &choice;
+        }
+        if (chosen == nullptr) return Millis{1};
+        const Millis ttl = draw_ttl(*chosen, random);
+        if (ttl == longest_given(*chosen)) return ttl;
+        if (random.fraction() * most_held(*chosen) < chosen->weight * held_s(ttl, renewals)) return ttl;
+    }
+}
+
+TtlSchedule::TtlSchedule(const ClientSpec& client, const GroupSpec& group)
+    : first_(client.ttl.empty() ? group.ttl : client.ttl) {
+    for (const auto& [at, rule] : group.later_ttls) {
+        if (client.ttl.empty() && in_force(client.later_ttls, at) == nullptr) later_.push_back({at, TtlDrawer(rule)});
+    }
+    for (const auto& [at, rule] : client.later_ttls) later_.push_back({at, TtlDrawer(rule)});
 }
 
 }  // namespace ttlsim

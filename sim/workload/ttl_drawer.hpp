@@ -18,28 +18,50 @@ class TtlDrawer {
 public:
     struct Start {
         Deadline deadline = no_deadline;
-        Millis age{};
+        Millis age{};  ///< since it got its TTL
+        Millis ttl{};  ///< 0 unless by an `after` rule
     };
 
     explicit TtlDrawer(TtlRule rule);
 
     /// Whether apply() gives every request the same, whenever it is sent.
     [[nodiscard]] bool constant_for_requests() const;
-    /// Whether at_start() gives every key the same.
+    /// Whether every preloaded key starts the same.
     [[nodiscard]] bool constant_at_start(GroupSpec::Age age) const;
     [[nodiscard]] bool gives_ttls() const;
 
     void apply(Request& request, Instant now, Random& random) const;
 
-    /// For a key that exists at time 0.
-    Start at_start(GroupSpec::Age age, Random& random) const;
+    /// For a key that was written at time 0.
+    Start fresh(Random& random) const;
+    /// For a key on a server that has been running, which gets a new TTL `renewals` times a second. `place` runs from 0
+    /// to 1 through the ages that it may have; none draws it.
+    Start steady(double renewals, std::optional<double> place, Random& random) const;
 
 private:
     const TtlChoice& choose(Random& random) const { return rule_.size() == 1 ? rule_.front() : rule_[mix_(random)]; }
     [[nodiscard]] bool draws_nothing() const { return rule_.size() == 1 && rule_.front().jitter.width == Millis{}; }
+    Millis draw_held_ttl(double renewals, Random& random) const;
 
     TtlRule rule_;
     WeightedIndex mix_;
+};
+
+/// The rule for a client's writes, through the run: its own from when it has one, or else its group's.
+class TtlSchedule {
+public:
+    TtlSchedule(const ClientSpec& client, const GroupSpec& group);
+
+    [[nodiscard]] bool constant_for_requests() const { return later_.empty() && first_.constant_for_requests(); }
+
+    [[nodiscard]] const TtlDrawer& at(Instant now) const {
+        const From<TtlDrawer>* change = later_.empty() ? nullptr : in_force(later_, now);
+        return change != nullptr ? change->value : first_;
+    }
+
+private:
+    TtlDrawer first_;
+    std::vector<From<TtlDrawer>> later_;
 };
 
 }  // namespace ttlsim

@@ -12,7 +12,7 @@ public:
     MonitorScript(const ClientSpec& spec, Op op, DbIndex db, std::uint64_t seed)
         : PacedScript(spec, std::nullopt, seed), requests_(spec.pipeline, {.db = db, .op = op}) {}
 
-    Batch take(Instant /*now*/) override { return Batch(std::span(requests_).first(batch_size())); }
+    Batch take(Instant /*now*/) override { return Batch(std::span(requests_).first(start_batch())); }
 
 private:
     std::vector<Request> requests_;
@@ -30,11 +30,15 @@ public:
         request_.match_group = true;
     }
 
-    Batch take(Instant /*now*/) override { return Batch({&request_, 1}); }
+    Batch take(Instant /*now*/) override {
+        start_batch();
+        return Batch({&request_, 1});
+    }
 
     void answered(std::span<const Reply> replies, Instant now) override {
         request_.key = static_cast<Position>(replies.front().value);
-        finish_batch(1, now, request_.key == 0 && spec().repeat && !spec().limit);
+        if (request_.key == 0 && spec().repeat && !spec().limit) end_round();
+        PacedScript::answered(replies, now);
     }
 
 private:

@@ -26,10 +26,23 @@ std::vector<bool> followed_groups(const std::vector<GroupSpec>& groups, const st
     return followed;
 }
 
+std::vector<SteadyTraffic> steady_traffic(const std::vector<GroupSpec>& groups,
+                                          const std::vector<ClientSpec>& clients) {
+    std::vector<std::vector<const ClientSpec*>> users(groups.size());
+    for (const ClientSpec& client : clients) {
+        if (client.enabled && client.group && !client.only_watches()) users[*client.group].push_back(&client);
+    }
+    std::vector<SteadyTraffic> traffic;
+    traffic.reserve(groups.size());
+    for (const GroupSpec& group : groups) traffic.emplace_back(group, users[traffic.size()]);
+    return traffic;
+}
+
 }  // namespace
 
-Workload::Workload(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients, std::uint64_t seed) {
-    add_groups(groups, seed);
+Workload::Workload(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients,
+                   const AccessRules& access, std::uint64_t seed) {
+    add_groups(groups, steady_traffic(groups, clients), access, seed);
     const std::vector<bool> followed = followed_groups(groups, clients);
     clients_.reserve(clients.size());
     for (const ClientSpec& spec : clients) {
@@ -37,24 +50,30 @@ Workload::Workload(const std::vector<GroupSpec>& groups, const std::vector<Clien
     }
 }
 
-void Workload::add_groups(const std::vector<GroupSpec>& groups, std::uint64_t seed) {
+void Workload::add_groups(const std::vector<GroupSpec>& groups, std::vector<SteadyTraffic> traffic,
+                          const AccessRules& access, std::uint64_t seed) {
     std::map<DbIndex, std::uint64_t> preloaded_keys;
     for (const GroupSpec& spec : groups) {
-        if (spec.preloaded) preloaded_keys[spec.db] += spec.count.value_or(0);
+        if (spec.preloaded) preloaded_keys[spec.db] += spec.keys_at_start();
     }
     for (const auto& [db, keys] : preloaded_keys) {
         preloaded_.try_emplace(db, db, Placement(keys, Random(seed, fmt::format("preloaded/{}", db))));
     }
 
+    const bool has_traffic = std::ranges::any_of(traffic, &SteadyTraffic::exists);
     groups_.reserve(groups.size());
     for (const GroupSpec& spec : groups) {
         const auto id = static_cast<GroupId>(groups_.size());
         group_names_.push_back(spec.name);
+        const auto add = [&](const Placement& placement, std::uint64_t first_serial) -> const KeyGroup& {
+            KeyGroup::Setup setup{id, placement, first_serial, std::move(traffic[id]), access, has_traffic, seed};
+            return groups_.emplace_back(spec, std::move(setup), shapes_);
+        };
         if (spec.preloaded) {
             PreloadedDatabase& database = preloaded_.at(spec.db);
-            database.add(groups_.emplace_back(spec, id, database.placement(), database.serials(), shapes_, seed));
+            database.add(add(database.placement(), database.serials()));
         } else {
-            groups_.emplace_back(spec, id, Placement(0, Random(seed, "positions/" + spec.name)), 0, shapes_, seed);
+            add(Placement(0, Random(seed, "positions/" + spec.name)), 0);
         }
     }
 }

@@ -15,7 +15,8 @@ namespace ttlsim {
 class Workload {
 public:
     /// The specs must outlive the workload.
-    Workload(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients, std::uint64_t seed);
+    Workload(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients, const AccessRules& access,
+             std::uint64_t seed);
     Workload(const Workload&) = delete;
     Workload& operator=(const Workload&) = delete;
 
@@ -33,7 +34,8 @@ public:
     }
 
 private:
-    void add_groups(const std::vector<GroupSpec>& groups, std::uint64_t seed);
+    void add_groups(const std::vector<GroupSpec>& groups, std::vector<SteadyTraffic> traffic, const AccessRules& access,
+                    std::uint64_t seed);
     std::unique_ptr<Script> make_script(const ClientSpec& spec, const std::vector<bool>& followed, std::uint64_t seed);
 
     Shapes shapes_;

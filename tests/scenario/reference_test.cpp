@@ -61,6 +61,8 @@ TEST_CASE("the JSON Schema is in step with the reader") {
     CHECK(properties(part.at("machine")) == names(vocabulary::machine));
     CHECK(properties(part.at("costs")) == names(cost_fields()));
     CHECK(properties(part.at("change")) == names(vocabulary::change));
+    CHECK(properties(part.at("group_change")) == names(vocabulary::group_change));
+    CHECK(properties(part.at("client_change")) == names(vocabulary::client_change));
     CHECK(properties(part.at("group")) == names(vocabulary::group));
     CHECK(properties(part.at("client")) == names(vocabulary::client));
     CHECK(properties(part.at("ttl")) == names(vocabulary::ttl));

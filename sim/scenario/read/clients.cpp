@@ -47,29 +47,6 @@ Pick read_pick(const Node& node) {
     return {Pick::Kind::zipf, node.at("zipf").number(0.001, 10)};
 }
 
-Rate read_rate(const Node& node) {
-    // At this rate, the next command is decades away; a lower one would overflow the clock.
-    constexpr double lowest = 1e-9;
-    if (!node.is_object()) {
-        if (node.number(0, limits::rate) == 0)
-            node.fail("must be above 0; to switch a client off, set \"enabled\" to false");
-        return node.number(lowest, limits::rate);
-    }
-    if (node.find("from") || node.find("to") || node.find("over")) {
-        node.allow_only(vocabulary::ramp);
-        const double from = node.at("from").number(0, limits::rate);
-        return RampRate{from, node.at("to").number(from < lowest ? lowest : 0, limits::rate),
-                        node.at("over").duration(Millis{1}, limits::run)};
-    }
-    node.allow_only(vocabulary::curve);
-    DailyRate curve;
-    curve.low = node.at("low").number(0, limits::rate);
-    curve.high = node.at("high").number(std::max(curve.low, lowest), limits::rate);
-    if (const auto peak_at = node.find("peak_at")) curve.peak_at = run_start + peak_at->duration({}, limits::run);
-    if (const auto period = node.find("period")) curve.period = period->duration(Millis{1}, limits::run);
-    return curve;
-}
-
 std::optional<Duration> read_retry(const Node& node) {
     if (!node.is_object()) {
         if (node.text() != "drop") node.fail(R"(must be "drop", or like {"retry": "100ms"})");
@@ -106,6 +83,13 @@ void read_pace(const Node& node, ClientSpec& client) {
         client.pipeline = static_cast<std::uint32_t>(pipeline->whole(1, limits::pipeline));
         if (client.pipeline > 1 && sends(client, {Verb::scan}))
             pipeline->fail("must be 1: each SCAN needs the last reply");
+    }
+    if (const auto connections = node.find("connections")) {
+        client.connections = static_cast<std::uint32_t>(connections->whole(1, limits::connections));
+        if (client.connections > 1 && sends(client, {Verb::scan}))
+            connections->fail("must be 1: each SCAN needs the last reply");
+        if (client.connections > 1 && client.trace)
+            connections->fail("must be 1, to keep the order of the trace; raise \"pipeline\" instead");
     }
     if (const auto rate = node.find("rate")) {
         if (client.trace && rate->is_object()) rate->fail("must be a plain number for a trace");
@@ -182,10 +166,34 @@ void read_keys(const Node& node, const GroupIndex& index, const std::vector<Grou
 
 }  // namespace
 
+Rate read_rate(const Node& node) {
+    // At this rate, the next command is decades away; a lower one would overflow the clock.
+    constexpr double lowest = 1e-9;
+    if (!node.is_object()) {
+        if (node.number(0, limits::rate) == 0)
+            node.fail("must be above 0; to switch a client off, set \"enabled\" to false");
+        return node.number(lowest, limits::rate);
+    }
+    if (node.find("from") || node.find("to") || node.find("over")) {
+        node.allow_only(vocabulary::ramp);
+        const double from = node.at("from").number(0, limits::rate);
+        return RampRate{from, node.at("to").number(from < lowest ? lowest : 0, limits::rate),
+                        node.at("over").duration(Millis{1}, limits::run)};
+    }
+    node.allow_only(vocabulary::curve);
+    DailyRate curve;
+    curve.low = node.at("low").number(0, limits::rate);
+    curve.high = node.at("high").number(std::max(curve.low, lowest), limits::rate);
+    if (const auto peak_at = node.find("peak_at")) curve.peak_at = run_start + peak_at->duration({}, limits::run);
+    if (const auto period = node.find("period")) curve.period = period->duration(Millis{1}, limits::run);
+    return curve;
+}
+
 std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vector<GroupSpec>& groups,
                                      const std::filesystem::path& folder) {
     const GroupIndex index(groups);
     std::vector<ClientSpec> clients;
+    std::uint64_t connections = 0;
     for (const Node& node : nodes) {
         node.allow_only(vocabulary::client);
         ClientSpec& client = clients.emplace_back();
@@ -201,6 +209,9 @@ std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vec
         read_keys(node, index, groups, client);
         read_schedule(node, groups, client);
         read_pace(node, client);
+        connections += client.connections;
+        if (connections > limits::connections)
+            node.fail(fmt::format("brings the connections over the limit of {}", limits::connections));
         find_if_relevant(node, "ttl", client.writes(), "set, expire, getex, session, a \"refill\" or a trace");
     }
     return clients;

@@ -87,7 +87,54 @@ DbIndex read_db(const Node& node, const Settings& server) {
     return static_cast<DbIndex>(db);
 }
 
+/// One value, or a list from the lowest to the highest.
+template <typename Read>
+std::vector<double> read_quantiles(const Node& node, const Read& read) {
+    std::vector<double> quantiles;
+    for (const Node& item : node.is_list() ? node.items() : std::vector{node}) quantiles.push_back(read(item));
+    if (quantiles.empty() || !std::ranges::is_sorted(quantiles))
+        node.fail("must be one value, or a list from the lowest to the highest");
+    return quantiles;
+}
+
+void read_preload(const Node& node, GroupSpec& group) {
+    group.preloaded = group.count.has_value();
+    if (const auto preloaded = node.find("preloaded");
+        preloaded && preloaded->text().find_first_of("0123456789") == 0) {
+        const std::uint64_t keys = preloaded->whole(0, limits::keys);
+        if (keys > group.count.value_or(keys))
+            preloaded->fail(fmt::format("is more than the group's count of {}", *group.count));
+        group.preloaded = keys != 0;
+        if (group.preloaded && keys != group.count) group.preloaded_count = keys;
+    } else if (preloaded) {
+        group.preloaded = preloaded->flag();
+        if (group.preloaded && !group.count) preloaded->fail("needs a \"count\" beside it, or to be a number of keys");
+    }
+    for (const auto* name : {"age", "idle", "frequency"}) {
+        if (const auto past = node.find(name); past && !group.preloaded)
+            past->fail("has no effect here; it is for preloaded keys");
+    }
+    if (const auto age = node.find("age")) group.age = static_cast<GroupSpec::Age>(age->choice(vocabulary::ages));
+    if (const auto idle = node.find("idle")) {
+        group.idle_s =
+            read_quantiles(*idle, [](const Node& item) { return to_seconds(item.duration({}, limits::ttl)); });
+    }
+    if (const auto frequency = node.find("frequency")) {
+        group.frequency = read_quantiles(*frequency, [](const Node& item) { return item.number(0, 255); });
+    }
+}
+
 }  // namespace
+
+SizeRule read_new_size(const Node& change, const GroupSpec& group) {
+    const std::string_view own = group.bytes_per_key ? "bytes_per_key" : "value_bytes";
+    if (const auto other = change.find(group.bytes_per_key ? "value_bytes" : "bytes_per_key")) {
+        other->fail(fmt::format("must be \"{}\", as in keys.{}", own, group.name));
+    }
+    return read_size(change.at(own), group.bytes_per_key ? 1 : 0,
+                     group.bytes_per_key ? limits::bytes_per_key : limits::string_bytes)
+        .rule;
+}
 
 std::vector<GroupSpec> read_groups(std::span<const Node> nodes, const Settings& server) {
     std::vector<GroupSpec> groups;
@@ -98,17 +145,14 @@ std::vector<GroupSpec> read_groups(std::span<const Node> nodes, const Settings& 
         GroupSpec& group = groups.emplace_back();
         group.name = node.name();
         if (const auto count = node.find("count")) group.count = count->whole(1, limits::keys);
-        group.preloaded = group.count.has_value();
-        if (const auto preloaded = node.find("preloaded")) {
-            group.preloaded = preloaded->flag();
-            if (group.preloaded && !group.count) preloaded->fail("needs a \"count\" beside it");
-        }
+        read_preload(node, group);
         if (const auto db = node.find("db")) group.db = read_db(*db, server);
         read_names(node, group);
         const Bytes bytes = read_values(node, group) + group.key_bytes.value_or(std::ssize(group.prefix));
 
-        all_keys += group.count.value_or(0);
-        all_bytes += static_cast<double>(group.count.value_or(0)) * static_cast<double>(bytes);
+        const std::uint64_t keys = group.count.value_or(group.keys_at_start());
+        all_keys += keys;
+        all_bytes += static_cast<double>(keys) * static_cast<double>(bytes);
         if (all_keys > limits::keys) node.fail(fmt::format("brings the keys over the limit of {}", limits::keys));
         if (all_bytes > limits::dataset_bytes) node.fail("brings the data over the limit of 2^60 bytes");
     }

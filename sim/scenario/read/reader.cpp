@@ -89,7 +89,6 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     if (const auto seed = node.find("seed")) scenario.seed = seed->whole(0, std::numeric_limits<std::uint64_t>::max());
     read_timing(node, scenario);
     if (const auto server = node.find("server")) scenario.server = read_server(*server);
-    if (const auto changes = node.find("changes")) scenario.changes = read_changes(*changes, scenario.server);
     if (const auto machine = node.find("machine")) scenario.machine = read_machine(*machine, folder);
 
     const std::vector<Node> groups = named_entries(node, "keys", limits::groups);
@@ -98,6 +97,7 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     scenario.clients = read_clients(clients, scenario.keys, folder);
     check_groups_are_used(groups, scenario);
     read_ttl_rules(groups, clients, scenario);
+    if (const auto changes = node.find("changes")) read_changes(*changes, scenario);
     check_run_ends(clients, scenario);
 
     if (const auto expect = node.find("expect")) {

@@ -16,15 +16,25 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder);
 // The parts of read_scenario(), in the order that it calls them.
 
 Settings read_server(const Node& node);
-std::vector<Change> read_changes(const Node& node, Settings settings);
 Machine read_machine(const Node& node, const std::filesystem::path& folder);
 /// Without their TTL rules.
 std::vector<GroupSpec> read_groups(std::span<const Node> nodes, const Settings& server);
 /// Without their TTL rules.
 std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vector<GroupSpec>& groups,
                                      const std::filesystem::path& folder);
-/// These come last, since whether a rule reaches a key depends on groups and clients alike.
+/// These come after both, since whether a rule reaches a key depends on groups and clients alike.
 void read_ttl_rules(std::span<const Node> groups, std::span<const Node> clients, Scenario& scenario);
+void read_changes(const Node& node, Scenario& scenario);
+
+// What a change shares with those.
+
+/// Also applies them to `settings`.
+std::vector<Change::Assignment> read_server_change(const Node& node, Settings& settings);
+/// The "value_bytes" or "bytes_per_key" of `change`, whichever the group has.
+SizeRule read_new_size(const Node& change, const GroupSpec& group);
+Rate read_rate(const Node& node);
+/// `other_rule` is the path of the rule that these keys do receive, if there is one.
+TtlRule read_rule(const Node& node, const std::string& other_rule);
 
 /// Whether "machine" holds a whole profile, as a written scenario does, so that its "profile" is only a name.
 bool holds_whole_profile(const Node& machine);

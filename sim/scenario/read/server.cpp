@@ -47,22 +47,14 @@ Settings read_server(const Node& node) {
     return settings;
 }
 
-std::vector<Change> read_changes(const Node& node, Settings settings) {
-    std::vector<Change> changes;
-    for (const Node& item : node.items()) {
-        item.allow_only(vocabulary::change);
-        const Node server = item.at("server");
-        if (const auto version = server.find("version")) version->fail("cannot change while the server runs");
-        Change change{run_start + item.at("at").duration({}, limits::run), assign(server, settings)};
-        if (change.server.empty()) server.fail("changes nothing");
-        for (const auto& [setting, value] : change.server) {
-            if (setting->changeable) continue;
-            server.fail(fmt::format("\"{0}\" cannot change while the server runs; set server.{0}", setting->name));
-        }
-        changes.push_back(std::move(change));
+std::vector<Change::Assignment> read_server_change(const Node& node, Settings& settings) {
+    if (const auto version = node.find("version")) version->fail("cannot change while the server runs");
+    std::vector<Change::Assignment> assignments = assign(node, settings);
+    for (const auto& [setting, value] : assignments) {
+        if (setting->changeable) continue;
+        node.fail(fmt::format("\"{0}\" cannot change while the server runs; set server.{0}", setting->name));
     }
-    std::ranges::stable_sort(changes, {}, &Change::at);
-    return changes;
+    return assignments;
 }
 
 }  // namespace ttlsim

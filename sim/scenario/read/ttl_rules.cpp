@@ -66,17 +66,6 @@ TtlChoice read_choice(const Node& node, const std::string& other_rule) {
     return choice;
 }
 
-TtlRule read_rule(const Node& node, const std::string& other_rule) {
-    if (!node.is_list()) {
-        if (node.is_object() && node.find("weight")) node.at("weight").fail("has no effect outside a list of rules");
-        return {read_choice(node, other_rule)};
-    }
-    TtlRule mix;
-    for (const Node& entry : node.items()) mix.push_back(read_choice(entry, other_rule));
-    check_weights(node, mix);
-    return mix;
-}
-
 void read_trace_ttl(const Node& node, TraceSpec& trace) {
     node.allow_only(vocabulary::trace_ttl);
     if (const auto scale = node.find("scale")) trace.ttl_scale = scale->number(1e-6, 1e6);
@@ -111,13 +100,20 @@ void read_group_rule(const Node& node, const Writers& writers, GroupSpec& group)
                     : fmt::format("reaches no key, since each writer has its own; did you mean {}?", writers.own_rule));
         }
     }
-    if (const auto age = node.find("age")) {
-        group.age = static_cast<GroupSpec::Age>(age->choice(vocabulary::ages));
-        if (!has_age(group)) age->fail("has no effect here; it is for preloaded keys with an \"after\" rule");
-    }
 }
 
 }  // namespace
+
+TtlRule read_rule(const Node& node, const std::string& other_rule) {
+    if (!node.is_list()) {
+        if (node.is_object() && node.find("weight")) node.at("weight").fail("has no effect outside a list of rules");
+        return {read_choice(node, other_rule)};
+    }
+    TtlRule mix;
+    for (const Node& entry : node.items()) mix.push_back(read_choice(entry, other_rule));
+    check_weights(node, mix);
+    return mix;
+}
 
 void read_ttl_rules(std::span<const Node> groups, std::span<const Node> clients, Scenario& scenario) {
     std::vector<Writers> writers(groups.size());

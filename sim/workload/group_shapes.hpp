@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/digits.hpp"
+#include "core/random.hpp"
+#include "workload/spec.hpp"
+#include "workload/weights.hpp"
+
+namespace ttlsim {
+
+/// The shapes of a group's keys under one size rule: one for each size and each length of name.
+class GroupShapes {
+public:
+    GroupShapes(const GroupSpec& spec, GroupId id, const SizeRule& size, Shapes& shapes, std::uint64_t seed);
+
+    [[nodiscard]] ShapeId of(std::uint64_t index) const {
+        const ShapeId shape = first_ + std::min(static_cast<ShapeId>(digits(index)), name_lengths_) - 1;
+        return one_size_ ? shape : shape + draw_size(index) * name_lengths_;
+    }
+
+    /// The first key after `index` that may have another shape.
+    [[nodiscard]] std::uint64_t next_unlike(std::uint64_t index) const {
+        return one_size_ ? (powers_of_ten[static_cast<std::size_t>(digits(index))] + stride_ - 1) / stride_ : index + 1;
+    }
+
+private:
+    [[nodiscard]] int digits(std::uint64_t index) const { return decimal_digits(index * stride_); }
+    [[nodiscard]] ShapeId draw_size(std::uint64_t index) const;
+
+    ShapeId first_;
+    ShapeId name_lengths_ = 1;
+    std::uint64_t stride_;  ///< a key of a sample has a name as long as those that it stands for
+    bool one_size_;
+    WeightedIndex sizes_;
+    Random draws_;
+};
+
+}  // namespace ttlsim

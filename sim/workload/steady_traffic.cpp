@@ -1,0 +1,95 @@
+#include "workload/steady_traffic.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include <boost/math/tools/roots.hpp>
+
+namespace ttlsim {
+namespace {
+
+/// What a client sends in a second, if it was sending before the run began.
+double rate_before_the_run(const ClientSpec& client) {
+    const bool steady = client.start == run_start && client.stop == never && !client.limit;
+    if (!steady || !client.rate || client.pick.kind == Pick::Kind::sequential) return 0;
+    const auto* ramp = std::get_if<RampRate>(&*client.rate);
+    return ramp != nullptr ? ramp->from : lasting_rate(*client.rate);
+}
+
+/// The parts of a client's commands that read, write and renew.
+KeyRates mix_of(const ClientSpec& client) {
+    double all = 0;
+    KeyRates mix;
+    for (const auto& [verb, weight] : client.commands) {
+        all += weight;
+        if (verb != Verb::del) (verb == Verb::get ? mix.reads : mix.writes) += weight;
+    }
+    return {mix.reads / all, mix.writes / all, client.ttl.empty() ? mix.writes / all : 0};
+}
+
+}  // namespace
+
+SteadyTraffic::SteadyTraffic(const GroupSpec& group, std::span<const ClientSpec* const> clients) {
+    if (!group.count) return;
+    const bool skewed =
+        std::ranges::any_of(clients, [](const ClientSpec* client) { return client->pick.kind == Pick::Kind::zipf; });
+    bands_ = skewed ? rank_bands(*group.count) : std::vector{RankBand{0, *group.count, 0, *group.count}};
+    if (!group.preloaded || group.age != GroupSpec::Age::steady) return;
+    for (const ClientSpec* client : clients) add(*client, group);
+    if (skewed && exists() && group.keys_at_start() < *group.count) put_first(group.keys_at_start());
+}
+
+void SteadyTraffic::add(const ClientSpec& client, const GroupSpec& group) {
+    const double rate = rate_before_the_run(client);
+    if (rate == 0) return;
+    const bool zipf = client.pick.kind == Pick::Kind::zipf;
+    const std::vector<double> chances =
+        zipf_chances(bands_, zipf ? client.pick.exponent : 0, zipf ? group.stands_for : 1);
+    const KeyRates mix = mix_of(client);
+    rates_.resize(bands_.size());
+    for (std::size_t band = 0; band < bands_.size(); ++band) {
+        const double picks = rate * chances[band] / static_cast<double>(bands_[band].keys);
+        rates_[band].reads += picks * mix.reads;
+        rates_[band].writes += picks * mix.writes;
+        rates_[band].renewals += picks * mix.renewals;
+    }
+}
+
+/// A cache holds the keys that were asked for within some time, be it a TTL or what LRU leaves them (Che, Tung and
+/// Wang, 2002). This finds the time that makes them `present` in number, and parts each band in two.
+void SteadyTraffic::put_first(std::uint64_t present) {
+    const auto held = [&](std::size_t band, double log_time) {
+        const double rate = rates_[band].reads + rates_[band].writes;
+        return -static_cast<double>(bands_[band].keys) * std::expm1(-rate * std::exp(log_time));
+    };
+    const auto surplus = [&](double log_time) {
+        double keys = 0;
+        for (std::size_t band = 0; band < bands_.size(); ++band) keys += held(band, log_time);
+        return keys - static_cast<double>(present);
+    };
+    constexpr double widest = 500;
+    if (surplus(widest) <= 0) return;
+    const double log_time = boost::math::tools::bisect(surplus, -widest, widest, [](double low, double high) {
+                                return high - low < 1e-9;
+                            }).second;
+
+    std::vector<RankBand> bands;
+    std::vector<KeyRates> rates;
+    for (const bool is_present : {true, false}) {
+        double sum = 0;
+        for (std::size_t band = 0; band < bands_.size(); ++band) {
+            const double before = std::exchange(sum, sum + held(band, log_time));
+            RankBand part = bands_[band];
+            const auto keys = std::min(part.keys, static_cast<std::uint64_t>(std::round(sum) - std::round(before)));
+            part.keys = is_present ? keys : part.keys - keys;
+            part.first_index = bands.empty() ? 0 : bands.back().first_index + bands.back().keys;
+            if (part.keys == 0) continue;
+            bands.push_back(part);
+            rates.push_back(rates_[band]);
+        }
+    }
+    bands_ = std::move(bands);
+    rates_ = std::move(rates);
+}
+
+}  // namespace ttlsim
