@@ -32,6 +32,9 @@ class Preload {
 public:
     using Tally = std::function<void(ShapeId shape, Deadline deadline, std::int64_t keys)>;
 
+    /// Keys that were not loaded apart lie among each other in memory.
+    using Visit = std::function<void(const PreloadedKey& key, bool loaded_apart)>;
+
     virtual ~Preload() = default;
 
     [[nodiscard]] virtual DbIndex db() const = 0;
@@ -39,6 +42,10 @@ public:
 
     /// Replaces `keys` with those of one shard, in an order of its own that is the same every time.
     virtual void list(std::size_t shard, std::vector<PreloadedKey>& keys) const = 0;
+
+    /// Shows the keys whose positions, from the second bit up, end in as many ones as `one_in`, a power of two, has
+    /// zeros.
+    virtual void sample(std::int64_t one_in, const Visit& visit) const = 0;
 
     /// For each shard, false if it surely has no key with a TTL.
     [[nodiscard]] virtual std::vector<bool> shards_with_ttls() const = 0;

@@ -12,9 +12,21 @@ Keyspace::Keyspace(const KeyspaceOptions& options, const Shapes& shapes, std::sp
     : ledger(options.groups, options.horizon, options.replica_lag),
       options_(options),
       shapes_(shapes),
-      tables_{options.tables, memory, clock} {
+      tables_{options.tables, memory, clock},
+      feed_(options.version, options.allocator, options.shares_integers, shapes) {
     learn_shapes();
     for (const Preload* preload : preloads) load(*preload);
+    feed_.load(preloads, size_, options.fragmentation, Random(options.seed, "server/heap"));
+}
+
+void Keyspace::set_forked(bool forked) {
+    tables_.forked = forked;
+    std::array<Bytes, 2> tables{};
+    for (const Database* database : in_use_) {
+        tables[0] += database->tables(KeySet::all_keys).bytes();
+        tables[1] += database->tables(KeySet::ttl_keys).bytes();
+    }
+    feed_.share(forked, tables, memory.of(Account::keys));
 }
 
 void Keyspace::load(const Preload& preload) {
@@ -42,7 +54,9 @@ void Keyspace::add_footprints() {
     while (footprints_.size() < shapes_.size()) {
         const Shape& shape = shapes_[static_cast<ShapeId>(footprints_.size())];
         const auto bytes = [&](bool has_ttl) {
-            return key_footprint(shape, has_ttl, options_.layout, options_.allocator) + options_.extra_bytes_per_key;
+            return key_footprint(shape, has_ttl, options_.version.layout, options_.allocator,
+                                 options_.shares_integers) +
+                   options_.extra_bytes_per_key;
         };
         // Measured: a small key is one allocation, large ones have fewer neighbours to a slab, and a long name takes
         // longer to hash and to compare.

@@ -7,7 +7,7 @@
 
 #include "keyspace/database.hpp"
 #include "keyspace/dead_ledger.hpp"
-#include "keyspace/layout.hpp"
+#include "keyspace/heap_feed.hpp"
 
 namespace ttlsim {
 
@@ -24,10 +24,13 @@ struct Footprint {
 };
 
 struct KeyspaceOptions {
-    Layout layout = Layout::separate;
+    const Version& version;
     Allocator allocator = Allocator::jemalloc;
     TableRules tables{};
+    bool shares_integers = false;
     Bytes extra_bytes_per_key = 0;
+    Bytes fragmentation = 0;
+    std::uint64_t seed = 1;
     std::size_t slots = 1;
     StoreOptions store{};
     std::size_t groups = 1;
@@ -76,19 +79,25 @@ public:
     void insert(Database& database, Record record, Stamp stamp) {
         database.insert(record, stamp);
         count_in(record);
+        if (heap().samples(record.position())) feed_.insert(record);
     }
 
-    void replace(Database& database, KeyRef key, Record record) {
+    void replace(Database& database, KeyRef key, Record record, Rewrite what) {
         const Record old = key.record();
         database.replace(key, record);
         const Bytes old_bytes = bytes_of(old);
         const Bytes bytes = bytes_of(record);
         memory.add(Account::keys, bytes - old_bytes);
+        if ((bytes != old_bytes || is_forked()) && heap().samples(record.position())) feed_.replace(old, record, what);
         if (old.has_ttl()) ledger.leave(footprint(old.shape()).group, old.deadline(), {1, old_bytes});
         if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {1, bytes});
     }
 
-    /// For keys that their database erases.
+    /// For keys that their database erases: this for each, and count_out() for all that are alike.
+    void release_blocks(Record record) {
+        if (heap().samples(record.position())) feed_.erase(record);
+    }
+
     void count_out(GroupId group, Deadline deadline, KeysAndBytes amount) {
         size_ -= amount.keys;
         memory.add(Account::keys, -amount.bytes);
@@ -99,6 +108,14 @@ public:
         tables_.key_cost = key;
         tables_.bucket_cost = bucket;
     }
+
+    [[nodiscard]] Heap& heap() { return feed_.heap; }
+    [[nodiscard]] const Heap& heap() const { return feed_.heap; }
+
+    /// Whether a child shares the server's pages.
+    [[nodiscard]] bool is_forked() const { return tables_.forked; }
+    void set_forked(bool forked);
+    [[nodiscard]] Bytes copied_outside_heap() const { return feed_.copied_outside_heap(); }
 
     Memory memory;
     DeadLedger ledger;
@@ -118,6 +135,7 @@ private:
     KeyspaceOptions options_;
     const Shapes& shapes_;
     TableContext tables_;
+    HeapFeed feed_;
     std::int64_t size_ = 0;
     std::vector<Footprint> footprints_;
     std::vector<std::unique_ptr<Database>> by_index_;

@@ -29,13 +29,14 @@ Allocations object_with_key(const Shape& shape, bool has_ttl, Layout layout) {
 
 }  // namespace
 
-Allocations string_blocks(const Shape& shape, bool has_ttl, Layout layout) {
+Allocations string_blocks(const Shape& shape, bool has_ttl, Layout layout, bool shares_integers) {
     constexpr Bytes longest_embedded = 44;
     if (has_ttl_field(layout)) return object_with_key(shape, has_ttl, layout);
     const Bytes name = sds_bytes(shape.key_bytes);
     const bool is_text = shape.type == ValueType::string;
     const bool embedded = is_text && shape.value_bytes <= longest_embedded;
     Allocations blocks{{object_header + (embedded ? embedded_sds_overhead + shape.value_bytes : 0)}};
+    if (shares_integers && !is_text && shape.value_bytes > 0 && shape.value_bytes <= 4) blocks.clear();
     if (is_text && !embedded) blocks.push_back({sds_bytes(shape.value_bytes)});
     blocks.push_back({layout == Layout::separate ? name : 17 + name});
     if (layout == Layout::separate) blocks.push_back({table_entry});
@@ -49,8 +50,8 @@ Bytes sds_bytes(Bytes length) {
     return (length < 65536 ? 5 : 9) + length + 1;
 }
 
-Bytes key_footprint(const Shape& shape, bool has_ttl, Layout layout, Allocator allocator) {
-    if (shape.stated_bytes == 0) return used_by(string_blocks(shape, has_ttl, layout), allocator);
+Bytes key_footprint(const Shape& shape, bool has_ttl, Layout layout, Allocator allocator, bool shares_integers) {
+    if (shape.stated_bytes == 0) return used_by(string_blocks(shape, has_ttl, layout, shares_integers), allocator);
     // MEMORY USAGE includes a TTL field inside the object, but not an entry in the expires table.
     return shape.stated_bytes + (has_ttl && !has_ttl_field(layout) ? size_class(table_entry, allocator) : 0);
 }

@@ -4,10 +4,10 @@
 #include <memory>
 #include <span>
 
+#include "core/marks.hpp"
 #include "core/prefetch.hpp"
 #include "keyspace/block.hpp"
 #include "keyspace/key_walk.hpp"
-#include "keyspace/marks.hpp"
 
 namespace ttlsim {
 

@@ -33,6 +33,12 @@ void SlotTables::preload(Slot slot, std::int64_t keys) {
     update(slot, [&](TableModel& table) { table.preload(keys, *context_); });
 }
 
+Bytes SlotTables::bytes() const {
+    Bytes bytes = 0;
+    for (const TableModel& table : tables_) bytes += table.bytes();
+    return bytes;
+}
+
 void SlotTables::settle(Slot slot) {
     update(slot, [&](TableModel& table) { table.settle(*context_); });
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "keyspace/marks.hpp"
+#include "core/marks.hpp"
 #include "keyspace/table_model.hpp"
 
 namespace ttlsim {
@@ -37,6 +37,8 @@ public:
     Work rehash_for(Work budget);
 
     [[nodiscard]] std::int64_t size() const { return size_; }
+    [[nodiscard]] const TableRules& rules() const { return context_->rules; }
+    [[nodiscard]] Bytes bytes() const;
     [[nodiscard]] bool rehashing() const { return rehashing_count_ != 0; }
     [[nodiscard]] const TableModel& operator[](Slot slot) const { return tables_[slot]; }
     /// The first slot with keys at or after `slot`, or Marks::none.

@@ -122,6 +122,12 @@ Work TableModel::rehash_cost(double keys, double buckets, const TableContext& co
     return std::chrono::duration_cast<Work>(keys * context.key_cost + words * context.bucket_cost);
 }
 
+bool TableModel::is_frozen(const TableContext& context) const {
+    const ForkedRules& rules = context.rules.forked;
+    return context.forked && current_.buckets < rules.rehashes_from_growth * old_.buckets &&
+           old_.buckets < rules.rehashes_from_shrink * current_.buckets;
+}
+
 void TableModel::apply_counts(TableContext& context) {
     if (current_.buckets == 0 && inserts_ != 0) current_.buckets = buckets_for(0, context.rules);
     const auto inserts = static_cast<double>(inserts_);
@@ -140,7 +146,7 @@ void TableModel::apply_counts(TableContext& context) {
         current_.remove(erases - from_old);
     }
     current_.keys = std::max(0.0, static_cast<double>(size_) - old_.keys);
-    if (steps_ != 0) take_steps(static_cast<double>(steps_), context);
+    if (steps_ != 0 && !is_frozen(context)) take_steps(static_cast<double>(steps_), context);
     inserts_ = erases_ = steps_ = 0;
 }
 
@@ -178,7 +184,7 @@ void TableModel::move(double keys, double buckets, TableContext& context) {
 void TableModel::try_to_grow(TableContext& context) {
     const TableRules& rules = context.rules;
     const std::int64_t fits = capacity(rules);
-    if (rehashing() || size_ <= fits) return;
+    if (rehashing() || size_ <= fits * (context.forked ? rules.forked.grows_at_load : 1)) return;
     const std::int64_t buckets = buckets_for(rules.grows_to_twice_the_keys ? 2 * (size_ - 1) : size_, rules);
     const double tolerated_load = seven_slots(rules) ? 5 : 1.618;
     const bool can_wait = static_cast<double>(size_ - 1) <= tolerated_load * static_cast<double>(fits);
@@ -188,6 +194,8 @@ void TableModel::try_to_grow(TableContext& context) {
 
 void TableModel::try_to_shrink(TableContext& context) {
     if (rehashing() || size_ > shrinks_at(context.rules)) return;
+    const double load = static_cast<double>(size_) / static_cast<double>(capacity(context.rules));
+    if (context.forked && load >= context.rules.forked.shrinks_below_load) return;
     const std::int64_t buckets = buckets_for(size_, context.rules);
     if (context.rules.postpones_shrink && crosses_limit(buckets, context)) return;
     start_resize(buckets);

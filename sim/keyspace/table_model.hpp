@@ -17,6 +17,7 @@ struct TableContext {
     WorkClock& clock;
     Work key_cost{};     ///< of moving a key in a rehash
     Work bucket_cost{};  ///< of passing eight bytes of the old array
+    bool forked = false;
 };
 
 /// One of the server's hash tables, as counters: array sizes, rehash progress, and the expected number of chain nodes
@@ -59,6 +60,7 @@ public:
     void release(TableContext& context);
 
     [[nodiscard]] std::int64_t size() const { return size_; }
+    [[nodiscard]] Bytes bytes() const { return bytes_; }
     [[nodiscard]] bool rehashing() const { return old_.buckets != 0; }
     [[nodiscard]] bool resize_due(const TableRules& rules) const;
 
@@ -89,6 +91,8 @@ private:
     /// The new array's load where the rehash has not yet brought its keys, and where it has.
     [[nodiscard]] std::pair<double, double> loads(double keys) const;
     [[nodiscard]] Work rehash_cost(double keys, double buckets, const TableContext& context) const;
+
+    [[nodiscard]] bool is_frozen(const TableContext& context) const;
 
     void apply_counts(TableContext& context);
     void take_steps(double steps, TableContext& context);

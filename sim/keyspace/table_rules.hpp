@@ -16,6 +16,14 @@ struct Steps {
     std::uint8_t expires = 0;
 };
 
+/// While there is a child, a table is left alone unless it is far from the right size. A load is a share of what fits.
+struct ForkedRules {
+    std::int64_t grows_at_load = 6;
+    double shrinks_below_load = 0;
+    std::int64_t rehashes_from_growth = 5;  ///< steps are taken only if the new array is this many times as large,
+    std::int64_t rehashes_from_shrink = 5;  ///< or as small
+};
+
 /// How a server version sizes and rehashes its hash tables.
 struct TableRules {
     Buckets buckets = Buckets::chained;
@@ -29,6 +37,7 @@ struct TableRules {
     std::int64_t statistics_bytes = 0;     ///< more for each cluster slot that has keys
     double grow_key_cost = 1;              ///< of moving a key to a larger array, relative to the machine profile
     double shrink_key_cost = 1;            ///< and to a smaller one, which may not need to hash it again
+    ForkedRules forked{};
 
     /// Cron's check of the sizes goes round all of a cluster's slots, whether the node owns them or not.
     std::size_t slots_in_cluster = 16384;

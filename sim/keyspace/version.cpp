@@ -36,6 +36,9 @@ std::vector<Version> make_table() {
         v.empty_bytes = 812'000;
         v.reclaim_cost = 0.85;
         v.client_bytes = 21'000;
+        v.idle_client_bytes = 21'000;
+        v.process_bytes = 10'000'000;
+        v.child_holds_aof_changes = true;
     });
     row("redis-6.0", 600, "redis-5.0", Evidence::source, [](Version& v) {
         v.sampling = Sampling::bucket_order;
@@ -54,12 +57,23 @@ std::vector<Version> make_table() {
         v.reclaim_cost = 0.72;
         v.empty_bytes = 886'000;
         v.client_bytes = 31'000;
+        v.idle_client_bytes = 2'300;
         v.first_command_bytes = 25'000;
+        v.shares_stream = true;
+        v.child_holds_aof_changes = false;
+        v.heap.child_gives_back = true;
+        v.heap.purge_delay = {};
+        v.process_bytes = 10'700'000;
         v.collections.table_header = 56;
         v.collections.list_node = 40;
         v.collections.stream_header = 112;
     });
+    // Only ElastiCache has it, as its own build of 7.0.
+    row("redis-7.1", 701, "redis-7.0", Evidence::source, [](Version&) {});
     row("redis-7.2", 702, "redis-7.0", Evidence::binary, [](Version& v) {
+        v.heap.pads_large_blocks = false;
+        v.removal_writes_object = true;
+        v.process_bytes = 11'200'000;
         v.sampling = Sampling::scan_order;
         v.tables.shrink_key_cost = 0.6;
         v.fixes_sleep_early = false;
@@ -73,6 +87,8 @@ std::vector<Version> make_table() {
         v.sampling = Sampling::scan_one_lap;
         v.tables.resizes_eagerly = true;
         v.tables.postpones_shrink = true;
+        v.tables.forked = {
+            .grows_at_load = 4, .shrinks_below_load = 1.0 / 32, .rehashes_from_growth = 4, .rehashes_from_shrink = 32};
         v.tables.steps_on_own_bucket = true;
         v.table_per_slot = true;
         v.shares_rehash_budget = true;
@@ -80,8 +96,13 @@ std::vector<Version> make_table() {
         v.cluster_bytes = 1'382'000;
         v.empty_bytes = 958'000;
         v.reclaim_cost = 1;
+        v.process_bytes = 11'700'000;
     });
-    row("redis-8.0", 800, "redis-7.4", Evidence::source, [](Version& v) { v.tables.statistics_bytes = 2464; });
+    row("redis-8.0", 800, "redis-7.4", Evidence::source, [](Version& v) {
+        v.tables.statistics_bytes = 2464;
+        v.defrag_timer = true;
+        v.defrag_backs_off = true;
+    });
     row("redis-8.2", 802, "redis-8.0", Evidence::source, [](Version& v) {
         v.expires_on_the_millisecond = true;
         v.scan_expires_unmatched = true;
@@ -92,6 +113,8 @@ std::vector<Version> make_table() {
         v.cluster_bytes = 1'604'000;
         v.tables.header_bytes = 80;
         v.client_bytes = 11'000;
+        v.idle_client_bytes = 2'750;
+        v.process_bytes = 13'000'000;
         v.collections.stream_header = 136;
         v.collections.pending_entry = 216;
     });
@@ -106,6 +129,8 @@ std::vector<Version> make_table() {
     row("redis-8.8", 808, "redis-8.6", Evidence::binary, [](Version& v) {
         v.past_set = PastSet::always_expires;
         v.tables.statistics_bytes = 0;
+        v.heap.cached_slabs = 8;
+        v.heap.most_cached_blocks = 1000;
         v.empty_bytes = 741'000;
         v.cluster_bytes = 1'586'000;
     });
@@ -127,6 +152,8 @@ std::vector<Version> make_table() {
         v.layout = Layout::key_in_object;
         v.tables.buckets = Buckets::seven_slots;
         v.tables.postpones_shrink = false;
+        v.tables.forked = {
+            .grows_at_load = 5, .shrinks_below_load = 0.03, .rehashes_from_growth = 1, .rehashes_from_shrink = 1};
         v.tables.steps_on_own_bucket = false;
         v.tables.skips_empty_buckets = false;
         v.tables.grow_key_cost = 0.75;
@@ -135,6 +162,8 @@ std::vector<Version> make_table() {
         v.rehash_budget_follows_hz = true;
         v.empty_bytes = 888'000;
         v.client_bytes = 10'000;
+        v.idle_client_bytes = 1'800;
+        v.defrag_timer = true;
         v.cluster_bytes = 1'888'000;
         v.tables.header_bytes = 96;
         v.reclaim_cost = 0.83;

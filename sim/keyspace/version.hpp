@@ -7,6 +7,7 @@
 #include "command/dialect.hpp"
 #include "keyspace/layout.hpp"
 #include "keyspace/table_rules.hpp"
+#include "memory/heap_rules.hpp"
 
 namespace ttlsim {
 
@@ -71,10 +72,19 @@ struct Version : Dialect {
 
     Bytes empty_bytes = 0;          ///< used_memory with no key and no client
     Bytes cluster_bytes = 0;        ///< more in cluster mode, for arrays with an element for each slot
-    Bytes client_bytes = 0;         ///< an idle connection
+    Bytes client_bytes = 0;         ///< a connection in use
+    Bytes idle_client_bytes = 0;    ///< one whose buffers have been trimmed
     Bytes first_command_bytes = 0;  ///< the latency histogram that a command's first use allocates
 
     Bytes backlog_bytes = 1 << 20;  ///< the default repl-backlog-size
+    bool shares_stream = false;     ///< the backlog grows with the stream, in blocks that all replicas read
+
+    HeapRules heap{};
+    Bytes process_bytes = 0;               ///< the RSS of a server without keys, beyond its used_memory
+    bool removal_writes_object = false;    ///< so a child gets a copy of its page
+    bool child_holds_aof_changes = false;  ///< during a rewrite
+    bool defrag_timer = false;             ///< defrag works in short slices of its own, not in cron
+    bool defrag_backs_off = false;         ///< after a pass that gained nothing
 
     double reclaim_cost = 1;  ///< of deleting a key, relative to the machine profile
 };

@@ -1,3 +1,4 @@
-# The server's memory: size classes, and the accounts that make up used_memory. It knows no key and no policy.
+# The server's memory: size classes, the accounts of used_memory, and the heap behind RSS. It knows no key and no policy.
 ttlsim_layer(memory USES core)
+target_link_libraries(ttlsim_memory PUBLIC deps::robin-map)
 target_compile_options(ttlsim_memory PRIVATE ${TTLSIM_HOT_OPTIONS})

@@ -8,8 +8,18 @@
 namespace ttlsim {
 
 /// What used_memory is spent on. `tables` has the arrays, chain nodes and overflow buckets of the keyspace, and
-/// `being_freed` the values that wait for the background thread.
-enum class Account : std::uint8_t { server, keys, tables, clients, replication, being_freed };
+/// `being_freed` the values that wait for the background thread. `replication` is the backlog, and `replica_buffers`
+/// what slow replicas keep beyond it, which alone does not count toward the limit.
+enum class Account : std::uint8_t {
+    server,
+    keys,
+    tables,
+    clients,
+    subscribers,
+    replication,
+    replica_buffers,
+    being_freed
+};
 
 /// The server's used_memory by account, and its limit.
 class Memory {
@@ -21,10 +31,12 @@ public:
         used_ += bytes;
     }
 
+    void set(Account account, Bytes bytes) { add(account, bytes - of(account)); }
+
     [[nodiscard]] Bytes used() const { return used_; }
     [[nodiscard]] Bytes of(Account account) const { return accounts_[static_cast<std::size_t>(account)]; }
     /// Whether it is over the limit, or would be with `more`.
-    [[nodiscard]] bool over_limit(Bytes more = 0) const { return used_ + more > limit; }
+    [[nodiscard]] bool over_limit(Bytes more = 0) const { return used_ + more - of(Account::replica_buffers) > limit; }
 
     Bytes limit = unlimited;
 

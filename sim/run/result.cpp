@@ -46,6 +46,28 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(aof_bytes, bytes, "the same, appended to the AOF"),
         TTLSIM_FIELD(replica_drain_s, seconds, "drain_s as a replica sees it"),
         TTLSIM_FIELD(replica_peak_dead_bytes, bytes, "most memory held by dead keys on a replica"),
+        TTLSIM_FIELD(peak_rss, bytes, "most resident memory (RSS)"),
+        TTLSIM_FIELD(final_rss, bytes, "RSS at the end"),
+        TTLSIM_FIELD(settled_rss, bytes, "the same, once the pages that are free have gone back to the kernel"),
+        TTLSIM_FIELD(stranded_rss, bytes, "the part of that which is free room in slabs that live blocks keep"),
+        TTLSIM_FIELD(peak_cow_bytes, bytes, "most pages that a child had to itself"),
+        TTLSIM_FIELD(peak_footprint, bytes, "most RSS and copied pages together: the least limit for the run"),
+        TTLSIM_FIELD(peak_footprint_s, seconds, "when that was"),
+        TTLSIM_FIELD(oom_killed_s, seconds, "when the footprint passed machine.memory, which ended the run"),
+        TTLSIM_FIELD(footprint_data, bytes, "of the peak footprint: keys, tables and connections"),
+        TTLSIM_FIELD(footprint_buffers, bytes, "of the peak footprint: backlog, output buffers, waiting requests"),
+        TTLSIM_FIELD(footprint_stranded, bytes, "of the peak footprint: free memory that was still resident"),
+        TTLSIM_FIELD(footprint_overhead, bytes, "of the peak footprint: code, stacks and the allocator's records"),
+        TTLSIM_FIELD(footprint_copied, bytes, "of the peak footprint: the child's pages"),
+        TTLSIM_FIELD(forks, count, "snapshots, AOF rewrites and full syncs"),
+        TTLSIM_FIELD(longest_fork_ms, milliseconds, "longest pause for a fork"),
+        TTLSIM_FIELD(defrag_cpu_s, seconds, "time in active defrag"),
+        TTLSIM_FIELD(peak_buffers, bytes, "most memory in the backlog and in output for replicas and subscribers"),
+        TTLSIM_FIELD(replica_cutoffs, count, "times that the replicas were cut off"),
+        TTLSIM_FIELD(replica_cutoff_s, seconds, "when that first happened"),
+        TTLSIM_FIELD(full_syncs, count, "full syncs that followed"),
+        TTLSIM_FIELD(subscriber_cutoff_s, seconds, "when the subscribers were first cut off"),
+        TTLSIM_FIELD(lost_events, count, "expired events that each subscriber lost by that"),
     });
     return fields;
 }
@@ -98,6 +120,9 @@ std::span<const Field<Series, Series::Column>> series_fields() {
         TTLSIM_FIELD(expired_time_cap_reached_count, count, "as in INFO"),
         TTLSIM_FIELD(expired_stale_perc, percent, "as in INFO"),
         TTLSIM_FIELD(replica_dead_keys, count, "dead keys that a replica holds; 0 without replicas"),
+        TTLSIM_FIELD(used_memory_rss, bytes, "as in INFO"),
+        TTLSIM_FIELD(cow_bytes, bytes, "the child's private pages"),
+        TTLSIM_FIELD(footprint, bytes, "RSS and cow_bytes together"),
     });
     return fields;
 }

@@ -25,6 +25,11 @@ struct Summary {
     Figure limited_by_budget_s, limited_by_sample_s, limited_by_stall_s;
     Figure notify_delay_p50_s, notify_delay_p99_s, notify_delay_max_s, notify_never;
     Figure replication_bytes, aof_bytes, replica_drain_s, replica_peak_dead_bytes;
+    Figure peak_rss, final_rss, settled_rss, stranded_rss, peak_cow_bytes, peak_footprint, peak_footprint_s,
+        oom_killed_s;
+    Figure footprint_data, footprint_buffers, footprint_stranded, footprint_overhead, footprint_copied;
+    Figure forks, longest_fork_ms, defrag_cpu_s;
+    Figure peak_buffers, replica_cutoffs, replica_cutoff_s, full_syncs, subscriber_cutoff_s, lost_events;
 };
 
 struct GroupResult {
@@ -44,7 +49,7 @@ struct Series {
     Column t_s, dbsize, used_memory, refused_writes, dead_keys, dead_bytes, table_bytes, maxmemory;
     Column expired_keys, evicted_keys, evicted_live, keyspace_hits, keyspace_misses;
     Column expire_cycle_cpu_milliseconds, expired_time_cap_reached_count, expired_stale_perc;
-    Column replica_dead_keys;
+    Column replica_dead_keys, used_memory_rss, cow_bytes, footprint;
 };
 
 struct Expectation {

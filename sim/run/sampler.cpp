@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "run/footprint.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {
@@ -78,6 +79,11 @@ void Sampler::record(Server& server, Instant instant) {
     add(series_.expired_time_cap_reached_count, counters.capped_cycles);
     add(series_.expired_stale_perc, std::round(server.stale_percent() * 100) / 100);
     add(series_.replica_dead_keys, ledger.replica().dead.keys);
+    if (!predicts_rss(state.settings)) return;
+    const Residence& residence = server.process().last();
+    add(series_.used_memory_rss, residence.rss());
+    add(series_.cow_bytes, residence.copied);
+    add(series_.footprint, residence.footprint());
 }
 
 }  // namespace ttlsim

@@ -66,7 +66,7 @@ Result Simulation::run(const Progress& progress) {
             next_change = next_change_time();
         }
         step(wake);
-        if (!scenario_.duration && drained()) {
+        if (server_.process().is_killed() || (!scenario_.duration && drained())) {
             end_ = server_.now();
             break;
         }
@@ -122,7 +122,7 @@ Instant Simulation::next_change_time() const {
 inline bool Simulation::drained() const {
     const ServerState& state = server_.state();
     return (clients_awaited_ == 0 || retries_in_vain()) && !state.has_memory_to_reclaim() &&
-           !state.keyspace.ledger.awaits_deaths() && next_change_time() == never;
+           !state.keyspace.ledger.awaits_deaths() && next_change_time() == never && !server_.process().has_work();
 }
 
 bool Simulation::retries_in_vain() const {

@@ -1,6 +1,7 @@
 #include "run/summary.hpp"
 
 #include "run/client_result.hpp"
+#include "run/footprint.hpp"
 #include "run/loose_ends.hpp"
 #include "scenario/warnings.hpp"
 
@@ -76,6 +77,7 @@ Summary summary_of(const Scenario& scenario, const Server& server, Instant end) 
     if (end > run_start) summary.expiry_cpu_share = to_seconds(counters.expiry_time) / to_seconds(end);
     add_dead_keys(summary, state, end - run_start - scenario.warmup);
     add_side_effects(summary, state);
+    add_footprint(summary, server);
     return summary;
 }
 

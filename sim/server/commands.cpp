@@ -7,6 +7,11 @@
 namespace ttlsim {
 namespace {
 
+// What a change takes in the replication stream, beside its key and value. A TTL goes as an instant.
+constexpr Bytes set_bytes = 21;
+constexpr Bytes pxat_bytes = 30;
+constexpr Bytes pexpireat_bytes = 39;
+
 /// About what a request takes on the wire.
 Bytes wire_bytes(const Request& request, const Keyspace& keyspace) {
     constexpr Bytes framing = 18;
@@ -118,7 +123,9 @@ inline Deadline Commands::deadline_after(const Request& request, Deadline curren
 }
 
 inline void Commands::touch(KeyRef key, bool writes) {
-    if (!state_.keyspace.stamped() || (!writes && state_.settings.policy.ranking == Ranking::lrm)) return;
+    if (!state_.keyspace.stamped() || state_.keyspace.is_forked() ||
+        (!writes && state_.settings.policy.ranking == Ranking::lrm))
+        return;
     note_access(key.stamp(), state_.lru_second, state_.settings, random_);
 }
 
@@ -157,10 +164,12 @@ inline Reply Commands::set(Database& database, const Request& request) {
     const Footprint& footprint = state_.keyspace.footprint(request.shape);
     state_.clock.spend(costs.store + costs.propagate + footprint.value_bytes * costs.value_byte +
                        (footprint.free_effort - 1) * costs.free_element + (record.has_ttl() ? costs.set_ttl : Work{}));
+    state_.propagate(
+        1, set_bytes + footprint.name_wire_bytes + footprint.value_bytes + (record.has_ttl() ? pxat_bytes : 0));
     if (key) {
         touch(key, true);
         state_.free_value(key.record(), state_.settings.lazyfree_server_del);
-        state_.keyspace.replace(database, key, record);
+        state_.keyspace.replace(database, key, record, Rewrite::value);
     } else {
         state_.keyspace.insert(database, record, Stamp::of_new_key(state_.lru_second));
     }
@@ -200,7 +209,8 @@ inline void Commands::change_deadline(Database& database, KeyRef key, Deadline d
     // Even where renewing a TTL takes no step on the expires table, a new entry in it does.
     if (!old.has_ttl() && state_.version.steps.expire.expires == 0) database.step(old.position(), {.expires = 1});
     const bool spare_field = has_ttl_field(state_.version.layout) && (old.has_ttl() || old.has_spare_ttl_field());
-    state_.keyspace.replace(database, key, {old.position(), old.shape(), deadline, spare_field});
+    state_.keyspace.replace(database, key, {old.position(), old.shape(), deadline, spare_field}, Rewrite::deadline);
+    state_.propagate(1, pexpireat_bytes + state_.keyspace.footprint(old.shape()).name_wire_bytes);
 }
 
 Reply Commands::del(Database& database, const Request& request) {

@@ -16,7 +16,17 @@ struct GroupCounters {
     std::int64_t evicted_live = 0;
 };
 
-/// What a server has done so far. Observers read it; the model never does.
+struct Incidents {
+    std::int64_t count = 0;
+    std::optional<Instant> first;
+
+    void note(Instant at) {
+        ++count;
+        if (!first) first = at;
+    }
+};
+
+/// What a server has done so far.
 struct Counters {
     std::int64_t commands = 0;
     std::int64_t hits = 0;
@@ -35,6 +45,17 @@ struct Counters {
     Duration longest_pause{};
     Bytes peak_used_memory = 0;
     Bytes propagated_bytes = 0;  ///< of DEL and UNLINK for reclaimed keys, in one stream
+    Bytes stream_bytes = 0;      ///< of all that a replica or the AOF would get
+    std::int64_t changes = 0;    ///< as save points count them
+    Bytes expired_name_bytes = 0;
+
+    std::int64_t forks = 0;
+    Duration longest_fork{};
+    Duration defrag_time{};
+    Incidents replica_cutoffs;
+    std::int64_t full_syncs = 0;
+    Incidents subscriber_cutoffs;
+    std::int64_t lost_events = 0;  ///< by each subscriber
 
     std::vector<GroupCounters> groups;
     Histogram expiry_lag_ms;    ///< from the deadline until the key expired

@@ -10,12 +10,13 @@ void Cron::tick(std::int64_t clients) {
     state_.clock.spend(state_.costs.tick);
     choose_hz(clients);
     expire();
+    rehashed_ = false;
+    if (state_.keyspace.is_forked()) return;
     for (Database* database : state_.keyspace.databases()) {
         database->tables(KeySet::all_keys).check_sizes();
         database->tables(KeySet::ttl_keys).check_sizes();
     }
     state_.note_memory();
-    rehashed_ = false;
     if (state_.settings.active_rehashing) rehash();
 }
 

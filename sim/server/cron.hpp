@@ -4,7 +4,8 @@
 
 namespace ttlsim {
 
-/// The server's periodic work: the slow expiry cycle, table sizes and rehashing, in that order.
+/// The server's periodic work: the slow expiry cycle, table sizes and rehashing, in that order. While there is a
+/// child, it leaves the tables alone.
 class Cron {
 public:
     Cron(ServerState& state, ActiveExpiry& expiry) : state_(state), expiry_(expiry) {}

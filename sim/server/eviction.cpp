@@ -14,12 +14,14 @@ bool Eviction::make_room() {
     if (ranking == Ranking::none) return !memory.over_limit();
 
     const Instant start = state_.clock.now();
-    for (std::int64_t victims = 1; memory.over_limit(-memory.of(Account::being_freed)); ++victims) {
+    for (std::int64_t victims = 1; memory.over_limit(); ++victims) {
         const std::optional<Victim> victim = ranking == Ranking::random ? choose_at_random() : choose_from_pool();
-        if (!victim) return false;
+        if (!victim) return await_background_frees(start);
         state_.read_clock();
         state_.remove(*victim->database, victim->key, Cause::eviction);
-        if (victims % victims_between_time_checks == 0 && state_.clock.now() - start > state_.timers.eviction) {
+        if (victims % victims_between_time_checks != 0) continue;
+        state_.finish_frees(state_.clock.now());
+        if (state_.clock.now() - start > state_.timers.eviction) {
             unfinished_ = true;
             break;
         }
@@ -27,9 +29,29 @@ bool Eviction::make_room() {
     return true;
 }
 
+/// With nothing left to evict, the server spends the rest of its time waiting for the background thread.
+bool Eviction::await_background_frees(Instant start) {
+    while (state_.keyspace.memory.over_limit()) {
+        const Instant next = state_.next_background_free();
+        if (next == never || next - start > state_.timers.eviction) return false;
+        state_.clock.sleep_until(next);
+        state_.finish_frees(next);
+    }
+    return true;
+}
+
+KeySet Eviction::among() const {
+    const EvictionPolicy& policy = state_.settings.policy;
+    const bool ttl_only = policy.volatile_only || (policy.volatile_first && has_keys(KeySet::ttl_keys));
+    return ttl_only ? KeySet::ttl_keys : KeySet::all_keys;
+}
+
+bool Eviction::has_keys(KeySet kind) const {
+    return std::ranges::any_of(state_.keyspace.databases(), [&](const Database* db) { return db->size(kind) != 0; });
+}
+
 bool Eviction::has_candidates() const {
-    return state_.settings.policy.ranking != Ranking::none &&
-           std::ranges::any_of(state_.keyspace.databases(), [&](const Database* db) { return db->size(among()) != 0; });
+    return state_.settings.policy.ranking != Ranking::none && has_keys(among());
 }
 
 std::uint64_t Eviction::score(KeyRef key) const {
@@ -45,7 +67,6 @@ std::optional<Eviction::Victim> Eviction::choose_at_random() {
     for (std::size_t tried = 0; tried < databases.size(); ++tried) {
         Database& database = *databases[++random_turn_ % databases.size()];
         if (database.size(among()) == 0) continue;
-        // The server draws a dozen neighbours to be fair among them, but reads none of their objects.
         state_.clock.spend(state_.costs.evict_sample);
         return Victim{&database, sampler_.draw(database, among(), random_)};
     }
@@ -59,7 +80,7 @@ std::optional<Eviction::Victim> Eviction::choose_at_random() {
         for (Database* database : state_.keyspace.databases()) {
             const auto samples = std::min<std::int64_t>(state_.settings.maxmemory_samples, database->size(candidates));
             for (std::int64_t drawn = 0; drawn < samples; ++drawn) {
-                const KeyRef key = sampler_.draw(*database, candidates, random_);
+                const KeyRef key = sampler_.draw(*database, candidates, random_, samples);
                 offer({score(key), key.record().position(), database});
             }
             sampled += samples;

@@ -11,13 +11,17 @@ namespace ttlsim {
 /// Eviction. For each victim it samples a few keys from every database into a pool of the sixteen best candidates so
 /// far, and takes the best that still exists. It frees just the excess over maxmemory, and never asks whether dead
 /// keys could go first: only volatile-ttl reads deadlines. From 6.2 a call has a time limit, past which the command
-/// runs although memory is over the limit, and a timer goes on evicting.
+/// runs although memory is over the limit, and a timer goes on evicting. A value that is freed lazily counts until
+/// the background thread is done with it, so lazy eviction takes more keys than the excess.
 class Eviction {
 public:
     Eviction(ServerState& state, std::uint64_t seed) : state_(state), random_(seed, "server/eviction") {}
 
     /// Evicts until memory is within the limit or time is up. False if it is over and nothing can be evicted.
     bool make_room();
+
+    /// Has the timer evict, as CONFIG SET does after it has changed the limit.
+    void start() { unfinished_ = true; }
 
     /// Whether the last call ran out of time.
     [[nodiscard]] bool unfinished() const { return unfinished_; }
@@ -35,9 +39,9 @@ private:
         KeyRef key;
     };
 
-    [[nodiscard]] KeySet among() const {
-        return state_.settings.policy.volatile_only ? KeySet::ttl_keys : KeySet::all_keys;
-    }
+    [[nodiscard]] KeySet among() const;
+    [[nodiscard]] bool has_keys(KeySet kind) const;
+    bool await_background_frees(Instant start);
     [[nodiscard]] std::uint64_t score(KeyRef key) const;
 
     std::optional<Victim> choose_at_random();

@@ -21,6 +21,7 @@ Machine reference() {
                       .propagate = 250,
                       .notify = 300,
                       .free_element = 60,
+                      .fork_page = 73,
                       .lookup = 250,
                       .store = 350,
                       .set_ttl = 300,
@@ -29,7 +30,9 @@ Machine reference() {
                       .bucket = 60,
                       .evict_sample = 200,
                       .rehash_key = 300,
-                      .rehash_bucket = 1.2},
+                      .rehash_bucket = 1.2,
+                      .defrag_block = 250,
+                      .defrag_move = 250},
             .growth = {{30'000, 0.48}, {1'000'000, 1}, {5'000'000, 1.49}, {50'000'000, 1.88}}};
 }
 
@@ -58,6 +61,7 @@ std::span<const CostField> cost_fields() {
         {"propagate", &Costs::propagate, "feeding one command to the AOF, or to the replicas"},
         {"notify", &Costs::notify, "publishing one keyspace notification"},
         {"free_element", &Costs::free_element, "freeing, or building, one element of a collection"},
+        {"fork_page", &Costs::fork_page, "forking, for each resident page of 4 KiB"},
         {"lookup", &Costs::lookup, "finding a key"},
         {"store", &Costs::store, "storing a value"},
         {"set_ttl", &Costs::set_ttl, "setting or clearing a TTL"},
@@ -67,6 +71,8 @@ std::span<const CostField> cost_fields() {
         {"evict_sample", &Costs::evict_sample, "sampling one key for eviction"},
         {"rehash_key", &Costs::rehash_key, "moving one key in a rehash"},
         {"rehash_bucket", &Costs::rehash_bucket, "passing one bucket in index order"},
+        {"defrag_block", &Costs::defrag_block, "asking whether a block should move, in active defrag"},
+        {"defrag_move", &Costs::defrag_move, "moving it"},
     });
     return fields;
 }

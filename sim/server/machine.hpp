@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/time.hpp"
+#include "core/units.hpp"
 
 namespace ttlsim {
 
@@ -21,6 +21,7 @@ struct Costs {
     double propagate = 0;
     double notify = 0;
     double free_element = 0;
+    double fork_page = 0;
 
     // These wait on memory, so they follow Machine::growth.
     double lookup = 0;
@@ -32,6 +33,8 @@ struct Costs {
     double evict_sample = 0;
     double rehash_key = 0;
     double rehash_bucket = 0;
+    double defrag_block = 0;
+    double defrag_move = 0;
 };
 
 struct CostField {
@@ -51,8 +54,10 @@ struct GrowthPoint {
 struct Machine {
     std::string profile;  ///< a name for people, never a path
     Costs costs;
-    std::vector<GrowthPoint> growth;  ///< by rising keys; interpolated in log(keys), and flat beyond its ends
-    double slowdown = 1;              ///< multiplies every cost but the round trip
+    std::vector<GrowthPoint> growth;    ///< by rising keys; interpolated in log(keys), and flat beyond its ends
+    double slowdown = 1;                ///< multiplies every cost but the round trip
+    Bytes snapshot_rate = 150'000'000;  ///< of used_memory, that a child saves in a second
+    Bytes memory = 0;                   ///< the limit on the footprint; 0 for none
 
     [[nodiscard]] double growth_at(double keys) const;
     [[nodiscard]] Duration round_trip() const { return Duration{std::llround(costs.round_trip)}; }

@@ -3,15 +3,6 @@
 #include <cmath>
 
 namespace ttlsim {
-namespace {
-
-/// How many channels get events of this class.
-int channels_for(char event_class, const std::string& flags) {
-    const auto has = [&](char flag) { return static_cast<int>(flags.find(flag) != std::string::npos); };
-    return (has(event_class) | has('A')) * (has('K') + has('E'));
-}
-
-}  // namespace
 
 OperationCosts::OperationCosts(const Machine& machine, const Settings& settings, double most_keys_held) {
     const Costs& costs = machine.costs;
@@ -26,6 +17,7 @@ OperationCosts::OperationCosts(const Machine& machine, const Settings& settings,
     info = cpu(costs.info);
     value_byte = cpu(costs.value_byte);
     free_element = cpu(costs.free_element);
+    fork_page = cpu(costs.fork_page);
 
     lookup = memory_bound(costs.lookup);
     store = memory_bound(costs.store);
@@ -36,11 +28,13 @@ OperationCosts::OperationCosts(const Machine& machine, const Settings& settings,
     evict_sample = memory_bound(costs.evict_sample);
     rehash_key = memory_bound(costs.rehash_key);
     rehash_bucket = memory_bound(costs.rehash_bucket);
+    defrag_block = memory_bound(costs.defrag_block);
+    defrag_move = memory_bound(costs.defrag_move);
 
     propagate =
         cpu(costs.propagate) * (static_cast<int>(settings.appendonly) + static_cast<int>(settings.replicas > 0));
-    notify_expired = cpu(costs.notify) * channels_for('x', settings.notify_keyspace_events);
-    notify_evicted = cpu(costs.notify) * channels_for('e', settings.notify_keyspace_events);
+    notify_expired = cpu(costs.notify) * settings.channels_for('x');
+    notify_evicted = cpu(costs.notify) * settings.channels_for('e');
 }
 
 }  // namespace ttlsim

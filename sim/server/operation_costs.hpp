@@ -12,6 +12,7 @@ struct OperationCosts {
 
     Work wakeup, socket, tick, command, info, value_byte, free_element;
     Work lookup, store, set_ttl, reclaim, examine, bucket, evict_sample, rehash_key, rehash_bucket;
+    Work fork_page, defrag_block, defrag_move;
     Work propagate;       ///< one change, to the AOF and the replicas that there are
     Work notify_expired;  ///< zero unless such events are published
     Work notify_evicted;

@@ -10,7 +10,8 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
       eviction_(state_, setup.seed),
       expiry_(state_, setup.seed),
       cron_(state_, expiry_),
-      commands_(state_, eviction_, setup.seed) {
+      commands_(state_, eviction_, setup.seed),
+      process_(state_, setup.machine) {
     // The server was running before the run began, so its timers have any phase.
     Random random(setup.seed, "server/timers");
     const auto first_time = [&] {
@@ -67,8 +68,13 @@ inline void Server::run_timers() {
         eviction_.make_room();
         pause_ends();
     }
+    if (process_.is_due(pause_start_)) [[unlikely]] {
+        process_.do_what_is_due();
+        pause_ends();
+    }
     if (pause_start_ >= next_tick_) {
         cron_.tick(std::ssize(connections_) + state_.settings.idle_clients);
+        process_.tick();
         pause_ends();
         // Missed ticks are not made up.
         next_tick_ = pause_start_ + state_.timers.tick;
@@ -79,7 +85,7 @@ inline void Server::run_timers() {
 
 void Server::watch_for_idleness() {
     const Counters& counters = state_.counters;
-    const bool busy = state_.has_memory_to_reclaim() || cron_.rehashed();
+    const bool busy = state_.has_memory_to_reclaim() || cron_.rehashed() || process_.idle_until() <= now();
     if (std::exchange(events_at_last_tick_, counters.events()) != counters.events() || busy) idle_stretch_.end();
     idle_stretch_.note_tick({now() - run_start, counters.expiry_time});
 }
@@ -89,7 +95,8 @@ void Server::skip_idle_ticks(Instant until) {
     state_.read_clock();
     if (state_.counters.events() != events_at_last_tick_ || ledger.total().dead.keys != 0) return idle_stretch_.end();
     const Instant next_death = ledger.no_death_before();
-    const IdleStretch::Times skipped = idle_stretch_.skip(std::min(until, next_death) - next_tick_);
+    const IdleStretch::Times skipped =
+        idle_stretch_.skip(std::min({until, next_death, process_.idle_until()}) - next_tick_);
     state_.counters.expiry_time += skipped.expiring;
     for (Instant* timer : {&next_tick_, &next_client_upkeep_, &next_wake_}) {
         if (*timer != never) *timer += skipped.elapsed;
@@ -97,7 +104,7 @@ void Server::skip_idle_ticks(Instant until) {
 }
 
 inline void Server::plan_sleep(Instant from) {
-    Duration timeout = std::max(Duration{}, std::min(next_tick_, next_client_upkeep_) - from);
+    Duration timeout = std::max(Duration{}, std::min({next_tick_, next_client_upkeep_, process_.next_timer()}) - from);
     if (state_.version.rounds_sleep_up) timeout = Duration{round_up(timeout.count(), state_.timers.sleep_step.count())};
     next_wake_ = now() + (readable_.empty() && !eviction_.unfinished() ? timeout : Duration{});
 }
@@ -123,7 +130,12 @@ void Server::set_refusing(bool refusing, Instant at) {
 
 void Server::configure(const Settings& settings) {
     pause_start_ = now();
+    const bool limit_changes = settings.maxmemory != state_.settings.maxmemory;
     state_.configure(settings);
+    if (limit_changes && state_.keyspace.memory.over_limit()) {
+        eviction_.start();
+        next_wake_ = now();
+    }
     idle_stretch_.end();
     pause_ends();
 }
@@ -132,6 +144,7 @@ void Server::finish(Instant instant) {
     sleep_until(instant);
     state_.read_clock();
     state_.finish_frees(instant);
+    process_.measure();
     set_refusing(false, std::max(instant, refusing_since_.value_or(instant)));
 }
 

@@ -6,6 +6,7 @@
 #include "server/commands.hpp"
 #include "server/cron.hpp"
 #include "server/idle_stretch.hpp"
+#include "server/process.hpp"
 
 namespace ttlsim {
 
@@ -47,7 +48,7 @@ public:
 
     [[nodiscard]] std::span<const Reply> replies(ConnectionId id) const { return connections_[id].replies; }
 
-    /// Eviction under a new limit begins with the next command.
+    /// As CONFIG SET, which starts to evict at once under a lower limit.
     void configure(const Settings& settings);
 
     /// Brings the count of dead keys up to `instant`, which the server must not wake before. It changes no result.
@@ -59,6 +60,7 @@ public:
 
     [[nodiscard]] Instant now() const { return state_.clock.now(); }
     [[nodiscard]] const ServerState& state() const { return state_; }
+    [[nodiscard]] const Process& process() const { return process_; }
     [[nodiscard]] int hz() const { return state_.timers.hz; }
     [[nodiscard]] double stale_percent() const { return expiry_.stale_percent(); }
     [[nodiscard]] bool expiry_is_behind() const { return expiry_.out_of_time(); }
@@ -88,6 +90,7 @@ private:
     ActiveExpiry expiry_;
     Cron cron_;
     Commands commands_;
+    Process process_;
 
     std::vector<Connection> connections_;
     std::vector<ConnectionId> readable_;

@@ -35,6 +35,11 @@ bool has_dynamic_hz(const Version& version) {
     return !version.client_timer;
 }
 
+template <Family Of>
+bool from_8_of(const Version& version) {
+    return version.family == Of && version.release >= 800;
+}
+
 /// The index of `word` among `words`, in any case.
 std::size_t choose(std::string_view word, std::span<const std::string_view> words) {
     const auto found = std::ranges::find_if(words, [&](std::string_view known) { return boost::iequals(known, word); });
@@ -67,10 +72,10 @@ constexpr Setting yes_no(std::string_view name, bool changeable, std::string_vie
 }
 
 template <Bytes Settings::*Member>
-constexpr Setting bytes(std::string_view name, std::string_view help) {
+constexpr Setting bytes(std::string_view name, bool changeable, std::string_view help, Origin origin = Origin::config) {
     const auto set = [](Settings& settings, std::string_view text) { settings.*Member = parse_bytes(text); };
     const auto get = [](const Settings& settings) { return std::to_string(settings.*Member); };
-    return {name, Kind::bytes, Origin::config, any_time, help, always, set, get};
+    return {name, Kind::bytes, origin, changeable, help, always, set, get};
 }
 
 constexpr auto allocator_names = std::to_array<std::string_view>({"jemalloc", "jemalloc-system", "libc"});
@@ -90,8 +95,12 @@ void set_policy(Settings& settings, std::string_view text) {
     settings.policy = policy;
 }
 
+void set_samples(Settings& settings, std::string_view text) {
+    settings.maxmemory_samples = static_cast<int>(parse_whole(text, 1, since<704>(*settings.version) ? 64 : INT_MAX));
+}
+
 void set_notifications(Settings& settings, std::string_view text) {
-    constexpr std::string_view classes = "AKEg$lshzxetmdnocar";
+    constexpr std::string_view classes = "AKEg$lshzxetmdnocarSTIV";
     if (const std::size_t bad = text.find_first_not_of(classes); bad != std::string_view::npos) {
         throw InputError(fmt::format("\"{}\" has a letter that is no event class; use those of {}", text, classes));
     }
@@ -109,10 +118,11 @@ constexpr auto setting_rows = std::to_array<Setting>({
     yes_no<&Settings::active_expire>("active-expire", any_time, "run expiry cycles, as DEBUG SET-ACTIVE-EXPIRE", always,
                                      Origin::model),
     yes_no<&Settings::active_rehashing>("activerehashing", any_time, "let cron move a rehash along"),
-    bytes<&Settings::maxmemory>("maxmemory", "the memory limit; 0 for none"),
+    bytes<&Settings::maxmemory>("maxmemory", any_time, "the memory limit; 0 for none"),
     {"maxmemory-policy", Kind::word, Origin::config, any_time, "what to evict at the limit", always, set_policy,
      [](const Settings& s) { return std::string(s.policy.name); }},
-    integer<&Settings::maxmemory_samples, 1, 64>("maxmemory-samples", any_time, "keys sampled for each eviction"),
+    {"maxmemory-samples", Kind::integer, Origin::config, any_time, "keys sampled for each eviction", always,
+     set_samples, [](const Settings& s) { return std::to_string(s.maxmemory_samples); }},
     integer<&Settings::eviction_tenacity, 0, 100>("maxmemory-eviction-tenacity", any_time,
                                                   "how long eviction may hold up a command", since<602>),
     integer<&Settings::lfu_log_factor, 0, INT_MAX>("lfu-log-factor", any_time, "how slowly LFU counters rise"),
@@ -127,14 +137,58 @@ constexpr auto setting_rows = std::to_array<Setting>({
                                                 Origin::model),
     integer<&Settings::idle_clients, 0, 1'000'000>("idle-clients", any_time, "connections beside the scenario's own",
                                                    always, Origin::model),
+    bytes<&Settings::idle_client_bytes>("idle-client-bytes", any_time, "the memory of each of those", Origin::model),
+
+    yes_no<&Settings::active_defrag>("activedefrag", any_time, "move blocks out of sparse slabs"),
+    bytes<&Settings::defrag_ignore_bytes>("active-defrag-ignore-bytes", any_time, "the free room that starts a pass"),
+    integer<&Settings::defrag_threshold_lower, 0, 1000>("active-defrag-threshold-lower", any_time,
+                                                        "and its percentage of the allocated memory"),
+    integer<&Settings::defrag_threshold_upper, 0, 1000>("active-defrag-threshold-upper", any_time,
+                                                        "the percentage at which defrag works hardest"),
+    integer<&Settings::defrag_cycle_min, 1, 99>("active-defrag-cycle-min", any_time, "its least percentage of CPU"),
+    integer<&Settings::defrag_cycle_max, 1, 99>("active-defrag-cycle-max", any_time, "its greatest"),
+    bytes<&Settings::fragmentation>("allocator-frag-bytes", at_start, "free room in slabs at the start", Origin::model),
+
+    {"save", Kind::word, Origin::config, any_time, "pairs of seconds and changes that start a snapshot", always,
+     [](Settings& s, std::string_view text) { s.save = parse_save_points(text); },
+     [](const Settings& s) { return spell(s.save); }, true},
     yes_no<&Settings::appendonly>("appendonly", at_start, "write an AOF"),
+    integer<&Settings::aof_rewrite_percentage, 0, INT_MAX>("auto-aof-rewrite-percentage", any_time,
+                                                           "the growth that starts a rewrite; 0 for never"),
+    bytes<&Settings::aof_rewrite_min_size>("auto-aof-rewrite-min-size", any_time, "a smaller AOF is not rewritten"),
+
     integer<&Settings::replicas, 0, 1000>("replicas", at_start, "connected replicas", always, Origin::model),
     {"replica-lag", Kind::duration, Origin::model, at_start, "how late a delete reaches the replicas", always,
      [](Settings& s, std::string_view text) { s.replica_lag = parse_duration(text); },
      [](const Settings& s) { return spell_duration(s.replica_lag); }},
-    bytes<&Settings::repl_backlog_size>("repl-backlog-size", "memory that a primary with replicas keeps for them"),
+    bytes<&Settings::repl_backlog_size>("repl-backlog-size", any_time, "the stream that is kept for replicas"),
+    bytes<&Settings::repl_backlog_used>("repl-backlog-used", at_start, "how much of it there is at the start",
+                                        Origin::model),
+    bytes<&Settings::replica_rate>("replica-rate", any_time, "bytes that a replica takes in a second; 0 if it keeps up",
+                                   Origin::model),
+    yes_no<&Settings::replicas_stalled>("replicas-stalled", any_time, "the replicas take in nothing", always,
+                                        Origin::model),
+    yes_no<&Settings::diskless_sync>("repl-diskless-sync", any_time, "send a full sync straight to the sockets"),
+    integer<&Settings::diskless_sync_delay_s, 0, INT_MAX>("repl-diskless-sync-delay", any_time,
+                                                          "seconds that such a sync waits for more replicas"),
+    yes_no<&Settings::rdb_channel>("repl-rdb-channel", any_time, "a replica holds the stream during its full sync",
+                                   from_8_of<Family::redis>),
+    yes_no<&Settings::rdb_channel>("dual-channel-replication-enabled", any_time, "the same in Valkey",
+                                   from_8_of<Family::valkey>),
+    integer<&Settings::repl_timeout_s, 1, INT_MAX>("repl-timeout", any_time,
+                                                   "seconds until a silent replica is cut off"),
+
     {"notify-keyspace-events", Kind::word, Origin::config, any_time, "with Ex, each expiry pays for its notification",
      always, set_notifications, [](const Settings& s) { return s.notify_keyspace_events; }},
+    integer<&Settings::subscribers, 0, 100'000>("subscribers", at_start, "clients that listen to those events", always,
+                                                Origin::model),
+    integer<&Settings::subscriber_rate, 0, INT_MAX>(
+        "subscriber-rate", any_time, "events that one takes in a second; 0 if it keeps up", always, Origin::model),
+    yes_no<&Settings::subscribers_stalled>("subscribers-stalled", any_time, "the subscribers take in nothing", always,
+                                           Origin::model),
+    {"client-output-buffer-limit", Kind::word, Origin::config, any_time, "when a replica or a subscriber is cut off",
+     always, [](Settings& s, std::string_view text) { s.output_limits = parse_output_limits(text, s.output_limits); },
+     [](const Settings& s) { return spell(s.output_limits); }, true},
 });
 
 }  // namespace
@@ -146,7 +200,17 @@ Settings::Settings(const Version& of)
       lazyfree_eviction(of.lazyfree_by_default),
       lazyfree_server_del(of.lazyfree_by_default),
       lazyfree_user_del(of.lazyfree_by_default),
-      repl_backlog_size(of.backlog_bytes) {}
+      idle_client_bytes(of.idle_client_bytes),
+      repl_backlog_size(of.backlog_bytes),
+      diskless_sync(since<700>(of)),
+      rdb_channel(from_8_of<Family::redis>(of)) {}
+
+int Settings::channels_for(char event_class) const {
+    const auto has = [&](char flag) {
+        return static_cast<int>(notify_keyspace_events.find(flag) != std::string::npos);
+    };
+    return (has(event_class) | has('A')) * (has('K') + has('E'));
+}
 
 std::span<const Setting> settings_table() {
     return setting_rows;
@@ -176,6 +240,7 @@ std::span<const EvictionPolicy> eviction_policies() {
         {"volatile-lrm", Ranking::lrm, true},
         {"volatile-random", Ranking::random, true},
         {"volatile-ttl", Ranking::ttl, true},
+        {"optimistic-volatile", Ranking::random, false, true},  // Upstash's
     });
     return policies;
 }

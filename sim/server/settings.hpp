@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "keyspace/version.hpp"
+#include "server/setting_values.hpp"
 
 namespace ttlsim {
 
@@ -16,11 +17,19 @@ struct EvictionPolicy {
     std::string_view name = "noeviction";
     Ranking ranking = Ranking::none;
     bool volatile_only = false;
+    bool volatile_first = false;  ///< other keys go only when none with a TTL is left
 };
 
 /// A server's configuration. Change it through the table of settings, which knows each version's ranges.
 struct Settings {
     explicit Settings(const Version& of = default_version());
+
+    /// How many channels get keyspace events of this class.
+    [[nodiscard]] int channels_for(char event_class) const;
+    /// Not where eviction needs a stamp in each key's object.
+    [[nodiscard]] bool shares_integers() const {
+        return maxmemory == 0 || (policy.ranking != Ranking::lru && policy.ranking != Ranking::lfu);
+    }
 
     const Version* version;
     Allocator allocator = Allocator::jemalloc;
@@ -47,12 +56,37 @@ struct Settings {
     bool cluster_enabled = false;
     int cluster_slots = 16384;  ///< that this node owns
     int idle_clients = 0;       ///< connections beside the scenario's own
+    Bytes idle_client_bytes = 0;
 
+    bool active_defrag = false;
+    Bytes defrag_ignore_bytes = 100 << 20;
+    int defrag_threshold_lower = 10;
+    int defrag_threshold_upper = 100;
+    int defrag_cycle_min = 1;
+    int defrag_cycle_max = 25;
+    Bytes fragmentation = 0;  ///< free room in slabs at the start
+
+    std::vector<SavePoint> save;
     bool appendonly = false;
+    int aof_rewrite_percentage = 100;
+    Bytes aof_rewrite_min_size = 64 << 20;
+
     int replicas = 0;
     Duration replica_lag{};
     Bytes repl_backlog_size = 0;
+    Bytes repl_backlog_used = 0;  ///< at the start
+    Bytes replica_rate = 0;       ///< of the stream, a second; 0 for replicas that keep up
+    bool replicas_stalled = false;
+    bool diskless_sync = false;
+    int diskless_sync_delay_s = 5;
+    bool rdb_channel = false;  ///< a replica itself holds the stream that arrives during its full sync
+    int repl_timeout_s = 60;
+
     std::string notify_keyspace_events;
+    int subscribers = 0;
+    int subscriber_rate = 0;  ///< events a second; 0 for subscribers that keep up
+    bool subscribers_stalled = false;
+    OutputLimits output_limits;
 };
 
 /// One row of the table that serves scenarios, `changes`, CONFIG and redis.conf.
@@ -73,6 +107,7 @@ struct Setting {
     void (*set)(Settings&, std::string_view value);
     /// As CONFIG GET shows it.
     std::string (*get)(const Settings&);
+    bool accumulates = false;  ///< several lines of redis.conf make one value
 };
 
 /// Every setting but `version`, which the Settings constructor takes.

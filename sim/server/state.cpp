@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace ttlsim {
 namespace {
@@ -18,10 +19,13 @@ KeyspaceOptions keyspace_options(const Settings& settings, const ServerSetup& se
     const bool table_per_slot = settings.cluster_enabled && version.table_per_slot;
     const std::size_t merged = slots_merged(settings, setup.one_in);
     const std::size_t slots = (static_cast<std::size_t>(settings.cluster_slots) + merged / 2) / merged;
-    KeyspaceOptions options{.layout = version.layout,
+    KeyspaceOptions options{.version = version,
                             .allocator = settings.allocator,
                             .tables = version.tables,
+                            .shares_integers = settings.shares_integers(),
                             .extra_bytes_per_key = settings.cluster_enabled ? version.cluster_bytes_per_key : 0,
+                            .fragmentation = settings.fragmentation / setup.one_in,
+                            .seed = setup.seed,
                             .slots = table_per_slot ? slots : 1,
                             .store = setup.store,
                             .groups = setup.groups,
@@ -41,26 +45,18 @@ ServerState::ServerState(const Settings& initial, const ServerSetup& setup)
       keyspace(keyspace_options(initial, setup), setup.shapes, setup.preloads, clock),
       costs(setup.machine, initial, 0),
       timers(initial, initial.hz, one_in),
-      machine_(setup.machine),
-      propagates_(initial.appendonly || initial.replicas > 0) {
+      machine_(setup.machine) {
     counters.groups.resize(setup.groups);
     keyspace.memory.add(Account::server,
                         fixed(version.empty_bytes + (initial.cluster_enabled ? version.cluster_bytes : 0)));
-    charge_settings(1);
     configure(initial);
 }
 
-/// Adds, or takes away, the memory that follows from the settings.
-void ServerState::charge_settings(int sign) {
-    keyspace.memory.add(Account::clients,
-                        sign * fixed(version.client_bytes * (settings.idle_clients + settings.replicas)));
-    if (settings.replicas > 0) keyspace.memory.add(Account::replication, sign * fixed(settings.repl_backlog_size));
-}
-
 void ServerState::configure(const Settings& changed) {
-    charge_settings(-1);
     settings = changed;
-    charge_settings(1);
+    const Bytes idle =
+        fixed(settings.idle_client_bytes * settings.idle_clients + version.client_bytes * settings.replicas);
+    keyspace.memory.add(Account::clients, idle - std::exchange(idle_bytes_, idle));
     keyspace.memory.limit = settings.maxmemory != 0 ? fixed(settings.maxmemory) : Memory::unlimited;
     set_hz(timers.hz);
     note_memory();
@@ -137,6 +133,7 @@ void ServerState::remove(Database& database, KeyRef key, Cause cause) {
             weight += footprint.removal_weight;
             names += footprint.name_wire_bytes;
             free_value(*next, lazily);
+            keyspace.release_blocks(*next);
         } while (++next != records.end() && next->deadline() == deadline &&
                  keyspace.footprint(next->shape()).group == group);
         if (reclaimed) count_reclaimed(group, deadline, amount, cause);
@@ -145,10 +142,11 @@ void ServerState::remove(Database& database, KeyRef key, Cause cause) {
     const Work notify = evicted ? costs.notify_evicted : costs.notify_expired;
     const Work announce = costs.propagate + (reclaimed ? notify : Work{});
     clock.spend(costs.reclaim * weight / Footprint::usual_weight + announce * std::ssize(records));
-    if (reclaimed && propagates_) {
-        const std::string_view command = lazily ? "*2\r\n$6\r\nUNLINK\r\n" : "*2\r\n$3\r\nDEL\r\n";
-        counters.propagated_bytes += std::ssize(command) * std::ssize(records) + names;
-    }
+    const std::string_view command = lazily ? "*2\r\n$6\r\nUNLINK\r\n" : "*2\r\n$3\r\nDEL\r\n";
+    const Bytes deletes = std::ssize(command) * std::ssize(records) + names;
+    propagate(reclaimed ? 0 : std::ssize(records), deletes);
+    if (reclaimed) counters.propagated_bytes += deletes;
+    if (reclaimed && !evicted) counters.expired_name_bytes += names;
 }
 
 inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysAndBytes amount, Cause cause) {

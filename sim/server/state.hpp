@@ -24,6 +24,16 @@ struct ServerSetup {
 /// Why a key goes. With `past_deadline`, a command gave it a deadline that had passed.
 enum class Cause : std::uint8_t { lazy_expiry, active_expiry, eviction, del, unlink, past_deadline };
 
+/// What commands have asked the server to do once they are answered.
+struct Chores {
+    bool pending = false;
+    bool bgsave = false;
+    bool rewrite_aof = false;
+    bool purge = false;
+
+    void ask_for(bool Chores::*chore) { pending = this->*chore = true; }
+};
+
 /// What the parts of a server share, and the one way in which they remove a key.
 class ServerState {
 public:
@@ -72,6 +82,15 @@ public:
     [[nodiscard]] Bytes fixed(Bytes bytes) const { return (bytes + one_in / 2) / one_in; }
     /// Makes the frees that the background thread has done by `instant` show in the accounts.
     void finish_frees(Instant instant);
+    [[nodiscard]] Instant next_background_free() const {
+        return background_frees_.empty() ? never : background_frees_.front().done;
+    }
+
+    /// A command made `changes`, as save points count them, and goes to the replicas and the AOF as `bytes`.
+    void propagate(std::int64_t changes, Bytes bytes) {
+        counters.changes += changes;
+        counters.stream_bytes += bytes;
+    }
 
     const Version& version;
     const std::int64_t one_in;
@@ -81,6 +100,7 @@ public:
     OperationCosts costs;
     Timers timers;
     Counters counters;
+    Chores chores;
     std::uint32_t lru_second = 0;  ///< the clock for stamps
 
 private:
@@ -92,12 +112,11 @@ private:
     void enter(Deadline millisecond);
     void count_reclaimed(GroupId group, Deadline deadline, KeysAndBytes amount, Cause cause);
     [[nodiscard]] bool frees_lazily(Cause cause) const;
-    void charge_settings(int sign);
     void reprice();
     void free_collection(Record record, bool lazily);
 
     const Machine& machine_;
-    bool propagates_;
+    Bytes idle_bytes_ = 0;  ///< of the connections that follow from the settings
     Deadline now_{};
     std::int64_t most_keys_held_ = 0;
     std::int64_t reprice_above_ = 0;

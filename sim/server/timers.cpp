@@ -20,6 +20,7 @@ Timers::Timers(const Settings& settings, int ticks_a_second, std::int64_t one_in
       slow_cycle(one_in * microseconds{(23 + 2 * settings.active_expire_effort) * 10'000 / hz}),
       fast_cycle(one_in * microseconds{750 + 250 * settings.active_expire_effort}),
       eviction(eviction_budget(settings, one_in)),
+      defrag_slice(one_in * microseconds{500}),
       rehash(one_in * Work{Millis{10}} / (settings.version->rehash_budget_follows_hz ? hz : 10)),
       miss_window(one_in * Millis{1000}) {}
 

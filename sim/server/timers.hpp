@@ -13,7 +13,7 @@ struct Timers {
     int hz;
     Duration tick;        ///< from the end of one to the next
     Duration sleep_step;  ///< a sleep is rounded up to this, in the versions that do
-    Duration slow_cycle, fast_cycle, eviction;
+    Duration slow_cycle, fast_cycle, eviction, defrag_slice;
     Work rehash;         ///< in one tick
     Millis miss_window;  ///< over which the peak rate of misses is counted
 };

@@ -12,7 +12,8 @@ namespace ttlsim {
 /// serials in it.
 ///
 /// The serials fill a table with a column for each shard. Two Feistel rounds shuffle that table, one along the columns
-/// and one along the rows; a serial's new column is its shard, and undoing the rounds lists a column.
+/// and one along the rows; a serial's new column is its shard, and undoing the rounds lists a column. The low bits of a
+/// position, which no table tells apart, repeat those of the serial, so that a sample by those can be listed too.
 class Placement {
 public:
     /// With a count of 0 there is one shard, and any serial has a position.
@@ -53,7 +54,9 @@ private:
         return (round_bits(row_key_, column) * rows_) >> 32U;
     }
     [[nodiscard]] Position position_in(std::uint64_t shard, std::uint64_t serial) const {
-        return (shard << (position_bits - shard_bits_)) | (scramble(position_key_ + serial) >> (shard_bits_ + 1));
+        constexpr Position serial_bits = ((Position{1} << 26U) - 1) << 1U;
+        const Position random = scramble(position_key_ + serial) >> (shard_bits_ + 1);
+        return (shard << (position_bits - shard_bits_)) | (random & ~serial_bits) | ((serial << 1U) & serial_bits);
     }
 
     std::uint64_t count_;

@@ -29,6 +29,16 @@ inline const KeyGroup& PreloadedDatabase::group_of(std::uint64_t serial) const {
     keys.erase(next, keys.end());
 }
 
+void PreloadedDatabase::sample(std::int64_t one_in, const Visit& visit) const {
+    const auto step = static_cast<std::uint64_t>(one_in);
+    for (std::uint64_t serial = step - 1; serial < serials(); serial += step) {
+        const KeyGroup& group = group_of(serial);
+        PreloadedKey key{.position = placement_.position(serial)};
+        group.describe(serial - group.first_serial(), key);
+        visit(key, false);
+    }
+}
+
 std::vector<bool> PreloadedDatabase::shards_with_ttls() const {
     // With this many keys a shard, next to no shard is without one.
     constexpr std::uint64_t dense = 8;

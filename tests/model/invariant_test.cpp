@@ -32,7 +32,7 @@ public:
         for (const Op op : {Op::get, Op::set, Op::expire, Op::del, Op::scan, Op::keys}) call({.index = 1, .op = op});
         call({.op = Op::del});
         const Memory& memory = server_.state().keyspace.memory;
-        overhead_ = memory.used() - memory.of(Account::tables);
+        overhead_ = memory.used() - varying_overhead();
         Settings limited = server_.state().settings;
         if (seed % 2 == 0) limited.maxmemory = memory.used() + 40'000;
         server_.configure(limited);
@@ -75,7 +75,8 @@ public:
             REQUIRE(database->size(KeySet::ttl_keys) == with_ttl);
         }
         REQUIRE(all.keys == state.keyspace.size());
-        REQUIRE(state.keyspace.memory.used() == overhead_ + state.keyspace.memory.of(Account::tables) + all.bytes);
+        REQUIRE(state.keyspace.memory.of(Account::keys) == all.bytes);
+        REQUIRE(state.keyspace.memory.used() == overhead_ + varying_overhead() + all.bytes);
         REQUIRE(state.keyspace.ledger.total().dead.keys == dead.keys);
         REQUIRE(state.keyspace.ledger.total().dead.bytes == dead.bytes);
         REQUIRE(live_keys_lost_ <= counters.evicted_live);
@@ -84,6 +85,11 @@ public:
     [[nodiscard]] const Counters& counters() const { return server_.state().counters; }
 
 private:
+    [[nodiscard]] Bytes varying_overhead() const {
+        const Memory& memory = server_.state().keyspace.memory;
+        return memory.of(Account::tables) + memory.of(Account::replication);
+    }
+
     [[nodiscard]] Deadline now() const { return millisecond_of(server_.now()); }
 
     Reply call(const Request& request) {

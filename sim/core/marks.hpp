@@ -13,6 +13,9 @@ public:
 
     explicit Marks(std::size_t size = 0) : words_((size + 63) / 64) {}
 
+    /// Makes room for indices below `size`. Those of a new word, which may lie beyond it, are members or not.
+    void grow(std::size_t size, bool members) { words_.resize((size + 63) / 64, members ? ~std::uint64_t{0} : 0); }
+
     void set(std::size_t index, bool member = true) {
         std::uint64_t& word = words_[index / 64];
         word = (word & ~bit(index)) | (member ? bit(index) : 0);

@@ -1,0 +1,138 @@
+#include "keyspace/heap_feed.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "keyspace/occupancy.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// One such collection would outweigh thousands of other keys in the sample.
+constexpr Bytes bulky_above = 64 << 10;
+
+std::int64_t one_in_for(std::int64_t count, std::int64_t most) {
+    return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>((count + most - 1) / most)));
+}
+
+}  // namespace
+
+HeapFeed::HeapFeed(const Version& version, Allocator allocator, bool shares_integers, const Shapes& shapes)
+    : heap(allocator, version.heap),
+      version_(version),
+      allocator_(allocator),
+      shares_integers_(shares_integers),
+      shapes_(shapes) {}
+
+/// The object comes first, then the value, and last the entry in the expires table, if there is one.
+Allocations HeapFeed::blocks_of(Record record) const {
+    const Shape& shape = shapes_[record.shape()];
+    const bool has_ttl = record.has_ttl() || record.has_spare_ttl_field();
+    if (shape.stated_bytes == 0) return string_blocks(shape, has_ttl, version_.layout, shares_integers_);
+
+    // The key and its object take what an integer's do, and the rest is cut into as many blocks as freeing walks.
+    const Shape bare{.type = ValueType::integer, .key_bytes = shape.key_bytes};
+    Allocations blocks = string_blocks(bare, has_ttl, version_.layout);
+    const Bytes value = key_footprint(shape, has_ttl, version_.layout, allocator_) - used_by(blocks, allocator_);
+    const auto parts = static_cast<std::int64_t>(free_effort(shape));
+    if (value < 8 * parts || (parts > 1 && value > bulky_above)) return blocks;
+    // What is stated has been rounded up already.
+    const Bytes part = size_class(value / parts * 9 / 10, allocator_);
+    blocks.insert(blocks.begin() + 1, {part, parts});
+    return blocks;
+}
+
+void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys, Bytes free_room, Random random) {
+    // Fewer than a running heap may have, since a preloaded key costs the run so little else.
+    constexpr std::int64_t most_keys = Heap::most_owners / 2;
+    constexpr std::int64_t ample_keys = most_keys / 4;
+    constexpr double most_room_a_byte = 50;
+    std::int64_t one_in =
+        std::max(one_in_for(keys, most_keys), std::min<std::int64_t>(one_in_for(keys, ample_keys), 8));
+    std::vector<Record> mixed;
+    std::vector<Record> apart;
+    for (const Preload* preload : preloads) {
+        preload->sample(one_in, [&](const PreloadedKey& key, bool loaded_apart) {
+            (loaded_apart ? apart : mixed).emplace_back(key.position, key.shape, key.deadline);
+        });
+    }
+    for (std::size_t left = mixed.size(); left > 1; --left) std::swap(mixed[left - 1], mixed[random.below(left)]);
+    mixed.insert(mixed.end(), apart.begin(), apart.end());
+
+    // Free room is what is left of keys like these that have gone.
+    double blocks = 0;
+    Bytes in_slabs = 1;
+    for (const Record record : mixed) {
+        for (const auto& [bytes, count] : blocks_of(record)) {
+            blocks += static_cast<double>(count);
+            if (bytes <= largest_small_block) in_slabs += count * size_class(bytes, allocator_);
+        }
+    }
+    const double gone =
+        std::min(most_room_a_byte, static_cast<double>(free_room) / static_cast<double>(in_slabs * one_in));
+    one_in *= one_in_for(std::llround(blocks * (1 + gone)), Heap::most_blocks / 2);
+    heap.start_at(one_in, mixed.size());
+    for (const Record record : mixed) {
+        if (!heap.samples(record.position())) continue;
+        const Allocations held = blocks_of(record);
+        heap.hold(record.position(), held);
+        for (auto left = static_cast<int>(gone + random.fraction()); left > 0; --left) heap.add_ballast(held);
+    }
+    heap.end_loading();
+}
+
+void HeapFeed::write_table(KeySet table, Record record) {
+    if (table == KeySet::ttl_keys && !record.has_ttl()) return;
+    (table == KeySet::all_keys ? main_table_ : expires_table_).writes += heap.one_in();
+}
+
+void HeapFeed::insert(Record record) {
+    heap.hold(record.position(), blocks_of(record));
+    write_table(KeySet::all_keys, record);
+    write_table(KeySet::ttl_keys, record);
+}
+
+void HeapFeed::replace(Record old, Record record, Rewrite what) {
+    Allocations blocks = blocks_of(record);
+    heap.hold(record.position(), blocks);
+    if (!heap.is_shared()) return;
+    if (old.has_ttl() != record.has_ttl()) write_table(KeySet::ttl_keys, old.has_ttl() ? old : record);
+    // A new block takes the slot that the last overwritten one left, which comes to the same as writing in place.
+    if (what == Rewrite::deadline) blocks = {has_ttl_field(version_.layout) ? blocks.front() : blocks.back()};
+    heap.write(record.position(), blocks);
+}
+
+void HeapFeed::erase(Record record) {
+    if (heap.is_shared()) {
+        // Freeing writes nothing into a block, but unlinking an entry writes the one before it in its chain.
+        constexpr double usual_load = 0.75;
+        const Allocations blocks = blocks_of(record);
+        Allocations written;
+        if (version_.removal_writes_object) written.push_back(blocks.front());
+        const double draw = std::ldexp(static_cast<double>(scramble(record.position())), -64);
+        if (!has_ttl_field(version_.layout) && draw < chained_share(usual_load))
+            written.push_back({blocks.back().bytes, 2});
+        heap.write(record.position(), written);
+        write_table(KeySet::all_keys, record);
+        write_table(KeySet::ttl_keys, record);
+    }
+    heap.release(record.position());
+}
+
+void HeapFeed::share(bool shared, std::array<Bytes, 2> tables, Bytes keys) {
+    heap.share(shared);
+    main_table_ = {tables[0]};
+    expires_table_ = {tables[1]};
+    bulky_ = {std::max<Bytes>(0, keys - heap.counts().live)};
+}
+
+Bytes HeapFeed::copied_outside_heap() const {
+    double copied = 0;
+    for (const Region& region : {main_table_, expires_table_, bulky_}) {
+        const auto bytes = static_cast<double>(region.bytes);
+        if (bytes > 0) copied += bytes * occupied_share(static_cast<double>(region.writes * page_bytes) / bytes);
+    }
+    return std::llround(copied);
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "command/preload.hpp"
+#include "keyspace/key_walk.hpp"
+#include "keyspace/record.hpp"
+#include "keyspace/version.hpp"
+#include "memory/heap.hpp"
+
+namespace ttlsim {
+
+/// What a command changes of a key that stays.
+enum class Rewrite : bool { deadline, value };
+
+/// Tells the heap which blocks the sampled keys hold and, while there is a child, which of them a change writes.
+/// It only observes: the bytes of keys are counted without it.
+///
+/// The tables, and collections too bulky for a sample, are not in the heap. They are taken to waste nothing, and to be
+/// written at random.
+class HeapFeed {
+public:
+    HeapFeed(const Version& version, Allocator allocator, bool shares_integers, const Shapes& shapes);
+
+    /// Lays out `keys` preloaded keys with `free_room` among them.
+    void load(std::span<const Preload* const> preloads, std::int64_t keys, Bytes free_room, Random random);
+
+    // Only for keys that the heap samples.
+    void insert(Record record);
+    void replace(Record old, Record record, Rewrite what);
+    void erase(Record record);
+
+    /// A child now shares the pages, or has gone. Of the bytes outside the heap, `tables` are the main and the expires
+    /// tables', and the rest of `keys` the bulky collections'.
+    void share(bool shared, std::array<Bytes, 2> tables, Bytes keys);
+    [[nodiscard]] Bytes copied_outside_heap() const;
+
+    Heap heap;
+
+private:
+    /// Pages that are written at random.
+    struct Region {
+        Bytes bytes = 0;
+        std::int64_t writes = 0;
+    };
+
+    [[nodiscard]] Allocations blocks_of(Record record) const;
+    void write_table(KeySet table, Record record);
+
+    const Version& version_;
+    Allocator allocator_;
+    bool shares_integers_;
+    const Shapes& shapes_;
+    Region main_table_, expires_table_, bulky_;
+};
+
+}  // namespace ttlsim

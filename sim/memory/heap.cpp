@@ -1,0 +1,180 @@
+#include "memory/heap.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace ttlsim {
+namespace {
+
+constexpr std::size_t class_count = 256;
+
+std::size_t class_index(Bytes block_bytes) {
+    const auto bytes = static_cast<std::uint64_t>(block_bytes);
+    if (bytes <= 64) return bytes / 8;
+    const auto doubling = static_cast<unsigned>(61 - std::countl_zero(bytes - 1));
+    return 4 * std::size_t{doubling} + (bytes >> doubling) - 12;
+}
+
+}  // namespace
+
+Heap::Heap(Allocator allocator, const HeapRules& rules) : allocator_(allocator), rules_(rules), classes_(class_count) {
+    sample(1);
+}
+
+void Heap::start_at(std::int64_t one_in, std::size_t owners) {
+    sample(one_in);
+    owners_.reserve(owners);
+}
+
+void Heap::sample(std::int64_t one_in) {
+    one_in_ = one_in;
+    sample_mask_ = allocator_ == Allocator::libc ? ~Owner{0} : static_cast<Owner>(one_in - 1) << 1U;
+}
+
+Slabs& Heap::slabs_for(Bytes block_bytes) {
+    std::optional<Slabs>& slabs = classes_[class_index(block_bytes)];
+    return slabs ? *slabs : slabs.emplace(block_bytes, rules_, one_in_, counts_);
+}
+
+Allocations Heap::in_classes(Allocations blocks) const {
+    for (Allocation& block : blocks) block.bytes = size_class(block.bytes, allocator_);
+    return blocks;
+}
+
+bool Heap::claim(Allocations& wanted, const HeldBlock& block) {
+    const auto found = std::ranges::find_if(
+        wanted, [&](const Allocation& some) { return some.count > 0 && some.bytes == block.slabs->block_bytes(); });
+    if (found != wanted.end()) --found->count;
+    return found != wanted.end();
+}
+
+void Heap::allocate(const Allocation& blocks, Bytes block_bytes, Link& list) {
+    for (std::int64_t made = 0; made < blocks.count; ++made) {
+        Slabs& slabs = slabs_for(block_bytes);
+        if (spare_ == no_link) {
+            spare_ = static_cast<Link>(blocks_.size());
+            blocks_.push_back({nullptr, 0, no_link});
+        }
+        const Link link = std::exchange(spare_, blocks_[spare_].next);
+        blocks_[link] = {&slabs, slabs.allocate(blocks.bytes), std::exchange(list, link)};
+        ++blocks_held_;
+    }
+}
+
+/// Takes the block that `link` names out of its list, though not out of its slab.
+void Heap::unlink(Link& link) {
+    const Link gone = std::exchange(link, blocks_[link].next);
+    blocks_[gone] = {nullptr, 0, std::exchange(spare_, gone)};
+    --blocks_held_;
+}
+
+void Heap::hold(Owner owner, const Allocations& blocks) {
+    const auto entry = owners_.try_emplace(owner, no_link).first;
+    Allocations wanted = in_classes(blocks);
+    for (Link* link = &entry.value(); *link != no_link;) {
+        HeldBlock& block = blocks_[*link];
+        if (claim(wanted, block)) {
+            link = &block.next;
+        } else {
+            block.slabs->free(block.slot);
+            unlink(*link);
+        }
+    }
+    for (std::size_t at = 0; at < blocks.size(); ++at) {
+        allocate({blocks[at].bytes, wanted[at].count}, wanted[at].bytes, entry.value());
+    }
+    if (blocks.empty()) owners_.erase(entry);
+    ++changes_;
+    if (costs_too_much() && !shared_ && !loading_) thin();
+}
+
+bool Heap::costs_too_much() const {
+    // A small heap is followed whole for a while, but a busy one must not slow the run.
+    constexpr std::int64_t changes_at_each_rate = 1 << 14;
+    constexpr std::int64_t cheap_one_in = 8;
+    return std::ssize(owners_) > most_owners || blocks_held_ > most_blocks ||
+           (one_in_ < cheap_one_in && changes_ > std::max(changes_at_each_rate, 4 * owners_at_start_));
+}
+
+void Heap::thin() {
+    sample(2 * one_in_);
+    changes_ = 0;
+    // In order, so that the spare entries are too.
+    std::vector<Owner> dropped;
+    for (const auto& entry : owners_) {
+        if (!samples(entry.first)) dropped.push_back(entry.first);
+    }
+    std::ranges::sort(dropped);
+    for (const Owner owner : dropped) {
+        const auto entry = owners_.find(owner);
+        while (entry->second != no_link) unlink(entry.value());
+        owners_.erase(entry);
+    }
+
+    std::vector<std::vector<Slabs::Slot*>> kept(class_count);
+    for (HeldBlock& block : blocks_) {
+        if (block.slabs != nullptr) kept[class_index(block.slabs->block_bytes())].push_back(&block.slot);
+    }
+    for (std::size_t index = 0; index < class_count; ++index) {
+        if (std::optional<Slabs>& slabs = classes_[index]) slabs->thin(kept[index]);
+    }
+}
+
+void Heap::add_ballast(const Allocations& blocks) {
+    for (const Allocation& some : blocks) allocate(some, size_class(some.bytes, allocator_), ballast_);
+}
+
+void Heap::end_loading() {
+    while (ballast_ != no_link) {
+        blocks_[ballast_].slabs->free(blocks_[ballast_].slot);
+        unlink(ballast_);
+    }
+    for (std::optional<Slabs>& slabs : classes_) {
+        if (slabs) slabs->flush_cache();
+    }
+    loading_ = false;
+    owners_at_start_ = std::ssize(owners_);
+    changes_ = 0;
+}
+
+PageCounts Heap::counts() const {
+    return {counts_.live * one_in_,   counts_.touched * one_in_,  counts_.free_room * one_in_, counts_.slabs * one_in_,
+            counts_.copied * one_in_, counts_.orphaned * one_in_, counts_.lent * one_in_};
+}
+
+void Heap::share(bool shared) {
+    shared_ = shared;
+    counts_.copied = counts_.orphaned = counts_.lent = 0;
+    for (std::optional<Slabs>& slabs : classes_) {
+        if (slabs) slabs->share(shared);
+    }
+}
+
+void Heap::write(Owner owner, const Allocations& blocks) {
+    const auto entry = owners_.find(owner);
+    if (entry == owners_.end()) return;
+    Allocations wanted = in_classes(blocks);
+    for (Link link = entry->second; link != no_link; link = blocks_[link].next) {
+        if (claim(wanted, blocks_[link])) blocks_[link].slabs->write(blocks_[link].slot);
+    }
+}
+
+void Heap::write_any(Owner owner, std::uint64_t choice) {
+    const auto entry = owners_.find(owner);
+    if (entry == owners_.end()) return;
+    std::uint64_t held = 0;
+    for (Link link = entry->second; link != no_link; link = blocks_[link].next) ++held;
+    if (held == 0) return;
+    Link link = entry->second;
+    for (choice %= held; choice != 0; --choice) link = blocks_[link].next;
+    blocks_[link].slabs->write(blocks_[link].slot);
+}
+
+std::optional<bool> Heap::relocate(std::size_t block_number) {
+    HeldBlock& block = blocks_[block_number];
+    if (block.slabs == nullptr) return std::nullopt;
+    return block.slabs->relocate(block.slot);
+}
+
+}  // namespace ttlsim

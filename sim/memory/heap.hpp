@@ -1,0 +1,99 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <tsl/robin_map.h>
+
+#include "core/random.hpp"
+#include "memory/size_class.hpp"
+#include "memory/slabs.hpp"
+
+namespace ttlsim {
+
+/// Where the blocks of a sample of owners lie, in slabs of the real size. How full slabs are does not depend on how
+/// many there are, so the sample tells what the whole heap wastes. It halves whenever it would cost too much.
+class Heap {
+public:
+    /// A number whose low bits are evenly spread.
+    using Owner = std::uint64_t;
+
+    static constexpr std::int64_t most_owners = 1 << 17;
+    static constexpr std::int64_t most_blocks = 1 << 19;
+
+    /// With `libc` it samples nothing.
+    Heap(Allocator allocator, const HeapRules& rules);
+    Heap(const Heap&) = delete;
+    Heap& operator=(const Heap&) = delete;
+
+    /// Those whose low bits, from the second up, are all ones.
+    [[nodiscard]] bool samples(Owner owner) const { return (~owner & sample_mask_) == 0; }
+    [[nodiscard]] std::int64_t one_in() const { return one_in_; }
+    /// Before the first block. The sample does not halve until the loading has ended.
+    void start_at(std::int64_t one_in, std::size_t owners);
+
+    /// A sampled owner now has these blocks. It keeps those of the right class that it had.
+    void hold(Owner owner, const Allocations& blocks);
+    void release(Owner owner) { hold(owner, {}); }
+    /// Blocks that come between those of the owners, and go again when the loading ends.
+    void add_ballast(const Allocations& blocks);
+    void end_loading();
+
+    /// For the whole heap.
+    [[nodiscard]] PageCounts counts() const;
+
+    /// From now on a child shares all pages, or none.
+    void share(bool shared);
+    [[nodiscard]] bool is_shared() const { return shared_; }
+    /// The server writes to as many of the owner's blocks of each class as `blocks` has.
+    void write(Owner owner, const Allocations& blocks);
+    /// Or to the one that `choice` picks.
+    void write_any(Owner owner, std::uint64_t choice);
+
+    /// Active defrag visits each number below this once in a pass.
+    [[nodiscard]] std::size_t block_numbers() const { return blocks_.size(); }
+    /// Nothing if there is no such block, and otherwise whether it moved.
+    std::optional<bool> relocate(std::size_t block_number);
+
+private:
+    using Link = std::uint32_t;
+    static constexpr Link no_link = UINT32_MAX;
+
+    struct HeldBlock {
+        Slabs* slabs;  ///< null in the list of spare entries
+        Slabs::Slot slot;
+        Link next;  ///< of the same owner
+    };
+
+    struct OwnerHash {
+        std::size_t operator()(Owner owner) const { return scramble(owner); }
+    };
+
+    /// Uses up one of `wanted` that is of the block's class, if there is one.
+    static bool claim(Allocations& wanted, const HeldBlock& block);
+    [[nodiscard]] Allocations in_classes(Allocations blocks) const;
+    void sample(std::int64_t one_in);
+    Slabs& slabs_for(Bytes block_bytes);
+    void allocate(const Allocation& blocks, Bytes block_bytes, Link& list);
+    void unlink(Link& link);
+    [[nodiscard]] bool costs_too_much() const;
+    void thin();
+
+    Allocator allocator_;
+    HeapRules rules_;
+    std::int64_t one_in_ = 1;
+    Owner sample_mask_ = 0;
+    PageCounts counts_;
+    std::vector<std::optional<Slabs>> classes_;
+    tsl::robin_map<Owner, Link, OwnerHash> owners_;
+    std::vector<HeldBlock> blocks_;
+    Link spare_ = no_link;
+    Link ballast_ = no_link;
+    std::int64_t blocks_held_ = 0;
+    std::int64_t changes_ = 0;  ///< since the sample last halved
+    std::int64_t owners_at_start_ = 0;
+    bool loading_ = true;
+    bool shared_ = false;
+};
+
+}  // namespace ttlsim

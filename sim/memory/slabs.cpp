@@ -1,0 +1,163 @@
+#include "memory/slabs.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "memory/size_class.hpp"
+
+namespace ttlsim {
+
+Slabs::Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, PageCounts& counts)
+    : block_bytes_(block_bytes),
+      slots_a_slab_(is_large() ? 1 : static_cast<Slot>(page_bytes / std::gcd(block_bytes, page_bytes))),
+      rules_(&rules),
+      counts_(&counts) {
+    const int cached = std::clamp(rules.cached_slabs * static_cast<int>(slots_a_slab_), 20, rules.most_cached_blocks);
+    cache_size_ = static_cast<std::size_t>(std::max<std::int64_t>(1, cached / one_in));
+}
+
+/// How far from its slab's start the kernel has to supply pages for the block.
+Bytes Slabs::touched_by(Slot slot, Bytes asked) const {
+    // A sample has so few blocks above this that their unused ends would be all noise.
+    constexpr Bytes taken_whole_above = 1 << 20;
+    if (!is_large()) return (slot % slots_a_slab_ + 1) * block_bytes_;
+    if (block_bytes_ > taken_whole_above) return block_bytes_;
+    return round_up(asked, page_bytes) + (rules_->pads_large_blocks ? page_bytes : 0);
+}
+
+Slabs::Slot Slabs::allocate(Bytes asked) {
+    const auto is_gone = [&](Slot slot) {
+        return !free_slots_.contains(slot) || !open_.contains(slot / slots_a_slab_);
+    };
+    while (!cache_.empty() && is_gone(cache_.back())) cache_.pop_back();
+    const Slot slot = cache_.empty() ? lowest_free_slot() : cache_.back();
+    take(slot, touched_by(slot, asked));
+    return slot;
+}
+
+void Slabs::free(Slot slot) {
+    release(slot);
+    if (cache_.size() >= cache_size_) cache_.erase(cache_.begin(), cache_.end() - std::ssize(cache_) / 2);
+    cache_.push_back(slot);
+}
+
+Slabs::Slot Slabs::lowest_free_slot() {
+    std::size_t slab = 0;
+    if (open_slabs_ != 0) {
+        slab = none_open_below_ = open_.next(none_open_below_);
+    } else {
+        slab = none_empty_below_ = std::min(empty_.next(none_empty_below_), slabs_.size());
+        if (slab == slabs_.size()) add_slab();
+    }
+    return static_cast<Slot>(free_slots_.next(slab * slots_a_slab_));
+}
+
+void Slabs::add_slab() {
+    slabs_.emplace_back();
+    open_.grow(slabs_.size(), false);
+    empty_.grow(slabs_.size(), false);
+    free_slots_.grow(slabs_.size() * slots_a_slab_, true);
+}
+
+inline void Slabs::count(const Slab& slab, int sign) {
+    if (slab.blocks == 0) return;
+    counts_->live += sign * (slab.blocks * block_bytes_);
+    counts_->touched += sign * slab.touched;
+    counts_->free_room += sign * free_room(slab);
+    counts_->slabs += sign;
+    if (slab.blocks == slots_a_slab_) return;
+    open_slabs_ += sign;
+    open_blocks_ += std::int64_t{sign} * slab.blocks;
+}
+
+void Slabs::take(Slot slot, Bytes touched) {
+    const std::size_t index = slot / slots_a_slab_;
+    Slab& slab = slabs_[index];
+    count(slab, -1);
+    ++slab.blocks;
+    slab.touched = std::max(slab.touched, touched);
+    count(slab, 1);
+    free_slots_.set(slot, false);
+    empty_.set(index, false);
+    open_.set(index, slab.blocks != slots_a_slab_);
+    none_open_below_ = std::min(none_open_below_, index);
+    if (slab.shared_pages != 0) write(slot);
+}
+
+void Slabs::release(Slot slot) {
+    const std::size_t index = slot / slots_a_slab_;
+    Slab& slab = slabs_[index];
+    count(slab, -1);
+    --slab.blocks;
+    count(slab, 1);
+    free_slots_.set(slot);
+    open_.set(index, slab.blocks != 0);
+    none_open_below_ = std::min(none_open_below_, index);
+    if (slab.blocks != 0) return;
+    unshare(slab, slab.shared_pages, counts_->orphaned);
+    slab = {};
+    empty_.set(index);
+    none_empty_below_ = std::min(none_empty_below_, index);
+}
+
+bool Slabs::relocate(Slot& slot) {
+    const std::size_t index = slot / slots_a_slab_;
+    if (!open_.contains(index)) return false;
+    // It is sparse if it is at most an eighth fuller than the mean of the slabs that have room.
+    if (8 * open_slabs_ * slabs_[index].blocks > 9 * open_blocks_) return false;
+    const Slot lowest = lowest_free_slot();
+    if (lowest / slots_a_slab_ == index) return false;
+    take(lowest, touched_by(lowest, block_bytes_));
+    release(slot);
+    slot = lowest;
+    return true;
+}
+
+void Slabs::share(bool shared) {
+    for (Slab& slab : slabs_) {
+        const Bytes pages =
+            is_large() ? std::min<Bytes>(slab.blocks, 1) : round_up(slab.touched, page_bytes) / page_bytes;
+        slab.shared_pages = shared ? static_cast<std::uint8_t>((1U << pages) - 1) : 0;
+    }
+}
+
+void Slabs::write(Slot slot) {
+    const Bytes start = (slot % slots_a_slab_) * block_bytes_;
+    const Bytes last_page = is_large() ? 0 : (start + block_bytes_ - 1) / page_bytes;
+    unshare(slabs_[slot / slots_a_slab_], (2U << last_page) - (1U << (start / page_bytes)), counts_->copied);
+}
+
+void Slabs::unshare(Slab& slab, unsigned pages, Bytes& tally) {
+    for (pages &= slab.shared_pages; pages != 0; pages &= pages - 1) {
+        const Bytes start = std::countr_zero(pages) * page_bytes;
+        const bool inside_a_block = start / block_bytes_ == (start + page_bytes - 1) / block_bytes_;
+        const Bytes bytes = is_large() ? slab.touched : page_bytes;
+        (inside_a_block && rules_->child_gives_back ? counts_->lent : tally) += bytes;
+        slab.shared_pages &= static_cast<std::uint8_t>(~(pages & -pages));
+    }
+}
+
+void Slabs::thin(std::span<Slot*> kept) {
+    std::ranges::sort(kept, {}, [](const Slot* slot) { return *slot; });
+    Slabs next(block_bytes_, *rules_, 1, *counts_);
+    next.cache_size_ = std::max<std::size_t>(1, cache_size_ / 2);
+    auto block = kept.begin();
+    bool stays = false;
+    for (Slot index = 0; index < slabs_.size(); ++index) {
+        const Slab& slab = slabs_[index];
+        count(slab, -1);
+        stays ^= slab.blocks != 0;
+        if (slab.blocks == 0 || !stays || block == kept.end()) continue;
+        const auto first = static_cast<Slot>(next.slabs_.size() * slots_a_slab_);
+        next.add_slab();
+        for (Slot place = 0; place < slots_a_slab_ && block != kept.end(); ++place) {
+            if (free_slots_.contains(index * slots_a_slab_ + place)) continue;
+            **block++ = first + place;
+            next.take(first + place, slab.touched);
+        }
+    }
+    for (; block != kept.end(); ++block) **block = next.allocate(block_bytes_);
+    *this = std::move(next);
+}
+
+}  // namespace ttlsim

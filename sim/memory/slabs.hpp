@@ -1,0 +1,89 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/marks.hpp"
+#include "memory/heap_rules.hpp"
+
+namespace ttlsim {
+
+/// The state of a heap's pages, in bytes.
+struct PageCounts {
+    Bytes live = 0;       ///< blocks, by their size class
+    Bytes touched = 0;    ///< of the slabs that have a block, what has ever been written
+    Bytes free_room = 0;  ///< free slots among that
+    std::int64_t slabs = 0;
+
+    // Since the fork, if there is a child.
+    Bytes copied = 0;    ///< shared pages that were written
+    Bytes orphaned = 0;  ///< shared pages of slabs that have emptied
+    /// Either, but inside one block: the child gives such a page back once it has saved that block.
+    Bytes lent = 0;
+};
+
+/// The slabs of one size class, in order of address, and filled as jemalloc does: from the thread's cache of freed
+/// slots, then from the lowest slab with room. One block keeps a whole slab. A large block is a slab with one slot.
+class Slabs {
+public:
+    using Slot = std::uint32_t;
+
+    /// It holds one block in `one_in`, and keeps `counts` true.
+    Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, PageCounts& counts);
+
+    Slot allocate(Bytes asked);
+    void free(Slot slot);
+    void flush_cache() { cache_.clear(); }
+
+    /// Active defrag: moves the block if its slab is sparse, and says whether it did.
+    bool relocate(Slot& slot);
+
+    /// From now on a child shares all its pages, or none.
+    void share(bool shared);
+    void write(Slot slot);
+
+    /// Halves the sample, of which the blocks in `kept` remain. Every second slab stays as full as it is, and they
+    /// take its places in their order, so that both the fragmentation and their neighbours stay.
+    void thin(std::span<Slot*> kept);
+
+    [[nodiscard]] Bytes block_bytes() const { return block_bytes_; }
+
+private:
+    struct Slab {
+        Bytes touched = 0;
+        std::uint16_t blocks = 0;
+        std::uint8_t shared_pages = 0;  ///< a bit for each; a large block has one for all
+    };
+
+    [[nodiscard]] bool is_large() const { return block_bytes_ > largest_small_block; }
+    [[nodiscard]] Bytes free_room(const Slab& slab) const {
+        return is_large() ? 0 : slab.touched - slab.blocks * block_bytes_;
+    }
+    [[nodiscard]] Bytes touched_by(Slot slot, Bytes asked) const;
+
+    Slot lowest_free_slot();
+    void add_slab();
+    void take(Slot slot, Bytes touched);
+    void release(Slot slot);
+    /// Adds a slab's part to the counts, or takes it away.
+    void count(const Slab& slab, int sign);
+    void unshare(Slab& slab, unsigned pages, Bytes& tally);
+
+    Bytes block_bytes_;
+    Slot slots_a_slab_;
+    const HeapRules* rules_;
+    PageCounts* counts_;
+    std::vector<Slab> slabs_;
+    Marks free_slots_;
+    Marks open_;  ///< slabs that are neither empty nor full
+    Marks empty_;
+    std::size_t none_open_below_ = 0;
+    std::size_t none_empty_below_ = 0;
+    std::int64_t open_slabs_ = 0;
+    std::int64_t open_blocks_ = 0;
+    std::vector<Slot>
+        cache_;  ///< freed lately; the last goes first. It pins no slab, since the server soon flushes it.
+    std::size_t cache_size_;
+};
+
+}  // namespace ttlsim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "server/state.hpp"
+
+namespace ttlsim {
+
+/// The forked process that saves the data, of which there is one at a time, and the rules that start one. It shares
+/// the server's pages until the server writes to them, or gives them back to the kernel.
+class Child {
+public:
+    enum class Purpose : std::uint8_t { snapshot, aof_rewrite, full_sync };
+
+    Child(ServerState& state, const Machine& machine);
+
+    /// What a command, the save points or the AOF's growth ask for now.
+    [[nodiscard]] std::optional<Purpose> wanted() const;
+    /// Without a change, they ask for nothing before this.
+    [[nodiscard]] Instant next_save() const;
+
+    /// Forks a server that has `resident` bytes, `unpurged` of them unused.
+    void start(Purpose purpose, Bytes resident, Bytes unpurged);
+    void end_if_done();
+    void kill();
+
+    [[nodiscard]] bool is_running() const { return purpose_.has_value(); }
+    [[nodiscard]] bool is_for(Purpose purpose) const { return purpose_ == purpose; }
+    /// How long the last one was to take.
+    [[nodiscard]] Duration span() const { return ends_ - began_; }
+    /// The pages that it alone has.
+    [[nodiscard]] Bytes private_bytes(Bytes unpurged) const;
+
+private:
+    ServerState& state_;
+    double bytes_a_second_;
+    std::optional<Purpose> purpose_;
+    Instant began_{};
+    Instant ends_{};
+    Bytes resident_at_fork_ = 0;
+    Bytes unpurged_at_fork_ = 0;
+    Bytes stream_at_fork_ = 0;
+    std::int64_t changes_at_fork_ = 0;
+
+    Instant last_save_{};
+    std::int64_t changes_saved_ = 0;
+    Bytes aof_base_ = 0;  ///< taken to be the memory of the keys that it holds
+    Bytes stream_in_base_ = 0;
+};
+
+}  // namespace ttlsim

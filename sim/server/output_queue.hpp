@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+
+#include "server/state.hpp"
+
+namespace ttlsim {
+
+/// What the server has written for a client that has not yet taken it in. The first of it lies in the kernel's socket
+/// buffers, and the rest in the server's memory, up to the client's output limit.
+class OutputQueue {
+public:
+    /// Linux lets a socket's send buffer grow to 4 MiB, of which some is overhead.
+    static constexpr Bytes socket_bytes = 4'000'000;
+
+    void add(Bytes bytes) { bytes_ += bytes; }
+    void take(Bytes bytes) { bytes_ -= std::min(bytes, bytes_); }
+    void clear() { *this = {}; }
+
+    [[nodiscard]] Bytes bytes() const { return bytes_; }
+    /// The server's part, where `elsewhere` of the whole server's bytes are not in its memory.
+    [[nodiscard]] Bytes held(Bytes elsewhere, const OutputLimit& limit, const ServerState& state) const {
+        const Bytes held = std::max<Bytes>(0, bytes_ - state.fixed(elsewhere));
+        return limit.hard != 0 ? std::min(held, state.fixed(limit.hard)) : held;
+    }
+
+    /// Whether the server closes the connection, given that it holds `held`.
+    bool breaks(const OutputLimit& limit, Bytes held, const ServerState& state) {
+        const Instant now = state.clock.now();
+        const auto reaches = [&](Bytes bytes) { return bytes != 0 && held != 0 && held >= state.fixed(bytes); };
+        soft_since_ = reaches(limit.soft) ? std::min(soft_since_, now) : never;
+        return reaches(limit.hard) || (soft_since_ != never && now - soft_since_ > limit.soft_for);
+    }
+
+private:
+    Bytes bytes_ = 0;
+    Instant soft_since_ = never;
+};
+
+/// A client that was cut off, and is not stalled, connects again after this.
+inline constexpr Duration reconnect_delay = std::chrono::seconds{1};
+
+}  // namespace ttlsim
