@@ -34,6 +34,7 @@ inline constexpr double rate = 1e9;
 inline constexpr double weight = 1e15;
 
 inline constexpr double slowdown = 1000;  ///< and its inverse; also for a growth factor
+inline constexpr Bytes machine_bytes = Bytes{1} << 60;
 inline constexpr double cost_ns = 1e9;
 
 inline constexpr std::size_t file_mib = 256;  ///< room for a result with the most samples

@@ -69,21 +69,30 @@ Json whole_machine_json(const Machine& machine) {
     for (const CostField& cost : cost_fields()) costs[std::string(cost.name)] = json_number(machine.costs.*cost.member);
     Json growth = Json::array();
     for (const auto& [keys, factor] : machine.growth) growth.push_back({json_number(keys), json_number(factor)});
-    return {{"profile", machine.profile}, {"slowdown", machine.slowdown}, {"costs", costs}, {"growth", growth}};
+    return {{"profile", machine.profile},
+            {"slowdown", machine.slowdown},
+            {"costs", costs},
+            {"growth", growth},
+            {"snapshot_rate", machine.snapshot_rate}};
 }
 
 Json machine_json(const Machine& machine, Defaults defaults) {
     Json whole = whole_machine_json(machine);
-    if (defaults == Defaults::filled_in) return whole;
+    Json with_limit = whole;
+    if (machine.memory != 0) with_limit["memory"] = machine.memory;
+    if (defaults == Defaults::filled_in) return with_limit;
     for (Machine bundled : bundled_machines()) {
         bundled.slowdown = machine.slowdown;
+        const Bytes usual_rate = std::exchange(bundled.snapshot_rate, machine.snapshot_rate);
         if (whole_machine_json(bundled) != whole) continue;
         Members named(defaults);
         named.add("profile", machine.profile, bundled_machines().front().profile);
         named.add("slowdown", machine.slowdown, 1.0);
+        named.add("snapshot_rate", spell_bytes(machine.snapshot_rate), spell_bytes(usual_rate));
+        named.add("memory", spell_bytes(machine.memory), spell_bytes(0));
         return named.take();
     }
-    return whole;
+    return with_limit;
 }
 
 void add_jitter(Members& rule, const Jitter& jitter) {
@@ -144,6 +153,7 @@ Json group_json(const GroupSpec& group, Defaults defaults) {
     if (!group.ttl.empty()) members.add("ttl", rule_json(group.ttl, defaults));
     if (!group.preloaded) return members.take();
     members.add("age", word(vocabulary::ages, group.age), "steady");
+    members.add("loaded_apart", group.loaded_apart, false);
     Json idle;
     for (const double seconds : group.idle_s) idle.push_back(spelt(from_seconds(seconds)));
     if (!idle.empty()) members.add("idle", std::move(idle));

@@ -35,7 +35,7 @@ void PreloadedDatabase::sample(std::int64_t one_in, const Visit& visit) const {
         const KeyGroup& group = group_of(serial);
         PreloadedKey key{.position = placement_.position(serial)};
         group.describe(serial - group.first_serial(), key);
-        visit(key, false);
+        visit(key, group.spec().loaded_apart);
     }
 }
 

@@ -84,6 +84,7 @@ struct GroupSpec {
     std::uint64_t elements = 1;
     DbIndex db = 0;
     bool preloaded = false;
+    bool loaded_apart = false;  ///< its preloaded keys have slabs of their own
     TtlRule ttl;
     Age age = Age::steady;
 

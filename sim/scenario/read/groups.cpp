@@ -110,11 +110,12 @@ void read_preload(const Node& node, GroupSpec& group) {
         group.preloaded = preloaded->flag();
         if (group.preloaded && !group.count) preloaded->fail("needs a \"count\" beside it, or to be a number of keys");
     }
-    for (const auto* name : {"age", "idle", "frequency"}) {
+    for (const auto* name : {"age", "loaded_apart", "idle", "frequency"}) {
         if (const auto past = node.find(name); past && !group.preloaded)
             past->fail("has no effect here; it is for preloaded keys");
     }
     if (const auto age = node.find("age")) group.age = static_cast<GroupSpec::Age>(age->choice(vocabulary::ages));
+    if (const auto apart = node.find("loaded_apart")) group.loaded_apart = apart->flag();
     if (const auto idle = node.find("idle")) {
         group.idle_s =
             read_quantiles(*idle, [](const Node& item) { return to_seconds(item.duration({}, limits::ttl)); });

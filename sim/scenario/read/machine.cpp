@@ -39,6 +39,8 @@ std::vector<GrowthPoint> read_growth(const Node& node) {
 Machine adjusted(Machine machine, const Node& node) {
     if (const auto costs = node.find("costs")) read_costs(*costs, machine.costs);
     if (const auto growth = node.find("growth")) machine.growth = read_growth(*growth);
+    if (const auto rate = node.find("snapshot_rate")) machine.snapshot_rate = rate->bytes(1, limits::machine_bytes);
+    if (const auto memory = node.find("memory")) machine.memory = memory->bytes(0, limits::machine_bytes);
     if (const auto slowdown = node.find("slowdown")) {
         machine.slowdown *= read_factor(*slowdown);
         if (machine.slowdown > limits::slowdown || machine.slowdown < 1 / limits::slowdown) {
@@ -86,7 +88,7 @@ Machine load_machine_file(const std::filesystem::path& file) {
     const Json json = load_json(name);
     const Node node(json, name);
     node.check_format();
-    node.allow_only(vocabulary::words("format", "profile", "slowdown", "costs", "growth", "measured"));
+    node.allow_only(vocabulary::words("format", "profile", "slowdown", "costs", "growth", "snapshot_rate", "measured"));
     if (!node.find("costs") && !node.find("slowdown")) node.fail("needs \"costs\" or \"slowdown\"");
 
     Machine machine = adjusted(bundled_machines().front(), node);

@@ -90,6 +90,9 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     read_timing(node, scenario);
     if (const auto server = node.find("server")) scenario.server = read_server(*server);
     if (const auto machine = node.find("machine")) scenario.machine = read_machine(*machine, folder);
+    if (scenario.machine.memory != 0 && scenario.server.allocator == Allocator::libc) {
+        node.at("machine").at("memory").fail("cannot be tested with the libc allocator, whose RSS is not predicted");
+    }
 
     const std::vector<Node> groups = named_entries(node, "keys", limits::groups);
     const std::vector<Node> clients = named_entries(node, "clients", limits::clients);

@@ -43,6 +43,17 @@ Settings read_server(const Node& node) {
     if (settings.replica_lag != defaults.replica_lag && settings.replicas == 0 && !node.find("replicas")) {
         node.fail("\"replica-lag\" has no effect without server.replicas");
     }
+    const bool slows_replicas = settings.replica_rate != 0 || settings.replicas_stalled;
+    if (slows_replicas && settings.replicas == 0 && !node.find("replicas")) {
+        node.fail("\"replica-rate\" and \"replicas-stalled\" have no effect without server.replicas");
+    }
+    const bool slows_subscribers = settings.subscriber_rate != 0 || settings.subscribers_stalled;
+    if (slows_subscribers && settings.subscribers == 0 && !node.find("subscribers")) {
+        node.fail("\"subscriber-rate\" and \"subscribers-stalled\" have no effect without server.subscribers");
+    }
+    if (settings.subscribers > 0 && settings.channels_for('x') == 0 && !node.find("notify-keyspace-events")) {
+        node.fail("\"subscribers\" get no events without \"notify-keyspace-events\": \"Ex\"");
+    }
     if (settings.replica_lag > limits::run) node.fail("\"replica-lag\" is longer than the longest run");
     return settings;
 }
