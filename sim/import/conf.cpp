@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <memory>
 
 #include <fmt/core.h>
@@ -26,6 +27,22 @@ bool is_wanted(std::string_view name) {
     return name == include || std::ranges::any_of(settings_table(), [&](const Setting& setting) {
                return setting.name == name && setting.origin == Setting::Origin::config;
            });
+}
+
+/// It takes K or E, which no directive's name has.
+bool turns_notifications_on(std::string_view word) {
+    return word.find_first_of("KE") != std::string_view::npos && word.find(':') == std::string_view::npos;
+}
+
+/// Of "redis:7.2-alpine" or "valkey/valkey:9.0.1".
+std::optional<Release> release_of_image(std::string_view image) {
+    image.remove_prefix(image.rfind('/') + 1);
+    const std::string_view tag = image.substr(image.find(':') + 1);
+    const std::string_view number = tag.substr(0, tag.find_first_not_of("0123456789."));
+    if (number.find('.') == std::string_view::npos) return std::nullopt;
+    if (image.starts_with("redis:")) return Release{Family::redis, std::string(number)};
+    if (image.starts_with("valkey:")) return Release{Family::valkey, std::string(number)};
+    return std::nullopt;
 }
 
 /// Without the `12) ` or `12# ` that redis-cli puts before the items of a reply.
@@ -60,7 +77,9 @@ public:
             std::string value = read_value(name, *line);
             conf.directives.push_back({std::move(name), std::move(value), std::move(place)});
         }
+        read_command_lines(conf);
         if (conf.directives.empty()) refuse_other_formats();
+        refuse_unread_settings(conf);
         const auto title = std::ranges::find_if(lines_, [](std::string_view line) { return !line.empty(); });
         if ((title != lines_.end() && lower_case(*title).starts_with("# valkey")) ||
             lower_case(fs::path(source_).filename().string()).starts_with("valkey")) {
@@ -77,6 +96,53 @@ private:
             if (!line.empty() && !line.starts_with('#')) return without_number(line);
         }
         return std::nullopt;
+    }
+
+    /// The file's words, however a shell, YAML or JSON sets them apart, each with its line.
+    std::vector<std::pair<std::string_view, std::size_t>> loose_words() {
+        constexpr std::string_view gaps = " \t\"',[]=\\;";
+        std::vector<std::pair<std::string_view, std::size_t>> words;
+        read_ = 0;
+        while (std::optional<std::string_view> line = next_line()) {
+            while (!line->empty() && !line->starts_with('#')) {
+                const std::string_view word = line->substr(0, line->find_first_of(gaps));
+                if (!word.empty() && word != "-") words.emplace_back(word, read_);
+                line->remove_prefix(std::min(word.size() + 1, line->size()));
+            }
+        }
+        return words;
+    }
+
+    /// Options such as `--maxmemory 3gb`, which win over a file's lines, and the tag of a container's image.
+    void read_command_lines(Conf& conf) {
+        const auto words = loose_words();
+        std::map<std::string, std::string> given;
+        for (auto word = words.begin(); word != words.end(); ++word) {
+            read_ = word->second;
+            if (const std::optional<Release> release = release_of_image(word->first);
+                release && word != words.begin() && (word[-1].first == "image:" || word[-1].first == "FROM"))
+                conf.release = release;
+            const std::string name = word->first.starts_with("--") ? lower_case(word->first.substr(2)) : "";
+            if (name == include || !is_wanted(name)) continue;
+            std::string value(word + 1 == words.end() || word[1].first.starts_with("--") ? "" : word[1].first);
+            if (name == notifications && !turns_notifications_on(value)) value.clear();
+            if (value.empty() && name != notifications) fail(fmt::format("--{} has no value", name));
+            if (given.try_emplace(name, value).first->second != value)
+                fail(fmt::format("--{} has two values; if this file starts two servers, keep one", name));
+            conf.directives.push_back({name, value, here()});
+        }
+    }
+
+    /// A setting that is named but was not read would silently stay at its default.
+    void refuse_unread_settings(const Conf& conf) {
+        for (const auto& [word, line] : loose_words()) {
+            std::string name = lower_case(word.substr(0, word.find(':')));
+            std::ranges::replace(name, '_', '-');
+            name.erase(0, name.find("maxmemory"));
+            if (!is_wanted(name) || std::ranges::count(conf.directives, name, &Directive::name) > 0) continue;
+            read_ = line;
+            fail(fmt::format("cannot tell the value of {0}; write it as \"{0} VALUE\" on a line of its own", name));
+        }
     }
 
     void refuse_other_formats() {
@@ -106,8 +172,7 @@ private:
         const std::size_t name_line = read_;
         const bool has_word = splitter_.split(next_line().value_or("")) && splitter_.words().size() == 1;
         const std::string_view word = has_word ? splitter_.words().front() : "";
-        // Notifications are off without K or E, which no directive's name has.
-        if (has_word && (name != notifications || word.find_first_of("KE") != std::string_view::npos))
+        if (has_word && (name != notifications || turns_notifications_on(word)))
             return std::string(word);
         read_ = name_line;
         if (name != notifications) fail(fmt::format("{} has no value", name));
@@ -147,6 +212,7 @@ std::vector<fs::path> included_files(const Directive& directive, const fs::path&
 void append_file(Conf& conf, const fs::path& file, int& files_left) {
     Conf own = parse_conf(read_text_file(file), file.string());
     if (!conf.family) conf.family = own.family;
+    if (!conf.release) conf.release = own.release;
     for (Directive& directive : own.directives) {
         if (directive.name != include) {
             conf.directives.push_back(std::move(directive));

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "keyspace/version.hpp"
+#include "import/info.hpp"
 
 namespace ttlsim {
 
@@ -21,9 +21,10 @@ struct Directive {
 struct Conf {
     std::vector<Directive> directives;  ///< in order; the last of a name wins
     std::optional<Family> family;       ///< if the file's name or title shows it
+    std::optional<Release> release;     ///< if it names a container's image
 };
 
-/// Takes redis.conf, or the output of CONFIG GET. An `include` stays among the directives. Throws InputError.
+/// Takes redis.conf, the output of CONFIG GET, or a file with the server's command line. An `include` stays among the directives. Throws InputError.
 Conf parse_conf(std::string_view text, std::string_view source);
 
 /// Reads the files in order, each with those that it includes. Throws InputError.

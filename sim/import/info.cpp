@@ -39,15 +39,68 @@ std::optional<Info::Database> to_database(std::string_view list) {
     constexpr std::uint64_t most_keys = std::uint64_t{1} << 40U;
     const auto keys = to_number<std::uint64_t>(find_part(list, "keys").value_or(""));
     const auto expires = to_number<std::uint64_t>(find_part(list, "expires").value_or(""));
-    const auto avg_ttl = to_number<std::int64_t>(find_part(list, "avg_ttl").value_or(""));
+    const auto avg_ttl = to_number<std::int64_t>(find_part(list, "avg_ttl").value_or("0"));
     if (!keys || !expires || !avg_ttl || *expires > *keys || *keys > most_keys) return std::nullopt;
     return Info::Database{*keys, *expires, Millis{std::max<std::int64_t>(*avg_ttl, 0)}};
 }
 
-/// Prompts, titles and other pasted lines are no fields, though many have a colon.
-bool is_field(std::string_view name, std::string_view value) {
-    return !name.empty() && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-|.") == std::string::npos &&
-           value.find('>') == std::string_view::npos;
+constexpr std::string_view quote_marks = "\"'`\\";
+constexpr std::string_view name_bytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+
+constexpr bool one_of(std::string_view bytes, char byte) {
+    return bytes.find(byte) != std::string_view::npos;
+}
+
+/// The name that `text` ends with, quoted or not.
+std::string_view last_name(std::string_view text) {
+    text = text.substr(0, text.find_last_not_of("\"'\\] \t") + 1);
+    std::size_t start = text.find_last_not_of(name_bytes) + 1;
+    // A subcommand, as in cmdstat_config|get.
+    if (start > 1 && text[start - 1] == '|' && last_name(text.substr(0, start - 1)).starts_with("cmdstat_")) return {};
+    return text.substr(start);
+}
+
+/// The value that `text` starts with. A nested object becomes "a=1,b=2", as the server wrote it.
+std::string first_value(std::string_view text) {
+    text = trim(text.substr(0, 400));
+    if (text.starts_with('{')) {
+        std::string parts(text.substr(1, text.find('}') - 1));
+        std::erase_if(parts, [](char byte) { return is_space(byte) || byte == '>' || one_of(quote_marks, byte); });
+        std::ranges::replace(parts, ':', '=');
+        return parts;
+    }
+    if (text.starts_with("b'") || text.starts_with("u'")) text.remove_prefix(1);
+    text.remove_prefix(std::min(text.find_first_not_of(quote_marks), text.size()));
+    if (text.empty() || !(one_of(name_bytes, text.front()) || text.front() == '/')) return "";
+    text = text.substr(0, text.find_first_of("\"'`\\\r\n}]<|#"));
+    // Where lines have been joined, the next field's name follows a space.
+    if (const std::size_t colon = text.find(':', text.find(' ')); colon != std::string_view::npos)
+        text = text.substr(0, text.rfind(' ', colon));
+    return std::string(text.substr(0, text.find_last_not_of(" \t,") + 1));
+}
+
+/// The one rule for every form: a field is a name, then a colon or an arrow, then a value, wherever that stands.
+/// Whatever else fits the rule, such as a prompt or a time of day, has a name that nobody asks for.
+template <typename Visit>
+void for_each_field(std::string_view text, const Visit& visit) {
+    constexpr std::size_t longest_name = 80;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const std::string_view mark = text[at] == ':' ? ":" : "=>";
+        if (!text.substr(at).starts_with(mark)) continue;
+        const std::size_t reach = std::min(at, longest_name);
+        const std::string_view rest = text.substr(at + mark.size());
+        const std::size_t start = rest.find_first_not_of(" \t");
+        if (start == std::string_view::npos || rest[start] == '\r' || rest[start] == '\n') continue;
+        std::string name = lower_case(last_name(text.substr(at - reach, reach)));
+        std::string value = first_value(rest);
+        if (!name.empty() && !value.empty()) visit(std::move(name), std::move(value), at);
+    }
+}
+
+/// Not for a host named db1, as in a prompt.
+std::optional<DbIndex> database_named(std::string_view name, std::string_view value) {
+    if (!name.starts_with("db") || !(value.starts_with('k') || find_part(value, "keys"))) return std::nullopt;
+    return to_number<DbIndex>(name.substr(2));
 }
 
 }  // namespace
@@ -100,6 +153,22 @@ std::optional<Release> Info::release() const {
     return std::nullopt;
 }
 
+std::optional<std::string_view> Info::lookalike() const {
+    constexpr auto signs = std::to_array<std::pair<std::string_view, std::string_view>>({
+        {"dragonfly_version", "Dragonfly"},
+        {"mvcc_depth", "KeyDB"},
+        {"server_threads", "KeyDB"},
+        {"garnet_version", "Garnet"},
+        {"kvrocks_version", "Kvrocks"},
+        {"pika_version", "Pika"},
+    });
+    for (const auto& [field, product] : signs) {
+        if (text(field)) return product;
+    }
+    if (text("executable").value_or("").ends_with("keydb-server")) return "KeyDB";
+    return std::nullopt;
+}
+
 std::optional<Allocator> Info::allocator() const {
     const std::string name = lower_case(text("mem_allocator").value_or(""));
     if (name.starts_with("jemalloc")) return Allocator::jemalloc;
@@ -109,38 +178,34 @@ std::optional<Allocator> Info::allocator() const {
 
 std::vector<Info> parse_info_dumps(std::string_view text, std::string_view source) {
     // Some clients print the reply as one string, with its line ends spelt out.
-    const std::string unescaped = boost::replace_all_copy(std::string(text), "\\r\\n", "\n");
+    const std::string lines = boost::replace_all_copy(std::string(text), "\\n", "\n");
     std::vector<Info> dumps{Info{.source = std::string(source)}};
+    std::vector<std::size_t> starts{0};
     bool recognised = false;
-    std::size_t line_number = 0;
-    for (const std::string_view line : split_lines(unescaped)) {
-        ++line_number;
-        if (line.starts_with('#') && lower_case(trim(line.substr(1))) == "keyspace") {
-            dumps.back().has_keyspace = recognised = true;
-        }
-        const std::size_t colon = line.find(':');
-        if (colon == std::string_view::npos) continue;
-        const std::string name = lower_case(trim(line.substr(0, colon)));
-        const std::string_view value = trim(line.substr(colon + 1));
-        if (!is_field(name, value)) continue;
-
-        const auto db = name.starts_with("db") ? to_number<DbIndex>(std::string_view(name).substr(2)) : std::nullopt;
+    for_each_field(lines, [&](std::string name, std::string value, std::size_t at) {
+        const std::optional<DbIndex> db = database_named(name, value);
         if (db || std::ranges::count(landmarks, name) > 0) {
             recognised = true;
-            if (dumps.back().fields.contains(name)) dumps.push_back(Info{.source = std::string(source)});
+            if (db ? dumps.back().databases.contains(*db) : dumps.back().fields.contains(name)) {
+                dumps.push_back(Info{.source = std::string(source)});
+                starts.push_back(at);
+            }
         }
-        Info& info = dumps.back();
-        info.fields[name] = value;
-        if (!db) continue;
-        const std::optional<Info::Database> database = to_database(value);
-        if (!database) {
-            throw InputError(
-                fmt::format("{}:{}: {} should read keys=N,expires=N,avg_ttl=N, with no more expires than "
-                            "keys, not {}",
-                            source, line_number, name, excerpt(value)));
+        if (!db) {
+            dumps.back().fields[std::move(name)] = std::move(value);
+        } else if (const std::optional<Info::Database> database = to_database(value)) {
+            dumps.back().databases[*db] = *database;
+        } else {
+            throw InputError(fmt::format(
+                "{}:{}: {} should read keys=N,expires=N,avg_ttl=N, with no more expires than keys, not {}", source,
+                split_lines(std::string_view(lines).substr(0, at + 1)).size(), name, excerpt(value)));
         }
-        info.databases[*db] = *database;
-        info.has_keyspace = true;
+    });
+    starts.push_back(lines.size());
+    for (std::size_t at = 0; at < dumps.size(); ++at) {
+        const std::string own = lower_case(std::string_view(lines).substr(starts[at], starts[at + 1] - starts[at]));
+        dumps[at].has_keyspace = !dumps[at].databases.empty() || own.find("# keyspace") != std::string::npos;
+        recognised |= dumps[at].has_keyspace;
     }
     if (!recognised) {
         throw InputError(fmt::format("{}: is not INFO output, which has lines such as redis_version:7.2.4", source));

@@ -43,11 +43,14 @@ struct Info {
 
     [[nodiscard]] std::uint64_t dbsize() const;
     [[nodiscard]] std::optional<Release> release() const;
+    /// The name of a product that answers as Redis does, but is another program.
+    [[nodiscard]] std::optional<std::string_view> lookalike() const;
     /// INFO does not tell the system's jemalloc from the bundled one, so this never gives jemalloc_system.
     [[nodiscard]] std::optional<Allocator> allocator() const;
 };
 
-/// The dumps in `text`, at least one, as the server sent them or as people pasted them. Throws InputError.
+/// The dumps in `text`, at least one, as the server sent them, or pasted, quoted, logged, or printed as JSON or
+/// by Python. Throws InputError.
 std::vector<Info> parse_info_dumps(std::string_view text, std::string_view source);
 
 /// For text that holds one dump. Throws InputError.

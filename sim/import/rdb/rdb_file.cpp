@@ -13,6 +13,7 @@ namespace ttlsim {
 namespace {
 
 enum Opcode : std::uint8_t {
+    hash_template = 242,
     key_metadata = 243,  ///< in Valkey, a slot import
     slot_sizes = 244,
     function = 245,
@@ -28,8 +29,8 @@ enum Opcode : std::uint8_t {
     end_of_file = 255,
 };
 
-constexpr int newest_redis_format = 14;
-constexpr int newest_valkey_format = 80;
+constexpr int newest_redis_format = 15;
+constexpr int newest_valkey_format = 82;
 constexpr int first_format_with_checksum = 5;
 constexpr int all_slots = 16384;
 
@@ -87,7 +88,7 @@ void RdbFile::read_magic() {
         input_.fail("this is no RDB file, or only the start of one: it should begin like REDIS0011 or VALKEY080");
     if (format_ > (dialect_ == Family::valkey ? newest_valkey_format : newest_redis_format)) {
         input_.fail(
-            fmt::format("RDB version {} is newer than those of Redis 8.8 ({}) and Valkey 9.1 ({}), the last that can "
+            fmt::format("RDB version {} is newer than Redis's {} and Valkey's {}, the last that can "
                         "be read; --url works with any server",
                         format_, newest_redis_format, newest_valkey_format));
     }
@@ -102,6 +103,10 @@ void RdbFile::read_auxiliary() {
         const std::optional<std::uint32_t> seconds = to_number<std::uint32_t>(value);
         if (!seconds) input_.fail(fmt::format("the file is corrupt: {} is no creation time", excerpt(value)));
         created_ = std::chrono::sys_seconds{std::chrono::seconds{*seconds}};
+    } else if (name == "df-ver") {
+        lookalike_ = "Dragonfly";
+    } else if (name == "used-mem") {
+        used_memory_ = to_number<double>(value);
     } else if (name == "slot-info") {
         cluster_slots_ = std::min(cluster_slots_ + 1, all_slots);
     }
@@ -110,6 +115,10 @@ void RdbFile::read_auxiliary() {
 bool RdbFile::skip_record(std::uint8_t opcode, RdbValueReader& values) {
     switch (opcode) {
         case auxiliary: read_auxiliary(); break;
+        case hash_template:
+            if (dialect_ == Family::valkey) return false;
+            values.read_template();
+            break;
         case table_sizes: input_.skip_lengths(2); break;
         case frequency: input_.byte(); break;
         case idle_time: input_.length(); break;
@@ -159,7 +168,7 @@ Census RdbFile::read_keys(const Settings& server) {
             if (index > UINT16_MAX)
                 input_.fail(fmt::format("database {} is past the last that can be simulated, {}", index, UINT16_MAX));
             db = static_cast<DbIndex>(index);
-        } else if (opcode < key_metadata || !skip_record(opcode, values)) {
+        } else if (opcode < hash_template || !skip_record(opcode, values)) {
             values.check_type(opcode);
             const auto [key_bytes, head] = input_.string();
             const std::string_view name_start(name.data(), head.copy(name.data(), name.size()));
@@ -194,7 +203,8 @@ void RdbFile::read_end() {
     }
     // A dump that was piped from a diskless primary keeps the mark that ended the transfer.
     constexpr std::size_t transfer_mark = 40;
-    if (const std::size_t left = input_.bytes_left(); left != 0 && (left != transfer_mark || lacks_checksum_)) {
+    const auto is_mark = [](std::string_view text) { return text.find_first_not_of("0123456789abcdef") == std::string_view::npos; };
+    if (const std::size_t left = input_.bytes_left(); left != 0 && (left != transfer_mark || !is_mark(input_.bytes(left)))) {
         input_.fail("data follows the end of the dump: the file is corrupt, or an AOF with later commands");
     }
 }
@@ -210,7 +220,7 @@ std::vector<std::string> RdbFile::assumptions() const {
     }
     if (foreign_keys_ > 0) {
         notes.push_back(
-            fmt::format("Module values count as hashes and arrays as lists, sized by their data: {}.", foreign_keys_));
+            fmt::format("Module values and path hashes count as hashes, and arrays as lists, sized by their data: {}.", foreign_keys_));
     }
     if (keys_with_field_ttls_ > 0) {
         notes.push_back(fmt::format("Hashes with field TTLs keep all their fields: {}.", keys_with_field_ttls_));

@@ -14,7 +14,7 @@ namespace ttlsim {
 
 class RdbValueReader;
 
-/// An RDB file of any version up to Redis 8.8's and Valkey 9.1's, read once, in constant memory. A truncated, corrupt
+/// An RDB file of any version up to Redis's 15 and Valkey's 82, read once, in constant memory. A truncated, corrupt
 /// or newer file is an InputError.
 class RdbFile {
 public:
@@ -23,6 +23,10 @@ public:
 
     /// Of the server that wrote it. Files from before Redis 3.2 do not say.
     [[nodiscard]] const std::optional<Release>& release() const { return release_; }
+    /// As Info::lookalike().
+    [[nodiscard]] std::optional<std::string_view> lookalike() const { return lookalike_; }
+    /// Of the server when it wrote the file.
+    [[nodiscard]] std::optional<double> used_memory() const { return used_memory_; }
     /// Time 0.
     [[nodiscard]] std::chrono::sys_seconds created() const { return *created_; }
 
@@ -45,6 +49,8 @@ private:
     int format_ = 0;
     std::optional<Release> release_;
     std::optional<std::chrono::sys_seconds> created_;
+    std::optional<std::string_view> lookalike_;
+    std::optional<double> used_memory_;
     int cluster_slots_ = 0;
 
     bool dated_by_file_ = false;

@@ -33,14 +33,22 @@ enum class Type : std::uint8_t {
     stream_2 = 19,
     set_listpack = 20,
     stream_3 = 21,
-    hash_ttls = 22,  ///< Valkey's last type, and a prerelease form in Redis
+    hash_ttls = 22,  ///< in Valkey; a prerelease form in Redis
     hash_listpack_ttls_prerelease = 23,
     hash_relative_ttls = 24,
     hash_listpack_ttls = 25,
     stream_4 = 26,
     stream_5 = 27,
     array = 28,
+    templated_listpack = 29,
+    templated_listpack_by_id = 30,
+    templated_array = 31,
+    templated_array_by_id = 32,
 };
+
+/// From here on Valkey has numbers of its own.
+constexpr std::uint8_t valkey_path_hash = 23;
+constexpr std::uint8_t valkey_set_ttls = 24;
 
 constexpr std::uint64_t millis_size = 8;
 constexpr std::uint64_t stream_id_size = 16;
@@ -56,18 +64,20 @@ void RdbValueReader::check_type(std::uint8_t type) const {
     const Type known{type};
     if (known == Type::module_prerelease)
         input_.fail("a module value from before Redis 4.0 can be read only by its module");
-    if (known == Type::unused || known > (dialect_ == Family::valkey ? Type::hash_ttls : Type::array)) {
+    if (known == Type::unused || known > (dialect_ == Family::valkey ? Type{valkey_set_ttls} : Type::templated_array_by_id)) {
         input_.fail(fmt::format("unknown value type {}: the file is corrupt, or from a newer server", type));
     }
 }
 
 RdbValue RdbValueReader::read(std::uint8_t type) {
+    if (type >= valkey_path_hash && dialect_ == Family::valkey)
+        return type == valkey_path_hash ? path_hash() : set(FieldTtl::millis_after);
     switch (Type{type}) {
         case Type::list: return plain_list();
         case Type::list_ziplist: return packed(ValueType::list, Packing::ziplist, 1);
         case Type::list_of_ziplists: return quicklist(Packing::ziplist);
         case Type::list_of_listpacks: return quicklist(Packing::listpack);
-        case Type::set: return set();
+        case Type::set: return set(FieldTtl::none);
         case Type::set_intset: return packed(ValueType::set, Packing::intset, 1);
         case Type::set_listpack: return packed(ValueType::set, Packing::listpack, 1);
         case Type::zset: return zset(false);
@@ -89,6 +99,14 @@ RdbValue RdbValueReader::read(std::uint8_t type) {
         case Type::stream_4: return stream(4);
         case Type::stream_5: return stream(5);
         case Type::array: return array();
+        case Type::templated_listpack: template_fields(); [[fallthrough]];
+        case Type::templated_listpack_by_id: return templated_listpack();
+        case Type::templated_array: return templated_array(template_fields());
+        case Type::templated_array_by_id: {
+            const auto found = template_sizes_.find(input_.length());
+            if (found == template_sizes_.end()) input_.fail("the file is corrupt: a hash has an unknown template");
+            return templated_array(found->second);
+        }
         case Type::module:
             input_.length();
             return {.type = ValueType::hash, .content_bytes = skip_module_data(), .is_foreign = true};
@@ -153,9 +171,12 @@ RdbValue RdbValueReader::quicklist(Packing packing) {
     return list;
 }
 
-RdbValue RdbValueReader::set() {
-    RdbValue set{.type = ValueType::set, .elements = input_.length()};
-    for (std::uint64_t i = 0; i < set.elements; ++i) set.content_bytes += layout_.set_member(input_.value().length);
+RdbValue RdbValueReader::set(FieldTtl ttl) {
+    RdbValue set{.type = ValueType::set, .elements = input_.length(), .has_field_ttls = ttl != FieldTtl::none};
+    for (std::uint64_t i = 0; i < set.elements; ++i) {
+        set.content_bytes += layout_.set_member(input_.value().length);
+        if (ttl == FieldTtl::millis_after) input_.skip(millis_size);
+    }
     set.content_bytes += layout_.table(set.type, set.elements);
     return set;
 }
@@ -182,6 +203,48 @@ RdbValue RdbValueReader::hash(FieldTtl ttl) {
     }
     hash.content_bytes += layout_.table(hash.type, hash.elements);
     return hash;
+}
+
+void RdbValueReader::read_template() {
+    const std::uint64_t id = input_.length();
+    const std::uint64_t fields = template_sizes_[id] = input_.length();
+    for (std::uint64_t i = 0; i < fields; ++i) input_.value();
+}
+
+std::uint64_t RdbValueReader::template_fields() {
+    constexpr std::uint64_t in_a_listpack = 0;
+    if (input_.length() == in_a_listpack) return packed(ValueType::hash, Packing::listpack, 1).elements;
+    const std::uint64_t fields = input_.length();
+    for (std::uint64_t i = 0; i < fields; ++i) input_.value();
+    return fields;
+}
+
+/// The template's id, and then the values.
+RdbValue RdbValueReader::templated_listpack() {
+    RdbValue hash = packed(ValueType::hash, Packing::listpack, 1);
+    hash.elements = std::max<std::uint64_t>(hash.elements, 1) - 1;
+    return hash;
+}
+
+RdbValue RdbValueReader::templated_array(std::uint64_t fields) {
+    constexpr Bytes pointer_size = 8;
+    RdbValue hash{.type = ValueType::hash, .elements = fields};
+    for (std::uint64_t i = 0; i < fields; ++i) hash.content_bytes += layout_.set_member(input_.value().length);
+    hash.content_bytes += layout_.block(pointer_size * static_cast<Bytes>(fields + 2));
+    return hash;
+}
+
+/// Paths, each with a hash.
+RdbValue RdbValueReader::path_hash() {
+    RdbValue paths{.type = ValueType::hash, .elements = input_.length(), .is_foreign = true};
+    for (std::uint64_t i = 0; i < paths.elements; ++i) {
+        paths.content_bytes += layout_.set_member(input_.value().length);
+        for (std::uint64_t fields = input_.length(); fields > 0; --fields) {
+            const Bytes field = input_.value().length;
+            paths.content_bytes += layout_.hash_field(field, input_.value().length);
+        }
+    }
+    return paths;
 }
 
 RdbValue RdbValueReader::stream(int revision) {

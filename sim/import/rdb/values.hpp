@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "import/rdb/input.hpp"
 #include "keyspace/collection_layout.hpp"
 
@@ -13,7 +15,7 @@ struct RdbValue {
     std::uint64_t elements = 1;
     bool is_small_integer = false;  ///< one of those that older servers share among keys
     bool has_field_ttls = false;
-    bool is_foreign = false;  ///< a module's type or an array, which the model lacks
+    bool is_foreign = false;  ///< a module's type, an array or a path hash, which the model lacks
 };
 
 /// Reads values of every type, and sizes them for one server.
@@ -28,6 +30,9 @@ public:
 
     RdbValue read(std::uint8_t type);
 
+    /// The field names that hashes of Redis 8.10 can share.
+    void read_template();
+
     /// Passes over what a module has saved, and gives its size.
     Bytes skip_module_data();
 
@@ -39,9 +44,14 @@ private:
     RdbValue packed(ValueType type, Packing packing, std::uint64_t entries_per_element);
     RdbValue plain_list();
     RdbValue quicklist(Packing packing);
-    RdbValue set();
+    RdbValue set(FieldTtl ttl);
     RdbValue zset(bool has_binary_scores);
     RdbValue hash(FieldTtl ttl);
+    /// Passes over the names that a hash brings along, and counts them.
+    std::uint64_t template_fields();
+    RdbValue templated_listpack();
+    RdbValue templated_array(std::uint64_t fields);
+    RdbValue path_hash();
     RdbValue stream(int revision);
     Bytes stream_group(int revision);
     Bytes stream_producers();
@@ -50,6 +60,7 @@ private:
     RdbInput& input_;
     Family dialect_;
     CollectionLayout layout_;
+    std::map<std::uint64_t, std::uint64_t> template_sizes_;  ///< fields, by id
 };
 
 }  // namespace ttlsim
