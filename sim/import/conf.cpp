@@ -172,8 +172,7 @@ private:
         const std::size_t name_line = read_;
         const bool has_word = splitter_.split(next_line().value_or("")) && splitter_.words().size() == 1;
         const std::string_view word = has_word ? splitter_.words().front() : "";
-        if (has_word && (name != notifications || turns_notifications_on(word)))
-            return std::string(word);
+        if (has_word && (name != notifications || turns_notifications_on(word))) return std::string(word);
         read_ = name_line;
         if (name != notifications) fail(fmt::format("{} has no value", name));
         return "";

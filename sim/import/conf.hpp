@@ -24,7 +24,8 @@ struct Conf {
     std::optional<Release> release;     ///< if it names a container's image
 };
 
-/// Takes redis.conf, the output of CONFIG GET, or a file with the server's command line. An `include` stays among the directives. Throws InputError.
+/// Takes redis.conf, the output of CONFIG GET, or a file with the server's command line. An `include` stays among the
+/// directives. Throws InputError.
 Conf parse_conf(std::string_view text, std::string_view source);
 
 /// Reads the files in order, each with those that it includes. Throws InputError.

@@ -57,6 +57,7 @@ StandIn stand_in_for(Scenario scenario) {
     }
     replace(server.replicas, std::min(server.replicas, most_replicas),
             fmt::format("there are {} replicas", most_replicas));
+    replace(server.other_memory, Bytes{0}, "there is no other-memory");
     replace(server.idle_clients, std::min(server.idle_clients, most_idle_clients),
             fmt::format("there are {} idle clients", most_idle_clients));
     for (GroupSpec& group : scenario.keys) adapt_group(group, server, notes);

@@ -138,6 +138,7 @@ constexpr auto setting_rows = std::to_array<Setting>({
     integer<&Settings::idle_clients, 0, 1'000'000>("idle-clients", any_time, "connections beside the scenario's own",
                                                    always, Origin::model),
     bytes<&Settings::idle_client_bytes>("idle-client-bytes", any_time, "the memory of each of those", Origin::model),
+    bytes<&Settings::other_memory>("other-memory", any_time, "buffers, scripts and modules", Origin::model),
 
     yes_no<&Settings::active_defrag>("activedefrag", any_time, "move blocks out of sparse slabs"),
     bytes<&Settings::defrag_ignore_bytes>("active-defrag-ignore-bytes", any_time, "the free room that starts a pass"),

@@ -57,6 +57,7 @@ struct Settings {
     int cluster_slots = 16384;  ///< that this node owns
     int idle_clients = 0;       ///< connections beside the scenario's own
     Bytes idle_client_bytes = 0;
+    Bytes other_memory = 0;  ///< buffers, scripts and modules, which the model does not hold
 
     bool active_defrag = false;
     Bytes defrag_ignore_bytes = 100 << 20;

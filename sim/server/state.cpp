@@ -54,8 +54,8 @@ ServerState::ServerState(const Settings& initial, const ServerSetup& setup)
 
 void ServerState::configure(const Settings& changed) {
     settings = changed;
-    const Bytes idle =
-        fixed(settings.idle_client_bytes * settings.idle_clients + version.client_bytes * settings.replicas);
+    const Bytes idle = fixed(settings.idle_client_bytes * settings.idle_clients +
+                             version.client_bytes * settings.replicas + settings.other_memory);
     keyspace.memory.add(Account::clients, idle - std::exchange(idle_bytes_, idle));
     keyspace.memory.limit = settings.maxmemory != 0 ? fixed(settings.maxmemory) : Memory::unlimited;
     set_hz(timers.hz);

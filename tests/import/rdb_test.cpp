@@ -118,6 +118,13 @@ TEST_CASE("Every value type is read to its end") {
         {key(26, stream_value(4)), stream, 3},
         {key(27, stream_value(5)), stream, 3},
         {key(28, bytes({2, 1, 9, 0, 1}) + zeros(8) + bytes({9, 3}) + text("s")), list, 2},
+        {key(29, "\1\2" + pair + listpack), hash, 5, "REDIS0015"},
+        {key(30, listpack), hash, 5, "REDIS0015"},
+        {key(31, "\1\2" + pair + pair), hash, 2, "REDIS0015"},
+        {key(31, '\0' + listpack + pair + pair + pair), hash, 6, "REDIS0015"},
+        {bytes({242, 7, 2}) + pair + key(32, '\7' + pair), hash, 2, "REDIS0015"},
+        {key(23, '\1' + text("path") + '\1' + pair), hash, 1, "VALKEY081"},
+        {key(24, '\2' + text("a") + zeros(8) + text("b") + zeros(8)), set, 2, "VALKEY082"},
         {bytes({243, 1}) + zeros(4) + module_data() + key(20, listpack), set, 6},
         {bytes({243}) + text("job") + bytes({1, 0, 9}) + key(20, listpack), set, 6, "VALKEY080"},
         {bytes({247, 1}) + module_data() + bytes({245, 0, 251, 1, 0, 248, 5, 249, 200}) + key(20, listpack), set, 6},
@@ -158,8 +165,16 @@ TEST_CASE("No cut and no flipped bit gives a keyspace") {
         CHECK_THROWS_AS(import_dump(flipped), InputError);
     }
     CHECK_THROWS_WITH(import_dump(whole + "*1\r\n$4\r\nPING\r\n"), ContainsSubstring("AOF"));
-    CHECK_THROWS_WITH(import_dump(dump("REDIS0015", "")), ContainsSubstring("version 15 is newer"));
-    CHECK_THROWS_WITH(import_dump(dump("VALKEY080", key(24, ""))), ContainsSubstring("unknown value type 24"));
+    CHECK_THROWS_WITH(import_dump(dump("REDIS0016", "")), ContainsSubstring("version 16 is newer"));
+    CHECK_THROWS_WITH(import_dump(dump("VALKEY080", key(25, ""))), ContainsSubstring("unknown value type 25"));
+    CHECK_THROWS_WITH(import_dump(dump("REDIS0015", key(32, "\7"))), ContainsSubstring("unknown template"));
+}
+
+TEST_CASE("A dump from a pipe may end in the mark of its transfer, with or without a checksum") {
+    std::string piped = dump("REDIS0011", key(0, text("value")));
+    if (GENERATE(false, true)) piped.replace(piped.size() - 8, 8, zeros(8));
+    CHECK(import_dump(piped + std::string(40, 'c')).scenario.keys.size() == 1);
+    CHECK_THROWS_WITH(import_dump(piped + std::string(40, '*')), ContainsSubstring("data follows"));
 }
 
 TEST_CASE("A prefix names a kind of key, never a key") {

@@ -203,8 +203,11 @@ void RdbFile::read_end() {
     }
     // A dump that was piped from a diskless primary keeps the mark that ended the transfer.
     constexpr std::size_t transfer_mark = 40;
-    const auto is_mark = [](std::string_view text) { return text.find_first_not_of("0123456789abcdef") == std::string_view::npos; };
-    if (const std::size_t left = input_.bytes_left(); left != 0 && (left != transfer_mark || !is_mark(input_.bytes(left)))) {
+    const auto is_mark = [](std::string_view text) {
+        return text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+    };
+    if (const std::size_t left = input_.bytes_left();
+        left != 0 && (left != transfer_mark || !is_mark(input_.bytes(left)))) {
         input_.fail("data follows the end of the dump: the file is corrupt, or an AOF with later commands");
     }
 }
@@ -220,7 +223,8 @@ std::vector<std::string> RdbFile::assumptions() const {
     }
     if (foreign_keys_ > 0) {
         notes.push_back(
-            fmt::format("Module values and path hashes count as hashes, and arrays as lists, sized by their data: {}.", foreign_keys_));
+            fmt::format("Module values and path hashes count as hashes, and arrays as lists, sized by their data: {}.",
+                        foreign_keys_));
     }
     if (keys_with_field_ttls_ > 0) {
         notes.push_back(fmt::format("Hashes with field TTLs keep all their fields: {}.", keys_with_field_ttls_));

@@ -64,7 +64,8 @@ void RdbValueReader::check_type(std::uint8_t type) const {
     const Type known{type};
     if (known == Type::module_prerelease)
         input_.fail("a module value from before Redis 4.0 can be read only by its module");
-    if (known == Type::unused || known > (dialect_ == Family::valkey ? Type{valkey_set_ttls} : Type::templated_array_by_id)) {
+    if (known == Type::unused ||
+        known > (dialect_ == Family::valkey ? Type{valkey_set_ttls} : Type::templated_array_by_id)) {
         input_.fail(fmt::format("unknown value type {}: the file is corrupt, or from a newer server", type));
     }
 }
