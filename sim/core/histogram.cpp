@@ -11,9 +11,24 @@ void Histogram::merge(const Histogram& other) {
     largest_ = std::max(largest_, other.largest_);
 }
 
-std::optional<std::int64_t> Histogram::quantile(double share, std::int64_t unseen) const {
-    const std::int64_t seen = std::accumulate(bins_.begin(), bins_.end(), std::int64_t{0});
-    std::int64_t rank = std::max<std::int64_t>(1, std::llround(std::ceil(share * static_cast<double>(seen + unseen))));
+std::int64_t Histogram::count() const {
+    return std::accumulate(bins_.begin(), bins_.end(), std::int64_t{0});
+}
+
+std::optional<std::int64_t> Histogram::quantile(double share, const Histogram& censored) const {
+    std::int64_t at_risk = count() + censored.count();
+    double beyond = 1;
+    for (std::size_t bin = 0; bin < bins_.size(); ++bin) {
+        beyond *= 1 - static_cast<double>(bins_[bin]) / static_cast<double>(at_risk);
+        if (beyond <= 1 - share) return std::min(middle_of(bin), largest_);
+        at_risk -= bins_[bin] + (bin < censored.bins_.size() ? censored.bins_[bin] : 0);
+    }
+    return std::nullopt;
+}
+
+std::optional<std::int64_t> Histogram::quantile(double share) const {
+    const std::int64_t seen = count();
+    std::int64_t rank = std::max<std::int64_t>(1, std::llround(std::ceil(share * static_cast<double>(seen))));
     if (rank == seen) return largest_;
     for (std::size_t bin = 0; bin < bins_.size(); ++bin) {
         rank -= bins_[bin];

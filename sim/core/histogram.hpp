@@ -22,9 +22,14 @@ public:
 
     void merge(const Histogram& other);
 
-    /// The least value that `share` of all values do not exceed, where `unseen` more values are larger than any
-    /// that was added. Empty if there is no value, or if the answer is among the unseen.
-    [[nodiscard]] std::optional<std::int64_t> quantile(double share, std::int64_t unseen = 0) const;
+    [[nodiscard]] std::int64_t count() const;
+
+    /// The least value that `share` of all values do not exceed. Empty if there is none.
+    [[nodiscard]] std::optional<std::int64_t> quantile(double share) const;
+
+    /// The same by Kaplan and Meier's estimate, where more values are known only to exceed those of `censored`. Empty
+    /// if the answer is beyond every value that is known.
+    [[nodiscard]] std::optional<std::int64_t> quantile(double share, const Histogram& censored) const;
 
 private:
     static constexpr int precision_bits = 6;

@@ -4,6 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "run/client_result.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -90,6 +92,14 @@ void InfoLog::conclude(Result& result) const {
     summary.refused_writes = series.refused_writes.back();
     summary.hits = last_.number("keyspace_hits");
     summary.misses = last_.number("keyspace_misses");
+    const auto since_warmup = [&](const Series::Column& counter) {
+        const auto row = std::ranges::upper_bound(series.t_s, to_seconds(result.scenario.warmup)) - series.t_s.begin();
+        return counter.empty() ? 0 : counter.back() - (row == 0 ? 0 : *(counter.begin() + row - 1));
+    };
+    summary.hit_rate = hit_rate(since_warmup(series.keyspace_hits), since_warmup(series.keyspace_misses));
+    if (const auto evicting = std::ranges::upper_bound(series.evicted_keys, 0); evicting != series.evicted_keys.end()) {
+        summary.first_eviction_s = *(series.t_s.begin() + (evicting - series.evicted_keys.begin()));
+    }
     summary.expired_active = last_.number("expired_keys_active");
     if (summary.expired_active) summary.expired_lazy = series.expired_keys.back() - *summary.expired_active;
     if (series.evicted_keys.back() == 0) summary.evicted_dead = summary.evicted_live = 0;

@@ -178,6 +178,7 @@ private:
             ++id;
         }
         log_.conclude(result);
+        result.summary.first_refusal_s = first_refusal_s(workload_.clients());
         result.summary.commands = 0;
         for (const Client& client : workload_.clients()) {
             result.clients.push_back(client_result(client));

@@ -20,4 +20,10 @@ ClientResult client_result(const Client& client) {
             .latency_p99_ms = latency(0.99)};
 }
 
+Figure first_refusal_s(std::span<const Client> clients) {
+    Instant first = never;
+    for (const Client& client : clients) first = std::min(first, client.counters().first_refused.value_or(never));
+    return first == never ? Figure() : Figure(to_seconds(first));
+}
+
 }  // namespace ttlsim

@@ -7,11 +7,14 @@ namespace ttlsim {
 // Spells each name once, for the file and the member.
 #define TTLSIM_FIELD(name, unit, help) \
     { #name, &Owner::name, Unit::unit, help }
+// For a figure that does not scale, or add up over nodes, as others in its unit do.
+#define TTLSIM_FIELD_AS(name, unit, scaling, total, help) \
+    { #name, &Owner::name, Unit::unit, help, Scaling::scaling, Total::total }
 
 std::span<const Field<Summary>> summary_fields() {
     using Owner = Summary;
     static constexpr auto fields = std::to_array<Field<Owner>>({
-        TTLSIM_FIELD(drain_s, seconds, "from the last deadline that passed until no dead key was left"),
+        TTLSIM_FIELD(drain_s, seconds, "from the last deadline that passed until dead keys and their memory were gone"),
         TTLSIM_FIELD(duration_s, seconds, "length of the run"),
         TTLSIM_FIELD(last_deadline_s, seconds, "the last deadline that passed"),
         TTLSIM_FIELD(peak_used_memory, bytes, "highest used_memory"),
@@ -24,16 +27,19 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(reclaim_lag_p99_s, seconds, "99% of the keys that died were gone this long after their deadline"),
         TTLSIM_FIELD(commands, count, "commands served, refused ones included"),
         TTLSIM_FIELD(refused_writes, count, "writes that got the OOM error"),
+        TTLSIM_FIELD_AS(first_refusal_s, seconds, same, least, "when the first of them did"),
         TTLSIM_FIELD(refusing_s, seconds, "time over maxmemory with nothing to evict"),
         TTLSIM_FIELD(hits, count, "reads that found their key"),
         TTLSIM_FIELD(misses, count, "reads that did not"),
+        TTLSIM_FIELD(hit_rate, share, "hits as a share of the reads after the warm-up"),
         TTLSIM_FIELD(peak_miss_rate, per_second, "misses in the worst whole second"),
         TTLSIM_FIELD(expired_lazy, count, "dead keys that a command removed"),
         TTLSIM_FIELD(expired_active, count, "dead keys that the expiry cycle removed"),
         TTLSIM_FIELD(evicted_dead, count, "dead keys that eviction removed"),
         TTLSIM_FIELD(evicted_live, count, "live keys that eviction removed"),
+        TTLSIM_FIELD_AS(first_eviction_s, seconds, same, least, "when the first key was evicted, live or dead"),
         TTLSIM_FIELD(longest_pause_ms, milliseconds, "longest tick, fast cycle or read of commands"),
-        TTLSIM_FIELD(expiry_cpu_s, seconds, "time in expiry cycles"),
+        TTLSIM_FIELD_AS(expiry_cpu_s, seconds, same, sum, "time in expiry cycles"),
         TTLSIM_FIELD(expiry_cpu_share, share, "time in expiry cycles as a share of the run"),
         TTLSIM_FIELD(limited_by_budget_s, seconds, "time that dead keys waited because the cycle ran out of time"),
         TTLSIM_FIELD(limited_by_sample_s, seconds, "time that they waited because its sample held too few of them"),
@@ -53,20 +59,21 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(peak_cow_bytes, bytes, "most pages that a child had to itself"),
         TTLSIM_FIELD(peak_footprint, bytes, "most RSS and copied pages together: the least limit for the run"),
         TTLSIM_FIELD(peak_footprint_s, seconds, "when that was"),
-        TTLSIM_FIELD(oom_killed_s, seconds, "when the footprint passed machine.memory, which ended the run"),
+        TTLSIM_FIELD_AS(oom_killed_s, seconds, same, least,
+                        "when the footprint passed machine.memory, which ended the run"),
         TTLSIM_FIELD(footprint_data, bytes, "of the peak footprint: keys, tables and connections"),
         TTLSIM_FIELD(footprint_buffers, bytes, "of the peak footprint: backlog, output buffers, waiting requests"),
         TTLSIM_FIELD(footprint_stranded, bytes, "of the peak footprint: free memory that was still resident"),
         TTLSIM_FIELD(footprint_overhead, bytes, "of the peak footprint: code, stacks and the allocator's records"),
         TTLSIM_FIELD(footprint_copied, bytes, "of the peak footprint: the child's pages"),
-        TTLSIM_FIELD(forks, count, "snapshots, AOF rewrites and full syncs"),
-        TTLSIM_FIELD(longest_fork_ms, milliseconds, "longest pause for a fork"),
-        TTLSIM_FIELD(defrag_cpu_s, seconds, "time in active defrag"),
+        TTLSIM_FIELD_AS(forks, count, same, sum, "snapshots, AOF rewrites and full syncs"),
+        TTLSIM_FIELD_AS(longest_fork_ms, milliseconds, same, most, "longest pause for a fork"),
+        TTLSIM_FIELD_AS(defrag_cpu_s, seconds, same, sum, "time in active defrag"),
         TTLSIM_FIELD(peak_buffers, bytes, "most memory in the backlog and in output for replicas and subscribers"),
-        TTLSIM_FIELD(replica_cutoffs, count, "times that the replicas were cut off"),
-        TTLSIM_FIELD(replica_cutoff_s, seconds, "when that first happened"),
-        TTLSIM_FIELD(full_syncs, count, "full syncs that followed"),
-        TTLSIM_FIELD(subscriber_cutoff_s, seconds, "when the subscribers were first cut off"),
+        TTLSIM_FIELD_AS(replica_cutoffs, count, same, sum, "times that the replicas were cut off"),
+        TTLSIM_FIELD_AS(replica_cutoff_s, seconds, same, least, "when that first happened"),
+        TTLSIM_FIELD_AS(full_syncs, count, same, sum, "full syncs that followed"),
+        TTLSIM_FIELD_AS(subscriber_cutoff_s, seconds, same, least, "when the subscribers were first cut off"),
         TTLSIM_FIELD(lost_events, count, "expired events that each subscriber lost by that"),
     });
     return fields;
@@ -92,9 +99,9 @@ std::span<const Field<ClientResult>> client_fields() {
         TTLSIM_FIELD(refused, count, "writes that got the OOM error"),
         TTLSIM_FIELD(hits, count, "reads that found their key"),
         TTLSIM_FIELD(misses, count, "reads that did not"),
-        TTLSIM_FIELD(first_accepted_s, seconds, "when the first reply that was no refusal arrived"),
+        TTLSIM_FIELD_AS(first_accepted_s, seconds, same, least, "when the first reply that was no refusal arrived"),
         TTLSIM_FIELD(finished_s, seconds, "when the last reply arrived, if the client had nothing more to send"),
-        TTLSIM_FIELD(latency_p50_ms, milliseconds, "median time from sending a batch to its last reply"),
+        TTLSIM_FIELD(latency_p50_ms, milliseconds, "median time from when a batch was due until its last reply"),
         TTLSIM_FIELD(latency_p99_ms, milliseconds, "its 99th percentile"),
     });
     return fields;
@@ -110,13 +117,13 @@ std::span<const Field<Series, Series::Column>> series_fields() {
         TTLSIM_FIELD(dead_keys, count, "keys past their deadline"),
         TTLSIM_FIELD(dead_bytes, bytes, "their memory, tables aside"),
         TTLSIM_FIELD(table_bytes, bytes, "hash table arrays, chain nodes and overflow buckets"),
-        TTLSIM_FIELD(maxmemory, bytes, "the limit in force; 0 for none"),
+        TTLSIM_FIELD_AS(maxmemory, bytes, same, sum, "the limit in force; 0 for none"),
         TTLSIM_FIELD(expired_keys, count, "as in INFO"),
         TTLSIM_FIELD(evicted_keys, count, "as in INFO"),
         TTLSIM_FIELD(evicted_live, count, "live keys evicted so far"),
         TTLSIM_FIELD(keyspace_hits, count, "as in INFO"),
         TTLSIM_FIELD(keyspace_misses, count, "as in INFO"),
-        TTLSIM_FIELD(expire_cycle_cpu_milliseconds, milliseconds, "as in INFO"),
+        TTLSIM_FIELD_AS(expire_cycle_cpu_milliseconds, milliseconds, same, sum, "as in INFO"),
         TTLSIM_FIELD(expired_time_cap_reached_count, count, "as in INFO"),
         TTLSIM_FIELD(expired_stale_perc, percent, "as in INFO"),
         TTLSIM_FIELD(replica_dead_keys, count, "dead keys that a replica holds; 0 without replicas"),
@@ -128,5 +135,6 @@ std::span<const Field<Series, Series::Column>> series_fields() {
 }
 
 #undef TTLSIM_FIELD
+#undef TTLSIM_FIELD_AS
 
 }  // namespace ttlsim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,7 +20,8 @@ struct Summary {
     Figure drain_s, duration_s, last_deadline_s;
     Figure peak_used_memory, final_used_memory, peak_dead_bytes, peak_dead_keys, mean_dead_bytes, mean_dead_share;
     Figure still_dead, reclaim_lag_p99_s;
-    Figure commands, refused_writes, refusing_s, hits, misses, peak_miss_rate;
+    Figure commands, refused_writes, refusing_s, hits, misses, hit_rate, peak_miss_rate;
+    Figure first_eviction_s, first_refusal_s;
     Figure expired_lazy, expired_active, evicted_dead, evicted_live;
     Figure longest_pause_ms, expiry_cpu_s, expiry_cpu_share;
     Figure limited_by_budget_s, limited_by_sample_s, limited_by_stall_s;
@@ -66,6 +68,13 @@ struct Window {
     double to_s = 0;
 };
 
+/// One primary of a cluster.
+struct NodeResult {
+    std::string name;
+    Summary summary;
+    Summary errors;
+};
+
 struct Result {
     Scenario scenario;  ///< running it gives this result again
     Summary summary;
@@ -77,7 +86,32 @@ struct Result {
     std::vector<Window> deadline_windows;  ///< when keys died; near ones are merged to keep a few dozen
     std::vector<Window> refusal_windows;   ///< when writes would be refused; merged likewise
     Series series;
+    std::vector<NodeResult> nodes;  ///< of a cluster, for which all else is the total
+
+    std::uint32_t one_in = 1;  ///< one key in this many was simulated
+    /// Of a sample: how far each figure may be from that of a whole run, 95 times in 100.
+    Summary errors;
+    std::vector<GroupResult> key_errors;
+    std::vector<ClientResult> client_errors;
+    Series series_errors;
+    /// The figures that a sample leaves null although a whole run might give them, by their names in a condition, and
+    /// why.
+    std::map<std::string, std::string> unresolved;
 };
+
+/// What a figure of a sample is multiplied by.
+enum class Scaling : std::uint8_t {
+    amount,  ///< N: it counts keys, commands or their bytes
+    pause,   ///< 1 / N: it is a stretch of the server's work, which the sample made longer
+    same,
+};
+
+/// How the figures of a cluster's nodes make its own.
+enum class Total : std::uint8_t { sum, least, most, mean };
+
+constexpr bool is_amount(Unit unit) {
+    return unit == Unit::count || unit == Unit::bytes || unit == Unit::per_second;
+}
 
 /// Names a member of a result for files, conditions and tables.
 template <typename Owner, typename Value = Figure>
@@ -86,6 +120,10 @@ struct Field {
     Value Owner::*member;
     Unit unit;
     std::string_view help;
+    Scaling scaling = unit == Unit::milliseconds ? Scaling::pause : is_amount(unit) ? Scaling::amount : Scaling::same;
+    Total total = is_amount(unit)                                ? Total::sum
+                  : unit == Unit::share || unit == Unit::percent ? Total::mean
+                                                                 : Total::most;
 };
 
 std::span<const Field<Summary>> summary_fields();

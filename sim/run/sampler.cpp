@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "run/client_result.hpp"
 #include "run/footprint.hpp"
 #include "scenario/limits.hpp"
 
@@ -26,9 +27,16 @@ Duration default_interval(Duration duration) {
 
 Sampler::Sampler(const Scenario& scenario)
     : interval_(scenario.sample_every.value_or(default_interval(scenario.duration.value_or(Duration{})))),
-      coarsens_(!scenario.sample_every && !scenario.duration) {}
+      coarsens_(!scenario.sample_every && !scenario.duration),
+      warmup_ends_(run_start + scenario.warmup) {}
 
 void Sampler::sample(Server& server) {
+    if (warmup_ends_ <= next_) {
+        warmup_ends_ = never;
+        warmup_hits_ = server.state().counters.hits;
+        warmup_misses_ = server.state().counters.misses;
+        return;
+    }
     if (std::ssize(series_.t_s) > limits::samples) {
         throw InputError(
             fmt::format("sample_every: the run has passed {} samples and is not over; sample less often, "
@@ -41,9 +49,16 @@ void Sampler::sample(Server& server) {
 }
 
 Series Sampler::finish(Server& server, Instant end) {
-    while (next_ < end) sample(server);
+    while (next_time() < end) sample(server);
+    server.finish(end);
     record(server, end);
     return std::move(series_);
+}
+
+Figure Sampler::hit_rate_after_warmup(const Counters& counters) const {
+    if (warmup_ends_ != never) return std::nullopt;
+    return hit_rate(static_cast<double>(counters.hits - warmup_hits_),
+                    static_cast<double>(counters.misses - warmup_misses_));
 }
 
 void Sampler::coarsen() {

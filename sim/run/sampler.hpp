@@ -11,13 +11,15 @@ class Sampler {
 public:
     explicit Sampler(const Scenario& scenario);
 
-    [[nodiscard]] Instant next_time() const { return next_; }
+    [[nodiscard]] Instant next_time() const { return std::min(next_, warmup_ends_); }
     [[nodiscard]] Duration interval() const { return interval_; }
 
     /// Takes the sample of next_time().
     void sample(Server& server);
-    /// Takes a last sample, unless there is one at `end`, and hands over the series.
+    /// Closes the server's books at `end`, takes a last sample there, and hands over the series.
     Series finish(Server& server, Instant end);
+
+    [[nodiscard]] Figure hit_rate_after_warmup(const Counters& counters) const;
 
 private:
     void record(Server& server, Instant instant);
@@ -26,6 +28,9 @@ private:
     Duration interval_;
     bool coarsens_;
     Instant next_{};
+    Instant warmup_ends_;  ///< `never` once it has
+    std::int64_t warmup_hits_ = 0;
+    std::int64_t warmup_misses_ = 0;
     Series series_;
 };
 

@@ -74,8 +74,8 @@ Result Simulation::run(const Progress& progress) {
     }
 
     Series series = sampler_.finish(server_, end_);
-    server_.finish(end_);
     Result result = summarize(scenario_, workload_, server_, end_);
+    result.summary.hit_rate = sampler_.hit_rate_after_warmup(server_.state().counters);
     result.scenario.sample_every = sampler_.interval();
     result.series = std::move(series);
     judge(result);

@@ -3,6 +3,7 @@
 #include "run/client_result.hpp"
 #include "run/footprint.hpp"
 #include "run/loose_ends.hpp"
+#include "run/reclaim_lag.hpp"
 #include "scenario/warnings.hpp"
 
 namespace ttlsim {
@@ -13,15 +14,21 @@ Figure seconds(std::optional<Time> time) {
     return time ? Figure(to_seconds(*time)) : Figure();
 }
 
-Figure lag_seconds(const Histogram& lags_ms, double quantile, std::int64_t unseen = 0) {
-    const std::optional<std::int64_t> lag = lags_ms.quantile(quantile, unseen);
+Figure lag_seconds(const Histogram& lags_ms, double quantile) {
+    const std::optional<std::int64_t> lag = lags_ms.quantile(quantile);
     return lag ? Figure(to_seconds(Millis{*lag})) : Figure();
 }
 
-void add_dead_keys(Summary& summary, const ServerState& state, Duration averaged) {
+/// None until the memory is back.
+Figure drain_s(const DeadAccount& account, const Server& server) {
+    return account.last_removal <= server.now() ? seconds(account.drain()) : Figure();
+}
+
+void add_dead_keys(Summary& summary, const Server& server, Instant end, Duration averaged) {
+    const ServerState& state = server.state();
     const DeadLedger& ledger = state.keyspace.ledger;
     const DeadAccount& total = ledger.total();
-    summary.drain_s = seconds(total.drain());
+    summary.drain_s = drain_s(total, server);
     summary.last_deadline_s = seconds(total.last_death);
     summary.peak_dead_bytes = total.peak.bytes;
     summary.peak_dead_keys = total.peak.keys;
@@ -32,9 +39,7 @@ void add_dead_keys(Summary& summary, const ServerState& state, Duration averaged
     }
 
     const Counters& counters = state.counters;
-    Histogram lags_ms = counters.expiry_lag_ms;
-    lags_ms.merge(counters.eviction_lag_ms);
-    summary.reclaim_lag_p99_s = lag_seconds(lags_ms, 0.99, total.dead.keys);
+    summary.reclaim_lag_p99_s = reclaim_lag_s(state, millisecond_of(end), 0.99);
     summary.limited_by_budget_s = to_seconds(counters.waited_for_budget);
     summary.limited_by_sample_s = to_seconds(counters.waited_for_sample);
     summary.limited_by_stall_s = to_seconds(counters.waited_for_table);
@@ -72,18 +77,21 @@ Summary summary_of(const Scenario& scenario, const Server& server, Instant end) 
     summary.expired_active = counters.expired_active;
     summary.evicted_dead = counters.evicted_dead;
     summary.evicted_live = counters.evicted_live;
+    summary.first_eviction_s = seconds(counters.first_eviction);
     summary.longest_pause_ms = to_milliseconds(counters.longest_pause);
     summary.expiry_cpu_s = to_seconds(counters.expiry_time);
     if (end > run_start) summary.expiry_cpu_share = to_seconds(counters.expiry_time) / to_seconds(end);
-    add_dead_keys(summary, state, end - run_start - scenario.warmup);
+    add_dead_keys(summary, server, end, end - run_start - scenario.warmup);
     add_side_effects(summary, state);
     add_footprint(summary, server);
     return summary;
 }
 
-GroupResult group_result(const std::string& name, const DeadAccount& account, const GroupCounters& counters) {
+GroupResult group_result(const std::string& name, GroupId group, const Server& server) {
+    const DeadAccount& account = server.state().keyspace.ledger.group(group);
+    const GroupCounters& counters = server.state().counters.groups[group];
     return {.name = name,
-            .drain_s = seconds(account.drain()),
+            .drain_s = drain_s(account, server),
             .peak_dead_bytes = account.peak.bytes,
             .still_dead = account.dead.keys,
             .expired = counters.expired,
@@ -104,8 +112,9 @@ Result summarize(const Scenario& scenario, const Workload& workload, const Serve
     Result result{.scenario = scenario, .summary = summary_of(scenario, server, end)};
     for (const std::string& name : workload.group_names()) {
         const auto group = static_cast<GroupId>(result.keys.size());
-        result.keys.push_back(group_result(name, state.keyspace.ledger.group(group), state.counters.groups[group]));
+        result.keys.push_back(group_result(name, group, server));
     }
+    result.summary.first_refusal_s = first_refusal_s(workload.clients());
     result.deadline_windows = windows_of(state.keyspace.ledger.deaths());
     result.refusal_windows = windows_of(server.refusals());
     result.warnings = scenario_warnings(scenario);

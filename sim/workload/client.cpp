@@ -59,6 +59,7 @@ void Client::receive(std::uint32_t connection, std::span<const Reply> replies, I
     counters_.commands += std::ssize(replies);
     counters_.refused += refused;
     if (!counters_.first_accepted && refused < std::ssize(replies)) counters_.first_accepted = now;
+    if (refused != 0 && !counters_.first_refused) counters_.first_refused = now;
     latency_us_.add(std::chrono::duration_cast<microseconds>(now - sent.due).count(), std::ssize(replies));
 
     if (sent.from_script) script_->answered(replies, now);

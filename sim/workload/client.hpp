@@ -19,6 +19,7 @@ struct ClientCounters {
     std::int64_t hits = 0;
     std::int64_t misses = 0;
     std::optional<Instant> first_accepted;
+    std::optional<Instant> first_refused;
     std::optional<Instant> finished;
 };
 
