@@ -9,6 +9,7 @@
 #include "io/file_claims.hpp"
 #include "io/input_file.hpp"
 #include "live/calibration.hpp"
+#include "live/fork_probe.hpp"
 #include "live/info_fit.hpp"
 #include "report/table.hpp"
 #include "scenario/machine_file.hpp"
@@ -19,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Leaves time for the fit within a minute and a half.
-constexpr Duration measuring_time = 75s;
+constexpr Duration measuring_time = 70s;
 
 /// A machine, and how it came about: once for the file and once for people.
 struct Calibration {
@@ -67,7 +68,15 @@ Calibration from_binary(const std::string& path) {
         calibration.measured["probes"][measurement.probe.name] = {{"readings_s", measurement.readings},
                                                                   {"spread", json_number(measurement.spread())}};
     }
-    calibration.text = measurements_text(measurements, calibration.machine);
+    const ForkReadings fork = measure_fork(binary);
+    Machine& machine = calibration.machine;
+    machine.costs.fork_page = fork.page_ns[fork.page_ns.size() / 2];
+    machine.snapshot_rate = std::llround(fork.bytes_a_second[fork.bytes_a_second.size() / 2]);
+    calibration.measured["fork"] = {{"fork_page", fork.page_ns}, {"snapshot_rate", fork.bytes_a_second}};
+    const std::string snapshots = fmt::format(
+        "A fork pauses the server for {:.0f} ms a GB, and a snapshot saves {} a second to the temporary folder.",
+        machine.costs.fork_page * 1e3 / page_bytes, humanize(static_cast<double>(machine.snapshot_rate), Unit::bytes));
+    calibration.text = measurements_text(measurements, machine) + wrap(snapshots, stdout_style().width);
     return calibration;
 }
 

@@ -92,7 +92,10 @@ Forecast announce(const Scenario& scenario, const ServerBinary& binary, Duration
                            humanize(load_s + to_seconds(duration), Unit::seconds), humanize(memory, Unit::bytes)));
     return {.duration = duration,
             .time_limit = std::min(time_limit, 4 * duration + 30s),
-            .writes = static_cast<std::size_t>(keys)};
+            .writes = static_cast<std::size_t>(keys),
+            .save_time_per_key =
+                from_seconds(*model.summary.peak_used_memory / std::max(1.0, std::ranges::max(model.series.dbsize)) /
+                             static_cast<double>(scenario.machine.snapshot_rate))};
 }
 
 std::string report(const std::vector<Agreement>& rows, const Result& real, const Result& model, const Style& style) {
@@ -123,7 +126,7 @@ ExitStatus verify_action(const Arguments& arguments) {
     const std::optional<double> scale = arguments.parse("scale", parse_scale);
     const Duration time_limit = arguments.parse("time-limit", parse_duration).value_or(default_time_limit);
     const std::optional<double> allowed = arguments.parse("tolerance", parse_share);
-    const Tolerance tolerance = allowed ? Tolerance{*allowed, *allowed, 0} : Tolerance{};
+    const Tolerance tolerance = allowed ? Tolerance{*allowed, *allowed, *allowed, 0} : Tolerance{};
     const std::optional<OutputFile> output = output_file(arguments, "output", {".json"});
     const std::optional<OutputFile> plot = output_file(arguments, "plot", {".svg", ".html"});
     if (plot) plot_format(plot->name());
@@ -171,16 +174,17 @@ Subcommand verify_command() {
             "the model's figures beside the real ones. The version and the allocator are the binary's. It never "
             "connects to a server that it did not start. Exits with 1 if the model is outside the tolerance.",
         .operands = scenario_operand,
-        .options = {{"server-bin", "PATH", "the redis-server or valkey-server to start"},
-                    set_option,
-                    seed_option,
-                    {"scale", "FACTOR", "run a smaller copy: 0.1 takes a tenth of the keys, rates and maxmemory"},
-                    {"tolerance", "SHARE",
-                     "the largest error to pass, such as 10%; by default 2% for memory and 25% for the rest"},
-                    {"time-limit", "TIME", "refuse a run that is longer; 1h by default"},
-                    {"dry-run", "", "only say how much time and memory it would take"},
-                    output_option("save both results as JSON; - prints the JSON alone"),
-                    plot_option},
+        .options =
+            {{"server-bin", "PATH", "the redis-server or valkey-server to start"},
+             set_option,
+             seed_option,
+             {"scale", "FACTOR", "run a smaller copy: 0.1 takes a tenth of the keys, rates and maxmemory"},
+             {"tolerance", "SHARE",
+              "the largest error to pass, such as 10%; by default 2% for memory, 10% for RSS and 25% for the rest"},
+             {"time-limit", "TIME", "refuse a run that is longer; 1h by default"},
+             {"dry-run", "", "only say how much time and memory it would take"},
+             output_option("save both results as JSON; - prints the JSON alone"),
+             plot_option},
         .examples =
             {{"Check a small copy of the cliff", "ttlsim verify cliff-5m --server-bin redis-server --scale 0.1"},
              {"Check with this machine's own costs, and draw both",

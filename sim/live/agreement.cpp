@@ -47,21 +47,29 @@ std::vector<Agreement> compare(const Result& real, const Result& model, const To
         return row;
     };
 
-    Agreement peak = shown("peak used_memory", Unit::bytes, &Summary::peak_used_memory);
-    peak.tolerance = tolerance.memory;
-    peak.holds =
-        is_near(peak.real.value(), peak.model.value(), tolerance.memory, static_cast<double>(tolerance.memory_slack));
+    const auto sized = [&](std::string_view label, Figure Summary::*figure, double share, Bytes slack) {
+        Agreement row = shown(label, Unit::bytes, figure);
+        if (!row.real || !row.model) return row;
+        row.tolerance = share;
+        row.holds = is_near(*row.real, *row.model, share, static_cast<double>(slack));
+        return row;
+    };
 
     Agreement drain = shown("drain time", Unit::seconds, &Summary::drain_s);
     drain.tolerance = tolerance.other;
     drain.holds = drains_agree(real, model, tolerance.other);
 
-    return {peak,
+    return {sized("peak used_memory", &Summary::peak_used_memory, tolerance.memory, tolerance.memory_slack),
+            sized("peak RSS", &Summary::peak_rss, tolerance.rss, tolerance.rss_slack),
+            sized("copied pages", &Summary::peak_cow_bytes, tolerance.other, tolerance.rss_slack),
             drain,
             counted("expired keys", &Series::expired_keys),
             counted("evicted keys", &Series::evicted_keys),
             counted("refused writes", &Series::refused_writes),
             shown("final used_memory", Unit::bytes, &Summary::final_used_memory),
+            shown("final RSS", Unit::bytes, &Summary::final_rss),
+            shown("peak footprint", Unit::bytes, &Summary::peak_footprint),
+            shown("fork pause", Unit::milliseconds, &Summary::longest_fork_ms),
             shown("dead keys at the end", Unit::count, &Summary::still_dead),
             shown("mean dead share", Unit::share, &Summary::mean_dead_share),
             shown("expiry CPU time", Unit::seconds, &Summary::expiry_cpu_s),

@@ -12,7 +12,9 @@ namespace ttlsim {
 struct Tolerance {
     double memory = 0.02;
     double other = 0.25;
+    double rss = 0.1;
     Bytes memory_slack = 200'000;  ///< for clients' buffers, which would decide the verdict on a tiny server
+    Bytes rss_slack = 5'000'000;   ///< for the code and the libraries, which differ between builds
 };
 
 /// One figure, real and modelled.

@@ -14,6 +14,10 @@ constexpr int cluster_slot_count = 16384;
 Settings for_loading(Settings settings) {
     settings.maxmemory = 0;
     settings.idle_clients = 0;
+    settings.active_defrag = false;
+    // Before 7.0, only CONFIG SET takes these as one argument.
+    settings.save.clear();
+    settings.output_limits = {};
     settings.active_expire = true;
     // Cron then finishes every rehash while the keys are still being written.
     settings.hz = 500;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "run/client_result.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 /// These have their names from INFO.
 constexpr std::array columns_from_info{&Series::used_memory,
+                                       &Series::used_memory_rss,
                                        &Series::maxmemory,
                                        &Series::expired_keys,
                                        &Series::evicted_keys,
@@ -62,10 +64,26 @@ void InfoLog::add(const Info& info, const Moment& moment, const TtlLedger& ledge
     series_.dbsize.push_back(static_cast<double>(info.dbsize()));
     series_.refused_writes.push_back(static_cast<double>(moment.refused_writes));
     if (dead_keys_) series_.dead_keys.push_back(*dead_keys_);
+    note_child(info, now_s);
     for (const auto& field : series_fields()) {
         if (std::ranges::count(columns_from_info, field.member) == 0) continue;
         if (const Figure value = info.number(field.name)) (series_.*field.member).push_back(*value);
     }
+}
+
+void InfoLog::note_child(const Info& info, double now_s) {
+    const bool saves = info.number("rdb_bgsave_in_progress") == 1;
+    if (saves && !save_) save_ = {now_s, info.number("used_memory").value_or(0)};
+    if (!saves && save_) {
+        saved_bytes_ += save_->bytes;
+        saving_s_ += now_s - save_->began_s;
+        save_.reset();
+        // The child reports about once a second, and once more at its end.
+        const double last = std::max(series_.cow_bytes.back(), info.number("rdb_last_cow_size").value_or(0));
+        series_.footprint.back() += last - std::exchange(series_.cow_bytes.back(), last);
+    }
+    series_.cow_bytes.push_back(saves ? info.number("current_cow_size").value_or(0) : 0);
+    series_.footprint.push_back(info.number("used_memory_rss").value_or(0) + series_.cow_bytes.back());
 }
 
 Duration InfoLog::server_cpu() const {
@@ -88,6 +106,15 @@ void InfoLog::conclude(Result& result) const {
     const Figure peak = last_.number("used_memory_peak");
     summary.peak_used_memory = peak > first_->number("used_memory_peak") ? peak : std::ranges::max(series.used_memory);
     summary.final_used_memory = series.used_memory.back();
+
+    summary.peak_rss = std::ranges::max(series.used_memory_rss);
+    summary.final_rss = series.used_memory_rss.back();
+    summary.peak_cow_bytes = std::ranges::max(series.cow_bytes);
+    summary.peak_footprint = std::ranges::max(series.footprint);
+    summary.forks = last_.number("total_forks");
+    if (summary.forks > 0) summary.longest_fork_ms = last_.number("latest_fork_usec").value_or(0) / 1000;
+    // The model is given the speed of the child, which is the disk's and the data's.
+    if (saving_s_ > 0) result.scenario.machine.snapshot_rate = std::llround(saved_bytes_ / saving_s_);
 
     summary.refused_writes = series.refused_writes.back();
     summary.hits = last_.number("keyspace_hits");

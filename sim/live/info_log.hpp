@@ -31,11 +31,20 @@ public:
     void conclude(Result& result) const;
 
 private:
+    struct Save {
+        double began_s, bytes;
+    };
+
+    void note_child(const Info& info, double now_s);
+
     std::optional<Info> first_;
     Info last_;
     Series series_;
     std::int64_t keys_with_ttl_ = 0;
     Figure last_deadline_s_, drained_at_s_, dead_keys_;
+    std::optional<Save> save_;  ///< in progress
+    double saved_bytes_ = 0;
+    double saving_s_ = 0;
 };
 
 }  // namespace ttlsim

@@ -71,8 +71,21 @@ private:
             }
         }
         control_->call({"CONFIG", "RESETSTAT"});
+        slow_the_child();
         deployment_.configure(scenario_.server, *control_);
         if (scenario_.changes.empty()) control_.reset();
+    }
+
+    /// Toward the scenario's snapshot_rate. A negative delay makes the child sleep, as briefly as it can, once in so
+    /// many keys.
+    void slow_the_child() {
+        constexpr Duration own_time_per_key = 1us;
+        constexpr Duration shortest_sleep = 60us;
+        const Duration delay = forecast_.save_time_per_key - own_time_per_key;
+        if (delay < own_time_per_key) return;
+        const std::int64_t value =
+            delay > shortest_sleep ? 1 + (delay - shortest_sleep) / 1us : -(shortest_sleep / delay);
+        control_->call({"CONFIG", "SET", "rdb-key-save-delay", std::to_string(value)});
     }
 
     [[nodiscard]] bool is_over() const {

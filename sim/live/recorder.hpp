@@ -18,6 +18,7 @@ struct Forecast {
     Duration duration{};                            ///< for the progress bar
     Duration time_limit{};                          ///< ends a run without a duration that has not drained
     std::size_t writes = 0;                         ///< about how many keys the clients will give a TTL
+    Duration save_time_per_key{};                   ///< to which a child is slowed
     std::function<bool(const Series&)> has_enough;  ///< if given, ends the run as soon as it says so
 };
 

@@ -60,7 +60,28 @@ StandIn stand_in_for(Scenario scenario) {
     replace(server.other_memory, Bytes{0}, "there is no other-memory");
     replace(server.idle_clients, std::min(server.idle_clients, most_idle_clients),
             fmt::format("there are {} idle clients", most_idle_clients));
-    for (GroupSpec& group : scenario.keys) adapt_group(group, server, notes);
+    replace(server.fragmentation, Bytes{0}, "the heap starts without fragmentation");
+    replace(server.subscribers, 0, "there are no subscribers");
+    const std::string keep_up = "the replicas keep up";
+    replace(server.replica_rate, Bytes{0}, keep_up);
+    replace(server.replicas_stalled, false, keep_up);
+    for (Change& change : scenario.changes) {
+        const auto slows = [](const Change::Assignment& assignment) {
+            return assignment.setting->name.starts_with("replica");
+        };
+        if (std::erase_if(change.server, slows) != 0) notes.push_back(keep_up);
+    }
+    server.subscriber_rate = 0;
+    server.subscribers_stalled = false;
+    // Preloaded keys pass through the backlog, and are loaded group by group.
+    if (server.replicas > 0 && std::ranges::any_of(scenario.keys, &GroupSpec::preloaded)) {
+        server.repl_backlog_used = server.repl_backlog_size;
+    }
+    for (GroupSpec& group : scenario.keys) {
+        group.loaded_apart = group.preloaded;
+        adapt_group(group, server, notes);
+    }
+    scenario.machine.memory = 0;
     scenario.expect.clear();
     return {std::move(scenario), std::move(notes)};
 }
