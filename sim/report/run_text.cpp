@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "report/caveats.hpp"
 #include "report/expectation_text.hpp"
 #include "report/findings.hpp"
 #include "report/table.hpp"
@@ -131,9 +132,9 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
         const bool met = ruling.expectation.met;
         text += marked_line(met ? Style::green : Style::red, met ? "✓" : "✗", ruling.text(), style);
     }
-    std::string caveats = wrap("Times scale with the machine profile. used_memory is not RSS.", style.width);
-    caveats.pop_back();
-    return text + style.paint(Style::dim, caveats) + "\n";
+    std::string footnote = wrap(caveats(first.scenario), style.width);
+    footnote.pop_back();
+    return text + style.paint(Style::dim, footnote) + "\n";
 }
 
 std::vector<std::string> missed_expectations(std::span<const Result> runs) {

@@ -33,13 +33,15 @@ Machine reference() {
                       .rehash_bucket = 1.2,
                       .defrag_block = 250,
                       .defrag_move = 250},
-            .growth = {{30'000, 0.48}, {1'000'000, 1}, {5'000'000, 1.49}, {50'000'000, 1.88}}};
+            .growth = {{30'000, 0.48}, {1'000'000, 1}, {5'000'000, 1.49}, {50'000'000, 1.88}},
+            .fitted_to = "recordings of a two-core virtual machine"};
 }
 
 /// The reference machine with every CPU cost times `factor`, and its growth to the power `steepness`.
-Machine scaled(std::string name, double factor, double steepness = 1) {
+Machine scaled(std::string name, std::string_view fitted_to, double factor, double steepness = 1) {
     Machine machine = reference();
     machine.profile = std::move(name);
+    machine.fitted_to = fitted_to;
     for (const CostField& field : cost_fields()) {
         if (field.member != &Costs::round_trip) machine.costs.*field.member *= factor;
     }
@@ -88,7 +90,9 @@ double Machine::growth_at(double keys) const {
 
 std::span<const Machine> bundled_machines() {
     // scripts/fit-costs fits each of the three numbers to one published drain time.
-    static const std::array machines{reference(), scaled("published", 0.515, 0.63), scaled("managed-1vcpu", 1.55)};
+    static const std::array machines{reference(),
+                                     scaled("published", "two published drains, of 5M and of 1M keys", 0.515, 0.63),
+                                     scaled("managed-1vcpu", "one published drain", 1.55)};
     return machines;
 }
 

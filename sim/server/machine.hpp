@@ -56,6 +56,7 @@ struct Machine {
     Costs costs;
     std::vector<GrowthPoint> growth;    ///< by rising keys; interpolated in log(keys), and flat beyond its ends
     double slowdown = 1;                ///< multiplies every cost but the round trip
+    std::string_view fitted_to;         ///< of a bundled profile, to end a sentence with
     Bytes snapshot_rate = 150'000'000;  ///< of used_memory, that a child saves in a second
     Bytes memory = 0;                   ///< the limit on the footprint; 0 for none
 

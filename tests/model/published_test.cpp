@@ -1,29 +1,58 @@
-// The published experiment and the public reports of docs/accuracy.md. Only the two drains marked "fitted" went into
-// a machine profile.
+// The published experiment and the public reports of docs/accuracy.md.
 #include "model/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {
 namespace {
 
-TEST_CASE("the published cliff") {
-    const Result idle = run("cliff-5m-expireat");
-    CHECK(figure(idle, "drain_s") == Approx(22.8).epsilon(0.02));  // fitted
-    CHECK(at(idle, &Series::used_memory, 49.9) - idle.series.used_memory.front() == Approx(810e6).epsilon(0.01));
-    CHECK(figure(run("cliff-5m-expireat", {"server.hz=100"}), "drain_s") == Approx(13.7).epsilon(0.15));
-    CHECK(figure(run("cliff-5m-scan"), "drain_s") == Approx(5.1).epsilon(0.2));
-    CHECK(figure(run("managed-valkey-1m"), "drain_s") == Approx(7.5).epsilon(0.02));  // fitted
+/// The error that docs/accuracy.md states for a row, misses included. It may move by a point either way, no more.
+auto percent(double stated) {
+    return Approx(stated).margin(1);
 }
 
-TEST_CASE("the published runs at the memory limit") {
-    const Result refusing = run("noeviction-4m");
-    CHECK(at(refusing, &Series::used_memory, 0.5) == Approx(504e6).epsilon(0.01));
-    CHECK(at(refusing, &Series::used_memory, 30) == Approx(593e6).epsilon(0.01));
-    CHECK(figure(refusing, "clients.writer.first_accepted_s") - 30 == Approx(2.5).epsilon(0.2));
+double percent_off(double model, double published) {
+    return 100 * (model / published - 1);
+}
 
-    const Result evicting = run("lru-4m");
-    CHECK(figure(evicting, "evicted_dead") > 300'000);
-    CHECK(figure(evicting, "evicted_live") == 0);
+double drain_off(const Result& result, double published_s) {
+    return percent_off(figure(result, "drain_s"), published_s);
+}
+
+TEST_CASE("the published drains that the machine profiles are fitted to") {
+    const Result idle = run("cliff-5m-expireat");
+    CHECK(drain_off(idle, 22.8) == percent(0));
+    CHECK(drain_off(run("cliff-5m-expireat", {"keys.rollups.count=1M"}), 3.2) == percent(2));
+    CHECK(drain_off(run("managed-valkey-1m"), 7.5) == percent(-1));
+
+    // No fit bears on the memory.
+    CHECK(percent_off(at(idle, &Series::used_memory, 49.9) - idle.series.used_memory.front(), 810e6) == percent(0));
+    CHECK(percent_off(at(idle, &Series::dbsize, 50.1), 4'980'513) == percent(0));
+}
+
+TEST_CASE("the published drains that the model predicts") {
+    CHECK(drain_off(run("cliff-5m-expireat", {"server.hz=100"}), 13.7) == percent(2));
+    CHECK(drain_off(run("cliff-5m-scan"), 5.1) == percent(0));
+    CHECK(drain_off(run("staggered-1m"), 1.1) == percent(-8));
+}
+
+TEST_CASE("the published run that refuses writes") {
+    const Result result = run("noeviction-4m");
+    CHECK(percent_off(at(result, &Series::used_memory, 0.5), 504e6) == percent(0));
+    CHECK(percent_off(at(result, &Series::used_memory, 30), 593e6) == percent(0));
+    CHECK(percent_off(at(result, &Series::dbsize, 31.2), 3'723'296) == percent(-2));
+    CHECK(percent_off(at(result, &Series::used_memory, 31.2), 558e6) == percent(-2));
+    CHECK(percent_off(at(result, &Series::dbsize, 32.5), 3'374'872) == percent(-2));
+    CHECK(percent_off(at(result, &Series::used_memory, 32.5), 512e6) == percent(-2));
+    CHECK(percent_off(figure(result, "clients.writer.first_accepted_s") - 30, 2.5) == percent(-11));
+}
+
+TEST_CASE("the published run that evicts, whose limit the post does not give") {
+    const Result bundled = run("lru-4m");
+    CHECK(figure(bundled, "evicted_live") == 0);
+    CHECK(percent_off(figure(bundled, "evicted_dead"), 334'076) == percent(39));
+    const Result roomier = run("lru-4m", {"changes.0.server.maxmemory=540m"});
+    CHECK(figure(roomier, "evicted_live") == 0);
+    CHECK(percent_off(figure(roomier, "evicted_dead"), 334'076) == percent(-1));
 }
 
 TEST_CASE("a thousand dead keys wait longer among more live ones") {

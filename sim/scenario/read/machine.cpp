@@ -50,6 +50,26 @@ Machine adjusted(Machine machine, const Node& node) {
     return machine;
 }
 
+/// The factor that the measured version had on the cost of a deletion, where the profile does not state it.
+double first_reclaim_cost(const Version& version) {
+    if (version.family == Family::valkey && version.release >= 801) return version.release >= 901 ? 0.7 : 0.8;
+    if (version.release == 700) return 0.95;
+    return version.release >= 702 && version.release < 802 ? 1.3 : 1;
+}
+
+/// `reclaim` is relative to a factor of each version. When that is corrected, a profile must still give what it
+/// measured.
+void keep_measured_reclaim(const Node& measured, Costs& costs) {
+    const std::optional<Node> server = measured.is_object() ? measured.find("server") : std::nullopt;
+    if (!server) return;
+    const std::string name = server->text();
+    const auto version = std::ranges::find_if(
+        versions(), [&](const Version& each) { return (name + ".").starts_with(fmt::format("{}.", each.name)); });
+    if (version == versions().end()) return;
+    const std::optional<Node> stated = measured.find("reclaim_cost");
+    costs.reclaim *= (stated ? read_factor(*stated) : first_reclaim_cost(*version)) / version->reclaim_cost;
+}
+
 Machine find_profile(const std::string& name, const std::filesystem::path& folder) {
     const auto bundled = std::ranges::find(bundled_machines(), name, &Machine::profile);
     if (bundled != bundled_machines().end()) return *bundled;
@@ -92,6 +112,7 @@ Machine load_machine_file(const std::filesystem::path& file) {
     if (!node.find("costs") && !node.find("slowdown")) node.fail("needs \"costs\" or \"slowdown\"");
 
     Machine machine = adjusted(bundled_machines().front(), node);
+    if (const auto measured = node.find("measured")) keep_measured_reclaim(*measured, machine.costs);
     const std::optional<Node> profile = node.find("profile");
     machine.profile = profile ? profile->text() : file.filename().string();
     // Written into a scenario, the name must not pass for a file's.
