@@ -65,7 +65,7 @@ Calibration from_binary(const std::string& path) {
     calibration.machine.profile = "calibrated on " + server;
     calibration.measured = {{"server", server},
                             {"allocator", binary.allocator_name()},
-                            {"reclaim_cost", binary.release.profile->reclaim_cost}};
+                            {"reclaim_cost", binary.release.profile().reclaim_cost}};
     for (const Measurement& measurement : measurements) {
         calibration.measured["probes"][measurement.probe.name] = {{"readings_s", measurement.readings},
                                                                   {"spread", json_number(measurement.spread())}};
