@@ -12,17 +12,17 @@ ExitStatus advise_action(const Arguments& arguments) {
 
     const Advice advice = [&] {
         ProgressBar bar("trying remedies");
-        return advise(document, arguments.has("managed") ? Hosting::managed : Hosting::own, workers(arguments, bar));
+        return advise(document, {arguments.has("managed"), arguments.has("short-ttls")}, workers(arguments, bar));
     }();
 
     const Subject subject = subject_of(document, {&as_it_is, 1});
-    const std::string command = command_line("advise", arguments, {"managed"});
+    const std::string command = command_line("advise", arguments, {"managed", "short-ttls"});
     const std::string run_command = command_line("run", arguments);
     output.write({.text = [&](const Style& style) { return advice_text(advice, subject, run_command, style); },
                   .json = [&] { return advice_json(advice, subject); },
                   .csv = [&] { return advice_csv(advice); },
                   .page = [&] { return advice_page(advice, subject, command, run_command); }});
-    return ExitStatus::done;
+    return advice.undecided() ? ExitStatus::missed : ExitStatus::done;
 }
 
 }  // namespace
@@ -36,9 +36,10 @@ Subcommand advise_command() {
             "Finds what goes wrong in a scenario, runs the remedies that can apply (jitter, a later or slower "
             "writer, hz, effort, a SCAN sweeper, another policy, more memory, lazyfree, a newer version), and ranks "
             "them by what they fix beside what they cost. Each comes with the --set options that reproduce it and "
-            "with what to change on the real system.",
+            "with what to change on the real system. Exits with 1 if only a longer run could tell.",
         .operands = scenario_operand,
-        .options = {{"managed", "", "leave out what needs CONFIG or DEBUG; policy, size and version stay"},
+        .options = {{"managed", "", "offer only what most managed services allow; server.service is more exact"},
+                    {"short-ttls", "", "let jitter move TTLs of under a minute, and those of a trace"},
                     set_option,
                     seed_option,
                     jobs_option,

@@ -125,6 +125,7 @@ std::vector<std::string> findings(const Result& result) {
 std::string describe_setup(const Scenario& scenario) {
     const Settings& server = scenario.server;
     std::string text = fmt::format("{}, hz {}, ", server.version->name, server.hz);
+    if (scenario.service) text += scenario.service->name() + ", ";
     if (server.maxmemory > 0) text += fmt::format("{}, {}, ", memory_limit(server), server.policy.name);
     if (server.maxmemory == 0 && scenario.changes.empty()) text += "no maxmemory, ";
     if (!scenario.changes.empty()) text += later_changes(scenario) + ", ";

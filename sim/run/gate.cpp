@@ -12,12 +12,6 @@ namespace {
 
 /// Commands and ticks in a run of a few seconds.
 constexpr double most_events = 30e6;
-constexpr int most_sequels = 8;
-
-bool is_affordable(const Result& shorter, const Scenario& longer) {
-    const double commands_a_second = shorter.summary.commands.value_or(0) / to_seconds(*shorter.scenario.duration);
-    return (commands_a_second + longer.server.hz) * to_seconds(*longer.duration) <= most_events;
-}
 
 /// A tally of routine work grows with any run, so a condition on one speaks of the run's own length.
 bool is_routine_tally(std::string_view figure) {
@@ -30,17 +24,24 @@ bool is_routine_tally(std::string_view figure) {
 
 }  // namespace
 
+std::optional<Duration> next_duration(const Result& result) {
+    const std::optional<Unsettled> doubt = unsettled(result);
+    if (!doubt || !doubt->deciding || doubt->deciding == result.scenario.duration) return std::nullopt;
+    const double commands_a_second = result.summary.commands.value_or(0) / to_seconds(*result.scenario.duration);
+    const double events = (commands_a_second + result.scenario.server.hz) * to_seconds(*doubt->deciding);
+    return events <= most_events ? doubt->deciding : std::nullopt;
+}
+
 Sequel run_on(const Result& result, const Progress& progress) {
-    Sequel sequel{.doubt = unsettled(result)};
-    for (int count = 0; count < most_sequels && sequel.doubt && sequel.doubt->deciding; ++count) {
-        const Result& last = sequel.longer ? *sequel.longer : result;
+    Sequel sequel;
+    for (int count = 0; count < most_sequels; ++count) {
         Scenario scenario = result.scenario;
-        scenario.duration = sequel.doubt->deciding;
+        scenario.duration = next_duration(sequel.longer ? *sequel.longer : result);
+        if (!scenario.duration) break;
         scenario.sample_every.reset();
-        if (scenario.duration == last.scenario.duration || !is_affordable(last, scenario)) break;
         sequel.longer = simulate(scenario, progress ? [&](double /*share*/) { progress(1); } : Progress{});
-        sequel.doubt = unsettled(*sequel.longer);
     }
+    sequel.doubt = unsettled(sequel.longer ? *sequel.longer : result);
     return sequel;
 }
 

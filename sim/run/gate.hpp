@@ -14,8 +14,13 @@ struct Sequel {
     std::optional<Unsettled> doubt;  ///< what is still open after that
 };
 
-/// Runs the result's scenario for longer and longer, until its memory has settled or a run would be too dear. What is
-/// too dear follows from the scenario, never from the clock. `progress` is called only so that it may throw.
+inline constexpr int most_sequels = 8;
+
+/// How long to run the result's scenario next. None if its memory has settled, never will, or that run would be too
+/// dear, which follows from the scenario and never from the clock.
+std::optional<Duration> next_duration(const Result& result);
+
+/// Runs the result's scenario for each next_duration(). `progress` is called only so that it may throw.
 Sequel run_on(const Result& result, const Progress& progress = {});
 
 /// The doubt in a clause, with what would lift it.

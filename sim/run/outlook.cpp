@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "scenario/changes.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/relevance.hpp"
 
@@ -39,23 +40,40 @@ double longest_life_s(const TtlRule& rule, const ClientSpec& client) {
     return life_s + client.touches * to_seconds(client.touch_every);
 }
 
+/// The last of the values that `changes` give, or else `first`.
+template <typename Value>
+const Value& last_of(const Value& first, const std::vector<From<Value>>& later) {
+    return later.empty() ? first : later.back().value;
+}
+
+/// When `changes` last touch the client or its group; negative if they never do.
+double last_change_s(const ClientSpec& client, const GroupSpec& group) {
+    const auto last_s = [](const auto& later) { return later.empty() ? -1 : to_seconds(later.back().at); };
+    return std::max(
+        {last_s(client.later_ttls), last_s(client.later_rates), last_s(group.later_ttls), last_s(group.later_sizes)});
+}
+
 Inflow inflow_of(const Result& result, std::size_t index) {
     const ClientSpec& client = result.scenario.clients[index];
     const GroupSpec& group = result.scenario.keys[*client.group];
-    const TtlRule& rule = client.ttl.empty() ? group.ttl : client.ttl;
+    const TtlRule& own_rule = last_of(client.ttl, client.later_ttls);
+    const TtlRule& rule = own_rule.empty() ? last_of(group.ttl, group.later_ttls) : own_rule;
     const double start_s = to_seconds(client.start);
-    const double ran_s = result.summary.duration_s.value_or(0) - start_s;
+    const double changed_s = last_change_s(client, group);
 
-    double filling_s = group.preloaded ? 0 : longest_life_s(rule, client);
+    const bool starts_full = group.count == group.keys_at_start() && changed_s < 0;
+    double filling_s = starts_full ? 0 : longest_life_s(rule, client);
     if (const double sent = result.clients[index].commands.value_or(0); group.count && sent > 0) {
+        const double ran_s = result.summary.duration_s.value_or(0) - start_s;
         filling_s = std::min(filling_s, picks_to_fill * static_cast<double>(*group.count) * ran_s / sent);
     } else if (group.count && std::isinf(filling_s)) {
         filling_s = 0;  // Its pace will show once it has started.
     }
-    Inflow inflow{&client, start_s + filling_s, to_seconds(client.repeat.value_or(Duration{}))};
-    if (const auto* ramp = client.rate ? std::get_if<RampRate>(&*client.rate) : nullptr) {
+    Inflow inflow{&client, std::max(start_s, changed_s) + filling_s, to_seconds(client.repeat.value_or(Duration{}))};
+    const Rate* const rate = client.rate ? &last_of(*client.rate, client.later_rates) : nullptr;
+    if (const auto* ramp = std::get_if<RampRate>(rate)) {
         inflow.level_s += ramp->to > ramp->from ? to_seconds(ramp->over) : 0;
-    } else if (const auto* curve = client.rate ? std::get_if<DailyRate>(&*client.rate) : nullptr) {
+    } else if (const auto* curve = std::get_if<DailyRate>(rate)) {
         inflow.period_s = std::max(inflow.period_s, to_seconds(curve->period));
     }
     for (const TtlChoice& choice : rule) {

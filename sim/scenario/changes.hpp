@@ -10,6 +10,10 @@ Settings after(const Change& change, Settings settings);
 /// The server's settings at the start, and after each change.
 std::vector<Settings> settings_in_turn(const Scenario& scenario);
 
+inline Settings settings_at_end(const Scenario& scenario) {
+    return settings_in_turn(scenario).back();
+}
+
 /// When the server, a group or a client changes: in order, and each instant once.
 std::vector<Instant> change_times(const Scenario& scenario);
 

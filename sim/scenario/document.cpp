@@ -66,6 +66,9 @@ void Document::set(std::string_view path, std::string_view value) {
         json["machine"].erase("costs");
         json["machine"].erase("growth");
     }
+    // Another node type brings its own maxmemory.
+    if (path == "server.service" && value != "null" && json.contains("server") && json["server"].is_object())
+        json["server"].erase("maxmemory");
     // A file that is named on the command line is found from the working folder, not from the scenario's.
     const bool names_file = (path == "machine.profile" && !is_bundled_machine(value)) ||
                             (path.starts_with("clients.") && path.ends_with(".trace"));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "scenario/service.hpp"
 #include "server/machine.hpp"
 #include "server/settings.hpp"
 #include "workload/spec.hpp"
@@ -32,14 +33,12 @@ struct Scenario {
     std::optional<Duration> sample_every;  ///< none: 100 ms, coarsened to keep about 2,000 samples
     Duration warmup{};
     Settings server;
+    std::optional<ServicePlan> service;  ///< `server` already holds its defaults
     Machine machine = bundled_machines().front();
     std::vector<GroupSpec> keys;
     std::vector<ClientSpec> clients;
     std::vector<Change> changes;      ///< in order of time
     std::vector<std::string> expect;  ///< conditions on the result's figures
 };
-
-/// The settings once every change has been made.
-Settings settings_at_end(const Scenario& scenario);
 
 }  // namespace ttlsim

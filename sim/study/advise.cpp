@@ -1,12 +1,11 @@
 #include "study/advise.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <tuple>
+#include <map>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/error.hpp"
 #include "study/horizon.hpp"
@@ -16,155 +15,175 @@ namespace {
 
 using Verdict = Assessment::Verdict;
 
-/// A smaller change may be the luck of the seed.
-constexpr double notable_change = 0.1;
+/// A first size can be too small to show anything, so a search gives up only after this many without a gain.
+constexpr int most_sizes_in_vain = 2;
+/// A remedy lasts if a longer run keeps this share of its relief.
+constexpr double lasting_share = 0.6;
 
-/// A figure that a remedy may raise.
-struct SideEffect {
-    Figure Summary::*member;
-    double least_rise;    ///< worth a mention
-    double least_factor;  ///< likewise
-    double burden;
-};
+class Consultation {
+public:
+    Consultation(Document base, Latitude latitude, const Workers& workers)
+        : base_(std::move(base)), latitude_(latitude), rounds_(workers) {}
 
-constexpr auto side_effects = std::to_array<SideEffect>({
-    {&Summary::refused_writes, 1, 1.1, 1},
-    {&Summary::evicted_live, 1, 1.1, 0.3},
-    {&Summary::longest_pause_ms, 2, 1.25, 0.05},
-    {&Summary::peak_miss_rate, 100, 1.25, 0.05},
-    {&Summary::peak_used_memory, 1e6, 1.02, 0.02},
-    {&Summary::expiry_cpu_s, 0.1, 1.25, 0.02},
-});
+    Advice run() && {
+        examine();
+        if (advice_.symptoms.empty()) return std::move(advice_);
 
-std::string describe_change(const Measure& measure, const Result& before, const Result& after) {
-    const auto spell = [&](Figure figure) { return figure ? humanize(*figure, measure.unit) : "unknown"; };
-    return fmt::format("{} {} -> {}", measure.heading, spell(measure.figure_of(before)),
-                       spell(measure.figure_of(after)));
-}
-
-bool rises(const SideEffect& effect, const Result& before, const Result& after) {
-    const double was = (before.summary.*effect.member).value_or(0);
-    const double is = (after.summary.*effect.member).value_or(0);
-    return is >= was + effect.least_rise && is >= was * effect.least_factor;
-}
-
-double mean_relief(const std::vector<Symptom>& symptoms, const Result& before, const Result& after) {
-    double relief = 0;
-    double weight = 0;
-    for (const Symptom& symptom : symptoms) {
-        relief += symptom.weight * symptom.relief(before, after);
-        weight += symptom.weight;
+        const Patient patient{base_, advice_.baseline, advice_.symptoms, latitude_, needed_bytes()};
+        Prescription prescription;
+        for (const auto prescribe : {prescribe_jitter, prescribe_scans, prescribe_for_writer, prescribe_for_server}) {
+            prescribe(patient, prescription);
+        }
+        advice_.left_out = std::move(prescription.left_out);
+        advice_.notes = std::move(prescription.notes);
+        search(prescription.treatments);
+        look_past_the_end();
+        std::ranges::stable_sort(advice_.assessments, {},
+                                 [](const Assessment& each) { return std::pair(each.verdict, -each.score); });
+        return std::move(advice_);
     }
-    return relief / weight;
-}
 
-Verdict verdict_on(const std::vector<Symptom>& symptoms, const Result& before, const Result& after) {
-    const double relief = mean_relief(symptoms, before, after);
-    const auto& [refusals, evictions] = std::tie(side_effects[0], side_effects[1]);
-    if (relief <= -notable_change || rises(refusals, before, after)) return Verdict::harms;
-    if (symptoms.front().cured(before, after) && !rises(evictions, before, after)) return Verdict::fixes;
-    const auto eased = [&](const Symptom& symptom) { return symptom.relief(before, after) >= notable_change; };
-    return relief > 0 && std::ranges::any_of(symptoms, eased) ? Verdict::helps : Verdict::no_help;
-}
-
-Assessment assess(Remedy remedy, Result result, const Advice& advice) {
-    const Result& before = advice.baseline;
-    Assessment assessment{.remedy = std::move(remedy), .result = std::move(result)};
-    const Result& after = assessment.result;
-    assessment.verdict = verdict_on(advice.symptoms, before, after);
-    assessment.score = mean_relief(advice.symptoms, before, after) - assessment.remedy.burden;
-
-    if (!assessment.remedy.price.empty()) assessment.costs.push_back(assessment.remedy.price);
-    const auto note = [&](std::vector<std::string>& list, const Measure& measure) {
-        std::string change = describe_change(measure, before, after);
-        if (std::ranges::count(list, change) == 0) list.push_back(std::move(change));
-    };
-    for (const Symptom& symptom : advice.symptoms) {
-        const double relief = symptom.relief(before, after);
-        if (std::abs(relief) >= notable_change) note(relief > 0 ? assessment.gains : assessment.costs, symptom.measure);
+private:
+    /// Runs the scenario as it is, for as long as its memory takes to settle.
+    void examine() {
+        std::vector cells{plan_cell(base_, {})};
+        rounds_.run(cells);
+        run_cells_on(cells, base_, rounds_);
+        advice_.common = cells.front().settings;
+        advice_.baseline = std::move(cells.front().runs.front());
+        advice_.symptoms = diagnose(advice_.baseline);
+        if (const auto doubt = unsettled(advice_.baseline)) advice_.doubt = describe(*doubt);
     }
-    for (const SideEffect& effect : side_effects) {
-        if (!rises(effect, before, after)) continue;
-        note(assessment.costs, measure_of(effect.member));
-        assessment.score -= effect.burden;
-    }
-    return assessment;
-}
 
-/// Runs again, for longer and beside the baseline, each credited remedy whose run ended with something under way.
-void look_past_the_end(Advice& advice, const Document& base, const Workers& workers) {
-    std::vector<Assessment*> doubted;
-    Duration delay{};
-    for (Assessment& assessment : advice.assessments) {
-        if (!assessment.credited() || !(assessment.result.cut_short || still_growing(assessment.result))) continue;
-        doubted.push_back(&assessment);
-        delay = std::max(delay, assessment.remedy.delay);
+    Figure needed_bytes() {
+        const std::vector<Assignment> unlimited = without_limit(base_, advice_.baseline.scenario);
+        if (unlimited.empty() || !is_short_of_memory(advice_.baseline.summary)) return std::nullopt;
+        std::vector cells{plan_cell(base_, overridden(advice_.common, unlimited))};
+        cells.front().runs.front().scenario.expect.clear();
+        rounds_.run(cells);
+        run_cells_on(cells, base_, rounds_);
+        const Result& roomy = cells.front().runs.front();
+        return unsettled(roomy) ? std::nullopt : roomy.summary.peak_used_memory;
     }
-    if (doubted.empty() || !advice.baseline.scenario.duration) return;
 
-    const Assignment longer = longer_duration(advice.baseline, delay);
-    std::vector<Cell> cells{plan_cell(base, {longer})};
-    for (const Assessment* assessment : doubted) {
-        std::vector<Assignment> settings = assessment->remedy.settings;
-        settings.push_back(longer);
-        cells.push_back(plan_cell(base, settings));
-    }
-    run_cells(cells, workers);
-
-    constexpr double lasting_share = 0.6;
-    const Result& before = cells.front().runs.front();
-    for (std::size_t index = 0; index < doubted.size(); ++index) {
-        Assessment& assessment = *doubted[index];
-        const Result& after = cells[index + 1].runs.front();
-        const double seeming = mean_relief(advice.symptoms, advice.baseline, assessment.result);
-        if (verdict_on(advice.symptoms, before, after) > assessment.verdict ||
-            mean_relief(advice.symptoms, before, after) < lasting_share * seeming) {
-            assessment.verdict = Verdict::postpones;
+    /// Completes the remedy's settings. Nothing if the scenario rules it out, as a version that lacks a setting does.
+    std::optional<Cell> plan(Remedy& remedy) const {
+        remedy.settings = overridden(advice_.common, remedy.settings);
+        // What a remedy puts off must still fall inside the run.
+        if (const auto duration = advice_.baseline.scenario.duration; duration && remedy.delay > Duration{}) {
+            remedy.settings = overridden(remedy.settings, {{"duration", spell_duration(*duration + remedy.delay)}});
+        }
+        try {
+            return plan_cell(base_, remedy.settings);
+        } catch (const InputError&) {
+            return std::nullopt;
         }
     }
-}
+
+    /// Tries the sizes of all treatments in step, each until it works or stops gaining, and keeps its best.
+    void search(std::vector<Treatment>& treatments) {
+        std::vector<std::optional<Assessment>> best(treatments.size());
+        std::vector<int> in_vain(treatments.size());
+        for (std::size_t size = 0;; ++size) {
+            std::vector<Cell> cells;
+            std::vector<std::size_t> owners;
+            for (std::size_t index = 0; index < treatments.size(); ++index) {
+                const bool works = best[index] && advice_.symptoms.front().cured(advice_.baseline, best[index]->result);
+                if (size >= treatments[index].size() || works || in_vain[index] >= most_sizes_in_vain) continue;
+                if (std::optional<Cell> cell = plan(treatments[index][size])) {
+                    cells.push_back(std::move(*cell));
+                    owners.push_back(index);
+                }
+            }
+            if (cells.empty()) break;
+            rounds_.run(cells);
+            for (std::size_t at = 0; at < cells.size(); ++at) {
+                const std::size_t index = owners[at];
+                Assessment tried = assess(std::move(treatments[index][size]), advice_.symptoms, advice_.baseline,
+                                          std::move(cells[at].runs.front()));
+                const bool gains = tried.verdict != Verdict::harms &&
+                                   (tried.verdict == Verdict::fixes ||
+                                    tried.relief >= (best[index] ? best[index]->relief : 0) + notable_relief / 2);
+                in_vain[index] = gains ? 0 : in_vain[index] + 1;
+                if (gains || !best[index]) best[index] = std::move(tried);
+            }
+        }
+        for (std::optional<Assessment>& each : best) {
+            if (each) advice_.assessments.push_back(std::move(*each));
+        }
+    }
+
+    /// Runs on each credited remedy whose run ended with something under way.
+    void look_past_the_end() {
+        if (!advice_.baseline.scenario.duration) return;
+        std::vector<Assessment*> doubted;
+        std::vector<Cell> cells;
+        for (Assessment& each : advice_.assessments) {
+            if (!each.credited() || !(each.result.cut_short || unsettled(each.result))) continue;
+            doubted.push_back(&each);
+            cells.push_back({each.remedy.settings, {each.result}});
+        }
+        run_cells_on(cells, base_, rounds_, CutShort::runs_on_too);
+
+        // Only a remedy that leaves some trouble needs a baseline of its own length.
+        const Symptom& gravest = advice_.symptoms.front();
+        std::map<Duration, std::size_t> places;
+        std::vector<Cell> baselines;
+        for (std::size_t index = 0; index < cells.size(); ++index) {
+            const Duration duration = *cells[index].runs.front().scenario.duration;
+            if (gravest.cured(advice_.baseline, doubted[index]->result) ||
+                duration == doubted[index]->result.scenario.duration)
+                continue;
+            if (places.emplace(duration, baselines.size()).second) {
+                baselines.push_back(
+                    plan_cell(base_, overridden(advice_.common, {{"duration", spell_duration(duration)}})));
+            }
+        }
+        rounds_.run(baselines);
+        for (std::size_t index = 0; index < cells.size(); ++index) {
+            const Result& longer = cells[index].runs.front();
+            const auto place = places.find(*longer.scenario.duration);
+            reconsider(*doubted[index],
+                       place == places.end() ? advice_.baseline : baselines[place->second].runs.front(), longer);
+        }
+    }
+
+    void reconsider(Assessment& assessment, const Result& before, const Result& longer) const {
+        const Symptom& gravest = advice_.symptoms.front();
+        const Assessment later = assess(assessment.remedy, advice_.symptoms, before, longer);
+        const bool relapses = gravest.cured(advice_.baseline, assessment.result)
+                                  ? !gravest.cured(before, longer)
+                                  : !later.credited() || later.relief < lasting_share * assessment.relief;
+        const std::string length = spell_duration(*longer.scenario.duration);
+        if (relapses) {
+            assessment.verdict = Verdict::postpones;
+            const Figure figure = gravest.measure.figure_of(longer);
+            assessment.later = fmt::format("run on to {}: {} {}", length, gravest.measure.heading,
+                                           figure ? humanize(*figure, gravest.measure.unit) : "not reached");
+        } else if (later.verdict == Verdict::harms) {
+            assessment.verdict = Verdict::harms;
+            assessment.later = fmt::format("run on to {}: {}", length, fmt::join(later.costs, "; "));
+        } else if (const auto doubt = unsettled(longer)) {
+            assessment.verdict = Verdict::undecided;
+            assessment.later = describe(*doubt);
+        }
+    }
+
+    Document base_;
+    Latitude latitude_;
+    Rounds rounds_;
+    Advice advice_;
+};
 
 }  // namespace
 
-Advice advise(const Document& base, Hosting hosting, const Workers& workers) {
-    std::vector<Cell> probes{plan_cell(base, {})};
-    if (const std::vector<Assignment> room = more_room(base); !room.empty()) probes.push_back(plan_cell(base, room));
-    run_cells(probes, stage(workers, 0, 0.15));
+bool Advice::undecided() const {
+    if (symptoms.empty()) return !doubt.empty();
+    return !assessments.empty() && assessments.front().verdict == Verdict::undecided;
+}
 
-    Advice advice{.baseline = std::move(probes.front().runs.front())};
-    advice.symptoms = diagnose(advice.baseline);
-    if (advice.symptoms.empty()) return advice;
-
-    const Patient patient{base, advice.baseline, probes.size() > 1 ? &probes.back().runs.front() : nullptr};
-    std::vector<Remedy> remedies;
-    std::vector<Cell> cells;
-    for (const auto& source : {workload_remedies, server_remedies}) {
-        for (Remedy& remedy : source(patient)) {
-            if (remedy.needs_config && hosting == Hosting::managed) {
-                advice.left_out.push_back(remedy.name);
-                continue;
-            }
-            // What a remedy puts off must still fall inside the run.
-            if (const auto duration = advice.baseline.scenario.duration; duration && remedy.delay > Duration{}) {
-                remedy.settings.push_back({"duration", spell_duration(*duration + remedy.delay)});
-            }
-            try {
-                cells.push_back(plan_cell(base, remedy.settings));
-                remedies.push_back(std::move(remedy));
-            } catch (const InputError&) {
-                continue;  // The scenario rules it out, as one with a setting that a newer version has dropped does.
-            }
-        }
-    }
-    run_cells(cells, stage(workers, 0.15, 0.85));
-
-    for (std::size_t index = 0; index < remedies.size(); ++index) {
-        advice.assessments.push_back(assess(std::move(remedies[index]), std::move(cells[index].runs.front()), advice));
-    }
-    look_past_the_end(advice, base, stage(workers, 0.85, 1));
-    std::ranges::stable_sort(advice.assessments, {},
-                             [](const Assessment& each) { return std::pair(each.verdict, -each.score); });
-    return advice;
+Advice advise(const Document& base, Latitude latitude, const Workers& workers) {
+    return Consultation(base, latitude, workers).run();
 }
 
 }  // namespace ttlsim

@@ -1,5 +1,6 @@
 #include "study/cell.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -9,6 +10,13 @@
 #include "run/condition.hpp"
 
 namespace ttlsim {
+
+std::vector<Assignment> overridden(std::vector<Assignment> settings, const std::vector<Assignment>& later) {
+    std::erase_if(settings,
+                  [&](const Assignment& each) { return std::ranges::count(later, each.path, &Assignment::path) > 0; });
+    settings.insert(settings.end(), later.begin(), later.end());
+    return settings;
+}
 
 Scenario read_variant(Document base, std::span<const Assignment> settings) {
     try {
@@ -52,11 +60,13 @@ void run_cells(std::span<Cell> cells, const Workers& workers,
     simulate_each(slots.size(), scenario_at, deliver, workers);
 }
 
-Workers stage(const Workers& workers, double from, double to) {
-    if (!workers.progress) return workers;
-    Workers staged = workers;
-    staged.progress = [progress = workers.progress, from, to](double share) { progress(std::lerp(from, to, share)); };
-    return staged;
+void Rounds::run(std::span<Cell> cells) {
+    if (cells.empty()) return;
+    const double from = std::exchange(share_done_, std::lerp(share_done_, 1.0, 0.3));
+    Workers staged = workers_;
+    if (workers_.progress)
+        staged.progress = [&](double share) { workers_.progress(std::lerp(from, share_done_, share)); };
+    run_cells(cells, staged);
 }
 
 }  // namespace ttlsim

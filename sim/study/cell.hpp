@@ -20,6 +20,9 @@ struct Assignment {
     bool operator==(const Assignment&) const = default;
 };
 
+/// `settings` and then `later`, without those of the first whose path is set again.
+std::vector<Assignment> overridden(std::vector<Assignment> settings, const std::vector<Assignment>& later);
+
 /// One variant of a scenario, which every kind of study compares with others.
 struct Cell {
     std::vector<Assignment> settings;
@@ -36,7 +39,16 @@ Cell plan_cell(const Document& base, std::vector<Assignment> settings, std::size
 void run_cells(std::span<Cell> cells, const Workers& workers,
                const std::function<bool(std::size_t cell, std::size_t run)>& keeps_series = {});
 
-/// `workers`, for a stage that takes the progress of a study from one share to another.
-Workers stage(const Workers& workers, double from, double to);
+/// Runs batch after batch of cells, where their number is not known ahead: each takes a share of the progress left.
+class Rounds {
+public:
+    explicit Rounds(Workers workers) : workers_(std::move(workers)) {}
+
+    void run(std::span<Cell> cells);
+
+private:
+    Workers workers_;
+    double share_done_ = 0;
+};
 
 }  // namespace ttlsim

@@ -22,6 +22,7 @@ std::string heading_of(std::string_view name) {
         {"peak_used_memory", "peak memory"},
         {"peak_miss_rate", "peak misses"},
         {"reclaim_lag_p99_s", "lag p99"},
+        {"replication_bytes", "deletes replicated"},
         {"expiry_cpu_s", "expiry CPU"},
         {"longest_pause_ms", "longest pause"},
     });

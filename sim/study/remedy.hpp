@@ -1,50 +1,64 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "study/cell.hpp"
+#include "study/symptom.hpp"
 
 namespace ttlsim {
 
+/// A change to production. Its words, its settings and its command are made together, from the same values.
 struct Remedy {
     std::string name;  ///< "jitter 2m later"
     std::vector<Assignment> settings;
-    std::string action;  ///< what to change on the real system
-    /// What it costs beside the figures of a run, such as "keys live up to 2m longer"; empty for nothing.
+    std::string action;   ///< what to change on the real system
+    std::string command;  ///< that does so, for a shell; empty where the application must change
+    /// What it costs beside the figures of a run, such as "data lives up to 2m longer"; empty for nothing.
     std::string price;
-    double burden = 0;          ///< that price and the effort, where 1 would cancel a whole cure
-    bool needs_config = false;  ///< or DEBUG, neither of which a managed service offers
-    Duration delay{};           ///< how much later it makes things happen
+    double burden = 0;  ///< that price and the effort, where 1 would cancel a whole cure
+    Duration delay{};   ///< how much later it makes things happen
+};
+
+/// One remedy in its sizes, from the mildest up.
+using Treatment = std::vector<Remedy>;
+
+/// What the user allows.
+struct Latitude {
+    bool managed = false;     ///< only what most managed services offer; `server.service` is more exact
+    bool short_ttls = false;  ///< TTLs of under a minute may move
 };
 
 /// What remedies are fitted to.
 struct Patient {
     const Document& document;
     const Result& result;
-    const Result* roomy;  ///< the run with more_room(), if the scenario has a limit
+    const std::vector<Symptom>& symptoms;
+    Latitude latitude;
+    Figure needed_bytes;  ///< the peak without a maxmemory, if memory is short and that peak is known
+};
+
+struct Prescription {
+    std::vector<Treatment> treatments;
+    std::vector<std::string> left_out;  ///< the names of remedies that the hosting does not allow
+    std::vector<std::string> notes;     ///< sentences on what else was not tried
 };
 
 inline bool is_short_of_memory(const Summary& summary) {
     return summary.refused_writes > 0 || summary.refusing_s > 0 || summary.evicted_live > 0;
 }
 
-/// changes[0].at as changes.0.at, which needs no quotes in a shell.
-inline std::string dotted(std::string path) {
-    std::erase(path, ']');
-    std::ranges::replace(path, '[', '.');
-    return path;
-}
+/// Settings that lift every maxmemory. None if the scenario has no limit.
+std::vector<Assignment> without_limit(const Document& document, const Scenario& scenario);
 
-/// Settings that double every maxmemory, to learn how much the scenario would use. None if it has no limit.
-std::vector<Assignment> more_room(const Document& document);
+// Each adds only the remedies that can apply.
 
-// Each gives only the remedies that can apply.
-
-/// Changes to the server: hz, effort, lazyfree, policy, size and version.
-std::vector<Remedy> server_remedies(const Patient& patient);
-/// Changes to the application: jitter, a later or slower writer, and a sweeper.
-std::vector<Remedy> workload_remedies(const Patient& patient);
+/// hz, effort, lazyfree, policy, size and version.
+void prescribe_for_server(const Patient& patient, Prescription& prescription);
+void prescribe_jitter(const Patient& patient, Prescription& prescription);
+/// A later or a slower writer.
+void prescribe_for_writer(const Patient& patient, Prescription& prescription);
+/// A sweeper, or an earlier start for a scanner that is there.
+void prescribe_scans(const Patient& patient, Prescription& prescription);
 
 }  // namespace ttlsim

@@ -92,4 +92,12 @@ double Scale::round(double value, double reach) const {
     return snap(rounded);
 }
 
+double round_time(double seconds) {
+    return Scale(Scale::Kind::duration).round(seconds, seconds / 4);
+}
+
+double round_time_up_to(double seconds) {
+    return Scale(Scale::Kind::duration).round(0.85 * seconds, 0.1501 * seconds);
+}
+
 }  // namespace ttlsim

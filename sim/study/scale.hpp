@@ -34,4 +34,9 @@ private:
     Kind kind_;
 };
 
+/// A round number of seconds near `seconds`.
+double round_time(double seconds);
+/// One that is no more than `seconds`.
+double round_time_up_to(double seconds);
+
 }  // namespace ttlsim

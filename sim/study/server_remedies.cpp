@@ -3,158 +3,156 @@
 
 #include <fmt/core.h>
 
-#include "scenario/node.hpp"
-#include "study/remedy.hpp"
+#include "scenario/changes.hpp"
+#include "study/config_change.hpp"
 #include "study/scale.hpp"
 
 namespace ttlsim {
 namespace {
 
-constexpr int raised_hz = 100;
-constexpr int raised_effort = 10;
 /// Smaller collections are freed in place whatever the setting.
 constexpr std::uint64_t lazyfree_threshold = 64;
-constexpr double room_factor = 2;
 constexpr double memory_margin = 1.05;
+/// More than this many times the memory is another design, and no remedy.
+constexpr double most_room_factor = 16;
+/// Tried where the need is unknown or beyond that.
+constexpr double guessed_room_factor = 2;
 
-/// The scenario's `server`, and that of each of its `changes`.
-std::vector<Node> server_nodes(const Document& document) {
-    const Node root(document.json(), document.name());
-    std::vector<Node> nodes;
-    if (const auto server = root.find("server"); server && server->is_object()) nodes.push_back(*server);
-    if (const auto changes = root.find("changes")) {
-        for (const Node& change : changes->items()) nodes.push_back(change.at("server"));
+/// The values above `current`, as the sizes of one treatment.
+void raise_setting(const Patient& patient, Prescription& prescription, const std::string& name, int current,
+                   std::initializer_list<int> values) {
+    Treatment sizes;
+    for (const int value : values) {
+        if (value > current) sizes.push_back(config_change(patient, name, std::to_string(value)));
     }
-    return nodes;
+    offer(patient, name, std::move(sizes), prescription);
 }
 
-/// Sets `name` from the start, and wherever a change would undo that.
-std::vector<Assignment> throughout(const Document& document, const std::string& name, const std::string& value) {
-    std::vector<Assignment> settings{{"server." + name, value}};
-    for (const Node& server : server_nodes(document)) {
-        if (const auto node = server.find(name); node && node->path() != settings.front().path) {
-            settings.push_back({dotted(node->path()), value});
-        }
-    }
-    return settings;
-}
-
-struct Limit {
-    std::string path;
-    double bytes;
-};
-
-std::vector<Limit> limits_of(const Document& document) {
-    std::vector<Limit> limits;
-    for (const Node& server : server_nodes(document)) {
-        const auto node = server.find("maxmemory");
-        if (const Bytes bytes = node ? node->parse(parse_bytes) : 0; bytes > 0) {
-            limits.push_back({dotted(node->path()), static_cast<double>(bytes)});
-        }
-    }
-    return limits;
-}
-
-Remedy config_set(const Patient& patient, const std::string& name, const std::string& value) {
-    return {.name = fmt::format("{} {}", name, value),
-            .settings = throughout(patient.document, name, value),
-            .action = fmt::format("CONFIG SET {} {}, and the same in the configuration file", name, value),
-            .needs_config = true};
-}
-
-void add_expiry_settings(std::vector<Remedy>& remedies, const Patient& patient, const Settings& server) {
-    const Scenario& scenario = patient.result.scenario;
+void add_expiry_settings(const Patient& patient, Prescription& prescription, const Settings& server) {
     if (!server.active_expire) {
-        remedies.push_back({.name = "active expiry on",
-                            .settings = throughout(patient.document, "active-expire", "yes"),
-                            .action = "DEBUG SET-ACTIVE-EXPIRE 1",
-                            .needs_config = true});
+        offer(patient, "active-expire",
+              {{.name = "active expiry on",
+                .settings = throughout(patient.document, "active-expire", "yes"),
+                .action = "switch active expiry on again",
+                .command = "redis-cli DEBUG SET-ACTIVE-EXPIRE 1"}},
+              prescription);
         return;
     }
-    if (server.hz < raised_hz) remedies.push_back(config_set(patient, "hz", std::to_string(raised_hz)));
-
-    const Setting& effort = *std::ranges::find(settings_table(), "active-expire-effort", &Setting::name);
-    if (effort.known_to(*server.version) && server.active_expire_effort < raised_effort) {
-        remedies.push_back(config_set(patient, std::string(effort.name), std::to_string(raised_effort)));
-    }
+    // Redis's own configuration file advises against more than 100.
+    raise_setting(patient, prescription, "hz", server.hz, {100});
+    raise_setting(patient, prescription, "active-expire-effort", server.active_expire_effort, {4, 10});
     const auto frees_slowly = [](const GroupSpec& group) { return group.elements > lazyfree_threshold; };
-    if (!server.lazyfree_expire && std::ranges::any_of(scenario.keys, frees_slowly)) {
-        remedies.push_back(config_set(patient, "lazyfree-lazy-expire", "yes"));
+    if (!server.lazyfree_expire && (std::ranges::any_of(patient.result.scenario.keys, frees_slowly) ||
+                                    std::ranges::count(patient.symptoms, "the pause", &Symptom::name) > 0)) {
+        offer(patient, "lazyfree-lazy-expire", {config_change(patient, "lazyfree-lazy-expire", "yes")}, prescription);
     }
 }
 
-void add_policies(std::vector<Remedy>& remedies, const Patient& patient, const Settings& server) {
-    for (const std::string policy : {"volatile-ttl", "allkeys-lru"}) {
+void add_policies(const Patient& patient, Prescription& prescription, const Settings& server) {
+    const bool evicts = server.policy.ranking != Ranking::none;
+    for (const std::string policy : {"volatile-ttl", "volatile-lru", "allkeys-lru"}) {
         if (server.policy.name == policy) continue;
-        Remedy remedy{
-            .name = "policy " + policy,
-            .settings = throughout(patient.document, "maxmemory-policy", policy),
-            .action = fmt::format("set maxmemory-policy to {}, with CONFIG SET or in the service's console", policy)};
+        Remedy remedy = config_change(patient, "maxmemory-policy", policy);
+        remedy.name = "policy " + policy;
         const bool spares_lasting_keys = policy.starts_with("volatile");
-        if (server.policy.ranking == Ranking::none || (server.policy.volatile_only && !spares_lasting_keys)) {
+        if (!evicts || (server.policy.volatile_only && !spares_lasting_keys)) {
             remedy.price = spares_lasting_keys ? "at the limit, any key with a TTL may be evicted"
                                                : "at the limit, any key may be evicted";
             remedy.burden = spares_lasting_keys ? 0.05 : 0.08;
         }
-        remedies.push_back(std::move(remedy));
+        prescription.treatments.push_back({std::move(remedy)});
     }
 }
 
-void add_memory(std::vector<Remedy>& remedies, const Patient& patient) {
-    const std::vector<Limit> limits = limits_of(patient.document);
-    const double least = std::ranges::min(limits, {}, &Limit::bytes).bytes;
-    const double wanted =
-        std::min(patient.roomy->summary.peak_used_memory.value_or(0) * memory_margin, room_factor * least);
+void add_price_of_memory(Remedy& remedy, double from_bytes, double to_bytes) {
+    remedy.price = fmt::format("{} more memory to pay for", humanize(to_bytes - from_bytes, Unit::bytes));
+    remedy.burden = 0.05 + 0.3 * std::min(1.0, to_bytes / from_bytes - 1);
+}
+
+Treatment larger_limits(const Patient& patient, double least, double wanted) {
     const Scale scale(Scale::Kind::bytes);
-    const double size = scale.round(wanted, wanted / 50);
-    if (size <= least) return;
-
-    Remedy remedy{.name = "maxmemory " + scale.spell(size),
-                  .action = fmt::format("raise maxmemory to {}, or take a larger instance", scale.spell(size)),
-                  .price = fmt::format("{} more memory to pay for", humanize(size - least, Unit::bytes)),
-                  .burden = 0.05 + 0.3 * (size - least) / least};
-    for (const Limit& limit : limits) {
-        if (limit.bytes < size) remedy.settings.push_back({limit.path, scale.spell(size)});
+    Treatment sizes;
+    for (const double factor : {1.0, 1.25}) {
+        const double size = scale.round(std::max(wanted, memory_margin * least) * factor, wanted / 50);
+        Remedy remedy = config_change(patient, "maxmemory", scale.spell(size));
+        remedy.settings.clear();
+        for (const auto& [path, bytes] : memory_limits(patient.document, patient.result.scenario)) {
+            if (bytes < size) remedy.settings.push_back({path, scale.spell(size)});
+        }
+        remedy.action = fmt::format("raise maxmemory to {}, on a machine that has room for it", scale.spell(size));
+        add_price_of_memory(remedy, least, size);
+        sizes.push_back(std::move(remedy));
     }
-    remedies.push_back(std::move(remedy));
+    return sizes;
 }
 
-void add_upgrade(std::vector<Remedy>& remedies, const Version& current) {
+Treatment larger_nodes(const ServicePlan& plan, double wanted) {
+    constexpr std::size_t most_sizes = 2;
+    Treatment sizes;
+    for (const ServicePlan& larger : plan.sizes()) {
+        const NodeType& node = larger.node;
+        if (node.usable <= plan.node.usable || static_cast<double>(node.usable) < wanted || sizes.size() == most_sizes)
+            continue;
+        Remedy remedy{.name = "node " + node.name,
+                      .settings = {{"server.service", larger.name()}},
+                      .action = fmt::format("move to {}, which leaves {} for data", node.name,
+                                            humanize(static_cast<double>(node.usable), Unit::bytes)),
+                      .command = plan.service->resize_command(node)};
+        add_price_of_memory(remedy, static_cast<double>(plan.node.memory), static_cast<double>(node.memory));
+        sizes.push_back(std::move(remedy));
+    }
+    return sizes;
+}
+
+void add_memory(const Patient& patient, Prescription& prescription, double least) {
+    const bool within_reach = patient.needed_bytes && *patient.needed_bytes <= most_room_factor * least;
+    if (patient.needed_bytes && !within_reach) {
+        prescription.notes.push_back(
+            fmt::format("To keep every key, the server would need {}.", humanize(*patient.needed_bytes, Unit::bytes)));
+    }
+    const double wanted = within_reach ? *patient.needed_bytes * memory_margin : guessed_room_factor * least;
+    const std::optional<ServicePlan>& plan = patient.result.scenario.service;
+    Treatment sizes = plan ? larger_nodes(*plan, wanted) : larger_limits(patient, least, wanted);
+    if (!within_reach) sizes.resize(std::min<std::size_t>(sizes.size(), 1));
+    prescription.treatments.push_back(std::move(sizes));
+}
+
+/// Only to a version that a binary has confirmed.
+void add_upgrade(Prescription& prescription, const Version& current) {
     const Version* newest = &current;
     for (const Version& version : versions()) {
-        if (version.family == current.family && version.release > newest->release) newest = &version;
+        if (version.family == current.family && version.confirmed && version.release > newest->release)
+            newest = &version;
     }
     if (newest == &current) return;
     const std::string name(newest->name);
-    remedies.push_back(
-        {.name = name,
-         .settings = {{"server.version", name}},
-         .action = "upgrade the server to " + name,
-         .price = newest->confirmed ? "an upgrade" : "an upgrade, to a version modelled from source alone",
-         .burden = 0.05});
+    prescription.treatments.push_back({{.name = name,
+                                        .settings = {{"server.version", name}},
+                                        .action = "upgrade the server to " + name,
+                                        .price = "an upgrade",
+                                        .burden = 0.05}});
 }
 
 }  // namespace
 
-std::vector<Assignment> more_room(const Document& document) {
+std::vector<Assignment> without_limit(const Document& document, const Scenario& scenario) {
     std::vector<Assignment> settings;
-    for (const auto& [path, bytes] : limits_of(document)) {
-        settings.push_back({path, spell_bytes(std::llround(room_factor * bytes))});
-    }
+    for (const MemoryLimit& limit : memory_limits(document, scenario)) settings.push_back({limit.path, "0"});
     return settings;
 }
 
-std::vector<Remedy> server_remedies(const Patient& patient) {
+void prescribe_for_server(const Patient& patient, Prescription& prescription) {
+    const Scenario& scenario = patient.result.scenario;
     const Summary& summary = patient.result.summary;
-    const Settings server = settings_at_end(patient.result.scenario);
-    std::vector<Remedy> remedies;
-    if (summary.last_deadline_s) add_expiry_settings(remedies, patient, server);
-    if (patient.roomy != nullptr && is_short_of_memory(summary)) {
-        add_policies(remedies, patient, server);
-        add_memory(remedies, patient);
+    const Settings server = settings_at_end(scenario);
+    if (summary.last_deadline_s) add_expiry_settings(patient, prescription, server);
+    const std::vector<MemoryLimit> limits = memory_limits(patient.document, scenario);
+    if (!limits.empty() && is_short_of_memory(summary)) {
+        add_policies(patient, prescription, server);
+        add_memory(patient, prescription, std::ranges::min(limits, {}, &MemoryLimit::bytes).bytes);
     }
-    add_upgrade(remedies, *server.version);
-    return remedies;
+    // Which versions a service offers is not in its row.
+    if (!scenario.service) add_upgrade(prescription, *server.version);
 }
 
 }  // namespace ttlsim

@@ -29,7 +29,10 @@ constexpr double relief_that_cures = 0.95;
 }  // namespace
 
 double Symptom::relief(const Result& before, const Result& after) const {
-    if (goal) return goal->judge(after).met ? 1 : 0;
+    if (goal) {
+        const Expectation& later = *std::ranges::find(after.expectations, goal->text(), &Expectation::condition);
+        return later.met || !later.undecided.empty() ? 1 : 0;
+    }
     const Figure was = measure.figure_of(before);
     const Figure is = measure.figure_of(after);
     if (!was || !is || *was == *is) return 0;
@@ -45,6 +48,18 @@ bool Symptom::cured(const Result& before, const Result& after) const {
     return is && *is <= harmless;
 }
 
+bool Symptom::only_starts_later(const Result& before, const Result& after) const {
+    const auto column = std::ranges::find(series_fields(), measure.name, &Field<Series, Series::Column>::name);
+    if (column == series_fields().end()) return false;
+    const auto late_pace = [&](const Series& series) {
+        const Series::Column& losses = series.*column->member;
+        const std::size_t from = losses.size() * 4 / 5;
+        return from + 1 < losses.size() ? (losses.back() - losses[from]) / (series.t_s.back() - series.t_s[from]) : 0;
+    };
+    return late_pace(before.series) > 0 && late_pace(after.series) > 0.9 * late_pace(before.series) &&
+           relief(before, after) > 0;
+}
+
 std::vector<Symptom> diagnose(const Result& result) {
     const Summary& summary = result.summary;
     std::vector<Symptom> symptoms;
@@ -57,7 +72,7 @@ std::vector<Symptom> diagnose(const Result& result) {
     };
 
     for (const Expectation& expectation : result.expectations) {
-        if (expectation.met) continue;
+        if (expectation.met || !expectation.undecided.empty()) continue;
         const Condition goal(expectation.condition, result.scenario);
         symptoms.push_back({"the expectation " + goal.text(), fmt::format("the expectation {} is missed", goal.text()),
                             measure_of(goal.figure()), breaks_clients, 0, goal});

@@ -20,6 +20,8 @@ struct Symptom {
     /// The share of it that is gone. Negative if it is worse, though never below -1.
     [[nodiscard]] double relief(const Result& before, const Result& after) const;
     [[nodiscard]] bool cured(const Result& before, const Result& after) const;
+    /// Whether it is a count of losses that, late in both runs, rises as fast `after` as `before`.
+    [[nodiscard]] bool only_starts_later(const Result& before, const Result& after) const;
 };
 
 /// The gravest first. None for a healthy run.

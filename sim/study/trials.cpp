@@ -13,14 +13,14 @@ Trials::Trials(Document base, std::string path, Scale scale, std::vector<std::st
       path_(std::move(path)),
       scale_(scale),
       conditions_(std::move(conditions)),
-      workers_(std::move(workers)) {}
+      rounds_(std::move(workers)) {}
 
 void Trials::run(std::vector<TrialKey> keys) {
     std::erase_if(keys, [&](const TrialKey& key) { return trials_.contains(key); });
     std::vector<Cell> cells;
     cells.reserve(keys.size());
     for (const TrialKey& key : keys) cells.push_back(plan(key));
-    run_round(cells);
+    rounds_.run(cells);
 
     std::vector<TrialKey> doubted;
     for (std::size_t index = 0; index < keys.size(); ++index) {
@@ -62,13 +62,6 @@ Trial Trials::judged(const TrialKey& key, Result result) const {
     return {key, scale_.spell(key.amount), std::move(result), standing, excess};
 }
 
-/// The number of rounds is not known ahead, so each takes a share of the progress that is left.
-void Trials::run_round(std::span<Cell> cells) {
-    if (cells.empty()) return;
-    const double from = std::exchange(share_done_, std::lerp(share_done_, 1.0, 0.3));
-    run_cells(cells, stage(workers_, from, share_done_));
-}
-
 /// Whether the path belongs to a client that the run stopped in the middle of its batch.
 bool Trials::leaves_batch_undone(const Result& result) const {
     const Scenario& scenario = result.scenario;
@@ -98,7 +91,7 @@ void Trials::look_past_the_end(const std::vector<TrialKey>& doubted) {
         const Duration delay = scale_.kind() == Scale::Kind::duration ? from_seconds(key.amount) : Duration{};
         cells.push_back(plan(key, {longer_duration(trials_.at(key).result, delay)}));
     }
-    run_round(cells);
+    rounds_.run(cells);
     for (std::size_t index = 0; index < doubted.size(); ++index) {
         const Result& longer = cells[index].runs.front();
         const bool still_waiting = (longer.cut_short && !longer.summary.last_deadline_s) || leaves_batch_undone(longer);

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -56,16 +55,14 @@ private:
     [[nodiscard]] Trial judged(const TrialKey& key, Result result) const;
     [[nodiscard]] bool leaves_batch_undone(const Result& result) const;
     [[nodiscard]] bool may_hide_trouble(const Trial& trial) const;
-    void run_round(std::span<Cell> cells);
     void look_past_the_end(const std::vector<TrialKey>& doubted);
 
     Document base_;
     std::string path_;
     Scale scale_;
     std::vector<std::string> conditions_;
-    Workers workers_;
+    Rounds rounds_;
     std::map<TrialKey, Trial> trials_;
-    double share_done_ = 0;
 };
 
 }  // namespace ttlsim

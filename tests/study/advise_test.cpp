@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "small_scenarios.hpp"
+#include "study/side_effects.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {
@@ -10,8 +11,8 @@ namespace {
 
 using Verdict = Assessment::Verdict;
 
-Advice advice_on(const Document& document, Hosting hosting = Hosting::own) {
-    return advise(document, hosting, {.jobs = 2});
+Advice advice_on(const Document& document, Latitude latitude = {}) {
+    return advise(document, latitude, {.jobs = 2});
 }
 
 /// The remedy that sets `setting`, a part of PATH=VALUE, or null.
@@ -56,13 +57,13 @@ TEST_CASE("remedies that cannot apply are left out") {
     }
 }
 
-TEST_CASE("a managed service keeps policy and size, but no other setting") {
-    const Advice advice = advice_on(document_of(small_overlap), Hosting::managed);
+TEST_CASE("a managed service keeps policy, size and effort, but not hz") {
+    const Advice advice = advice_on(document_of(small_overlap), {.managed = true});
     CHECK(remedy_with(advice, "server.hz") == nullptr);
-    CHECK(remedy_with(advice, "effort") == nullptr);
+    CHECK(remedy_with(advice, "effort") != nullptr);
     CHECK(remedy_with(advice, "maxmemory-policy") != nullptr);
     CHECK(remedy_with(advice, "maxmemory=") != nullptr);
-    CHECK(advice.left_out.size() == 2);
+    CHECK(advice.left_out == std::vector<std::string>{"hz 100"});
 }
 
 TEST_CASE("a limit that a change sets is raised there") {
@@ -94,6 +95,105 @@ TEST_CASE("more memory is not credited where it only delays the refusals") {
     REQUIRE(verdict_on(advice, "maxmemory=") == Verdict::postpones);
     CHECK(remedy_with(advice, "maxmemory=")->result.summary.refused_writes == 0);
     CHECK(remedy_with(advice, "jitter") == nullptr);
+}
+
+bool says(const std::vector<std::string>& sentences, std::string_view words) {
+    return std::ranges::any_of(sentences,
+                               [&](const std::string& each) { return each.find(words) != std::string::npos; });
+}
+
+TEST_CASE("jitter touches only deadlines that bunch, in groups that cause the symptom, and no short TTL") {
+    Document document = document_of(small_cliff);
+    document.set("duration=3m");
+    document.set(R"(keys.locks={"count": "20k", "value_bytes": 200, "ttl": "30s", "age": "fresh"})");
+    document.set(R"(keys.even={"count": "20k", "value_bytes": 200, "ttl": "2m"})");
+    document.set(R"(keys.few={"count": 10, "ttl": {"at": "20s"}})");
+    const Advice advice = advice_on(document);
+    CHECK(remedy_with(advice, "keys.old.ttl.jitter") != nullptr);
+    for (const char* group : {"keys.locks", "keys.even", "keys.few"}) CHECK(remedy_with(advice, group) == nullptr);
+    CHECK(says(advice.notes, "locks"));
+
+    // Each group's own width is in the words.
+    const Advice asked = advice_on(document, {.short_ttls = true});
+    const Remedy& remedy = remedy_with(asked, "keys.locks.ttl.jitter")->remedy;
+    for (const std::string group : {"old", "locks"}) {
+        const auto setting = std::ranges::find(remedy.settings, "keys." + group + ".ttl.jitter", &Assignment::path);
+        CHECK_THAT(remedy.action,
+                   Catch::Matchers::Matches(".*for " + group + ", \\w+ a random 0 to " + setting->value + "(;.*)?"));
+    }
+}
+
+TEST_CASE("evicting locks, or keys with no TTL, harms") {
+    const Advice advice = advice_on(document_of(R"({
+      "duration": "4m", "server": {"maxmemory": "3mb"},
+      "keys": {"jobs": {"count": 1000, "value_bytes": 1000}, "locks": {"ttl": "5s"}, "pages": {"value_bytes": 1000, "ttl": "2m"}},
+      "clients": {"lock": {"command": "set", "keys": "locks", "rate": 20}, "fill": {"command": "set", "keys": "pages", "rate": 20}}})"));
+    CHECK(verdict_on(advice, "volatile-ttl") == Verdict::harms);
+    CHECK(says(remedy_with(advice, "volatile-ttl")->costs, "of locks"));
+    CHECK(verdict_on(advice, "allkeys-lru") == Verdict::harms);
+    CHECK(says(remedy_with(advice, "allkeys-lru")->costs, "of jobs (no TTL)"));
+    CHECK(verdict_on(advice, "volatile-lru") == Verdict::helps);
+    CHECK(says(remedy_with(advice, "volatile-lru")->costs, "of pages"));
+}
+
+TEST_CASE("a policy that leaves nothing to evict harms, though nobody writes") {
+    const Advice advice = advice_on(document_of(R"({
+      "duration": "5s", "server": {"maxmemory": "2mb", "maxmemory-policy": "allkeys-lru"},
+      "keys": {"k": {"count": "20k"}}, "clients": {"poll": {"command": "ping", "rate": 1}}})"));
+    CHECK(verdict_on(advice, "volatile-ttl") == Verdict::harms);
+}
+
+TEST_CASE("jitter widens until a stampede ends") {
+    const Advice advice = advice_on(document_of(R"({
+      "duration": "12m", "keys": {"pages": {"count": 6000, "ttl": "10m", "age": "fresh"}},
+      "clients": {"app": {"command": "get", "pick": "uniform", "rate": 400, "pipeline": 8, "refill": "50ms"}}})"));
+    const Assessment& best = advice.assessments.front();
+    CHECK(best.verdict == Verdict::fixes);
+    CHECK(parse_duration(best.remedy.settings.front().value) >= std::chrono::minutes{1});
+}
+
+TEST_CASE("a sweeper covers every database and says what it costs, and a late scanner is moved") {
+    Document document = document_of(R"({"duration": "2m", "keys": {
+      "a": {"count": 2000, "value_bytes": 1000, "db": 1, "ttl": {"at": "5s"}}, "a2": {"count": "60k", "db": 1, "ttl": {"at": "9d"}},
+      "b": {"count": 2000, "value_bytes": 1000, "ttl": {"at": "5s"}}, "b2": {"count": "60k", "ttl": {"at": "9d"}}}})");
+    const Advice advice = advice_on(document);
+    CHECK(remedy_with(advice, "sweeper")->result.summary.still_dead == 0);
+    CHECK(says(remedy_with(advice, "sweeper")->costs, "CPU"));
+
+    document.set("keys.a.db=0");
+    document.set(R"(clients.late={"command": "scan", "count": 1000, "rate": 50, "start": "100s", "stop": "110s"})");
+    CHECK(verdict_on(advice_on(document), "clients.late.start=5s") == Verdict::fixes);
+}
+
+TEST_CASE("a drain that a remedy leaves unfinished is among its costs") {
+    Result before;
+    before.summary = {.drain_s = 60, .duration_s = 100, .still_dead = 0};
+    Result after;
+    after.summary = {.duration_s = 100, .still_dead = 500};
+    after.cut_short = true;
+    CHECK_THAT(side_effects(before, after).at(0).text, ContainsSubstring("unfinished"));
+    CHECK(side_effects(before, before).empty());
+}
+
+TEST_CASE("a scenario is not healthy while its memory rises") {
+    Document document = document_of(R"({
+      "duration": "10s", "server": {"maxmemory": "3m"}, "keys": {"log": {"value_bytes": 1000}},
+      "clients": {"writer": {"command": "set", "keys": "log", "rate": 10}}})");
+    const Advice advice = advice_on(document);
+    CHECK(advice.symptoms.at(0).measure.name == "refused_writes");
+    CHECK(advice.common.at(0).path == "duration");
+
+    document.set("server.maxmemory=0");
+    CHECK(advice_on(document).undecided());
+    document.set("clients.writer.limit=1M");
+    CHECK(advice_on(document).healthy());
+}
+
+TEST_CASE("an upgrade is only to a version that a binary confirmed") {
+    Document document = document_of(small_cliff);
+    document.set("server.version=redis-7.0");
+    const Advice advice = advice_on(document);
+    CHECK(remedy_with(advice, "version")->result.scenario.server.version->confirmed);
 }
 
 TEST_CASE("a healthy scenario gets no remedy, unless it misses its own expectation") {

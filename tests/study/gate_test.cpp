@@ -52,6 +52,10 @@ TEST_CASE("growth is seen even where the run's memory is level or falls") {
                     .met);
 }
 
+TEST_CASE("a TTL that changes is followed until its new level") {
+    CHECK_FALSE(decided(logins({R"(changes=[{"at": "170s", "keys": {"session": {"ttl": "1h"}}}])"})).met);
+}
+
 TEST_CASE("a writer with a stop or a limit is bounded") {
     const std::string_view bound = GENERATE("clients.login.stop=1d", "clients.login.limit=1M");
     CHECK(decided(logins({"keys.session.ttl=1h", bound})).met);

@@ -11,7 +11,6 @@
 #include "report/chart/outcomes.hpp"
 #include "report/chart/timeline.hpp"
 #include "report/result_json.hpp"
-#include "study/horizon.hpp"
 
 namespace ttlsim {
 namespace {
@@ -23,7 +22,7 @@ constexpr std::size_t advice_labels = 2;
 constexpr std::size_t remedies_over_time = 3;
 
 std::string name_of(Verdict verdict) {
-    constexpr auto names = std::to_array({"fixes", "helps", "no help", "postpones", "harms"});
+    constexpr auto names = std::to_array({"fixes", "helps", "undecided", "postpones", "no help", "harms"});
     return names.at(static_cast<std::size_t>(verdict));
 }
 
@@ -68,31 +67,35 @@ Table advice_table(const Advice& advice) {
     return table;
 }
 
-/// Whether a run without symptoms went on long enough to show any.
-bool is_conclusive(const Advice& advice) {
-    return !advice.baseline.cut_short &&
-           !(advice.baseline.scenario.server.maxmemory > 0 && still_growing(advice.baseline));
-}
-
 std::string diagnosis(const Advice& advice) {
+    const std::string span =
+        advice.common.empty() ? "" : " when run on to " + spell_duration(*advice.baseline.scenario.duration);
     if (advice.symptoms.empty()) {
-        return is_conclusive(advice)
-                   ? "This scenario is healthy: no write is refused, no live key is evicted, no pause "
-                     "is long, and dead keys are few or soon gone. There is nothing to fix."
-                   : "This scenario is healthy as far as it runs, but it ends with keys yet to be "
-                     "reclaimed or memory still growing. Give it a longer duration to be sure.";
+        if (!advice.doubt.empty()) return fmt::format("Undecided. Nothing goes wrong{}, but {}.", span, advice.doubt);
+        return advice.baseline.cut_short
+                   ? fmt::format(
+                         "Nothing goes wrong{}, but the run ends with keys yet to be reclaimed. Give it a longer "
+                         "duration to be sure.",
+                         span)
+                   : fmt::format(
+                         "This scenario is healthy{}: no write is refused, no live key is evicted, no pause "
+                         "is long, and dead keys are few or soon gone. There is nothing to fix.",
+                         span);
     }
     std::vector<std::string> complaints;
     complaints.reserve(advice.symptoms.size());
     for (const Symptom& symptom : advice.symptoms) complaints.push_back(symptom.complaint);
-    return fmt::format("As it is, {}.", in_words(complaints));
+    return fmt::format("As it is{}, {}.", span, in_words(complaints));
 }
 
 std::vector<std::string> conclusions(const Advice& advice) {
     std::vector<std::string> sentences;
     if (advice.symptoms.empty()) return sentences;
     const std::string& gravest = advice.symptoms.front().name;
-    if (advice.assessments.empty() || !advice.assessments.front().credited()) {
+    if (advice.undecided()) {
+        const Assessment& best = advice.assessments.front();
+        sentences.push_back(fmt::format("Undecided. {} looks best, but {}.", best.remedy.name, best.later));
+    } else if (advice.assessments.empty() || !advice.assessments.front().credited()) {
         sentences.emplace_back("None of the usual remedies helps here.");
     } else if (const Assessment& best = advice.assessments.front(); best.verdict == Verdict::fixes) {
         sentences.push_back(fmt::format("The best remedy is {}, which ends {}.", best.remedy.name, gravest));
@@ -100,12 +103,15 @@ std::vector<std::string> conclusions(const Advice& advice) {
         sentences.push_back(fmt::format("No remedy alone ends {}; {} does most.", gravest, best.remedy.name));
     }
     if (std::ranges::count(advice.assessments, Verdict::postpones, &Assessment::verdict) > 0) {
-        sentences.emplace_back(
-            "A remedy that postpones looks good only until the run ends: a longer run lost its gain.");
+        sentences.emplace_back("A remedy that postpones only buys time: the trouble comes back.");
     }
     if (!advice.left_out.empty()) {
-        sentences.push_back(fmt::format("Left out, for want of CONFIG or DEBUG: {}.", in_words(advice.left_out)));
+        const auto& plan = advice.baseline.scenario.service;
+        sentences.push_back(fmt::format("Left out, as {} not allow it: {}.",
+                                        plan ? fmt::format("{} does", plan->service->title) : "most services do",
+                                        in_words(advice.left_out)));
     }
+    sentences.insert(sentences.end(), advice.notes.begin(), advice.notes.end());
     return sentences;
 }
 
@@ -133,7 +139,11 @@ std::string advice_text(const Advice& advice, const Subject& subject, const std:
             text += wrap(printable(listed(each.gains)), style.width, "   gains  ");
             text += wrap(printable(listed(each.costs)), style.width, "   costs  ");
             text += wrap(printable(each.remedy.action), style.width, "   to do  ");
+            if (!each.remedy.command.empty()) text += "          " + printable(each.remedy.command) + "\n";
+        } else if (each.verdict == Verdict::harms) {
+            text += wrap(printable(listed(each.costs)), style.width, "   costs  ");
         }
+        if (!each.later.empty()) text += wrap(printable(each.later), style.width, "   later  ");
         // On one line, however long, so that it can be pasted.
         text += "   " + printable(set_options(each.remedy)) + "\n";
     }
@@ -142,7 +152,8 @@ std::string advice_text(const Advice& advice, const Subject& subject, const std:
 
 std::string advice_json(const Advice& advice, const Subject& subject) {
     Json json = study_json("advise", subject);
-    json["healthy"] = advice.symptoms.empty();
+    json["healthy"] = advice.healthy();
+    json["undecided"] = advice.undecided();
     json["findings"] = conclusions(advice);
     json["findings"].insert(json["findings"].begin(), diagnosis(advice));
     json["symptoms"] = Json::array();
@@ -160,6 +171,8 @@ std::string advice_json(const Advice& advice, const Subject& subject) {
                                     {"verdict", name_of(each.verdict)},
                                     {"set", settings},
                                     {"action", each.remedy.action},
+                                    {"command", each.remedy.command},
+                                    {"later", each.later},
                                     {"gains", each.gains},
                                     {"costs", each.costs},
                                     {"summary", summary_json(each.result.summary)}});

@@ -1,0 +1,86 @@
+#include "scenario/service.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "core/error.hpp"
+#include "core/names.hpp"
+#include "io/text.hpp"
+
+namespace ttlsim {
+namespace {
+
+NodeType node_of_memory(const Service& service, Bytes memory) {
+    const auto listed = std::ranges::find(service.nodes, memory, &NodeType::memory);
+    const Bytes usable = std::llround(static_cast<double>(memory) * (1 - service.reserved));
+    return {spell_bytes(memory), memory, listed != service.nodes.end() ? listed->usable : usable};
+}
+
+}  // namespace
+
+bool Service::lets_change(std::string_view setting) const {
+    return setting == "maxmemory-policy" || std::ranges::count(changeable, setting) > 0;
+}
+
+std::string ServicePlan::name() const {
+    return fmt::format("{}/{}", service->name, node.name);
+}
+
+std::vector<ServicePlan> ServicePlan::sizes() const {
+    const auto likeness = [&](const NodeType& other) {
+        return std::ranges::mismatch(other.name, node.name).in1 - other.name.begin();
+    };
+    std::vector<ServicePlan> plans;
+    for (const NodeType& each : service->nodes) {
+        if (plans.empty() || plans.back().node.usable != each.usable) {
+            plans.push_back({service, each});
+        } else if (likeness(each) > likeness(plans.back().node)) {
+            plans.back().node = each;
+        }
+    }
+    return plans;
+}
+
+ServicePlan find_plan(std::string_view name) {
+    const std::string lower = lower_case(trim(name));
+    const std::size_t slash = lower.find('/');
+    const Service& service = find_named(services(), lower.substr(0, slash), "service");
+    const std::string node = slash == std::string::npos ? "" : lower.substr(slash + 1);
+    const std::string by_memory = fmt::format("its memory, as in {}/12gb", service.name);
+    if (node.empty()) {
+        throw InputError(
+            fmt::format("add a node type, as in {}/{}, or {}", service.name, service.nodes[1].name, by_memory));
+    }
+    if (std::isdigit(static_cast<unsigned char>(node.front())) != 0) {
+        const Bytes memory = parse_bytes(node);
+        if (memory < 1 << 20)
+            throw InputError(fmt::format("a node of {} bytes is too small; give {}", memory, by_memory));
+        return {&service, node_of_memory(service, memory)};
+    }
+    try {
+        return {&service, find_named(service.nodes, node, "node type")};
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{} (one that is not listed can be given by {})", error.what(), by_memory));
+    }
+}
+
+ServicePlan plan_with_maxmemory(const Service& service, Bytes maxmemory) {
+    const auto distance = [&](const NodeType& node) { return std::abs(node.usable - maxmemory); };
+    const NodeType& nearest = *std::ranges::min_element(service.nodes, {}, distance);
+    if (distance(nearest) <= maxmemory / 100) return {&service, nearest};
+    const double mebibytes = std::ceil(static_cast<double>(maxmemory) / (1 - service.reserved) / 0x1p20);
+    return {&service, node_of_memory(service, std::llround(mebibytes * 0x1p20))};
+}
+
+Settings default_settings(const Version& version, const std::optional<ServicePlan>& plan) {
+    Settings settings(version);
+    if (!plan) return settings;
+    settings.maxmemory = plan->node.usable;
+    for (const auto& [name, value] : plan->service->defaults) find_setting(name, version).set(settings, value);
+    return settings;
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/settings.hpp"
+
+namespace ttlsim {
+
+struct NodeType {
+    std::string name;
+    Bytes memory = 0;     ///< as the service lists it
+    Bytes usable = 0;     ///< what its default reserves leave, and so its maxmemory
+    bool checked = true;  ///< against the service's own documentation
+};
+
+/// One row of the table of managed services.
+struct Service {
+    std::string_view name;   ///< "elasticache"
+    std::string_view title;  ///< "ElastiCache"
+    double reserved = 0;     ///< the share of a node's memory that keys may not use
+    std::vector<std::pair<std::string_view, std::string_view>> defaults;  ///< where they are not the version's
+    std::vector<std::string_view> changeable;  ///< of the settings that bear on expiry, beside maxmemory-policy
+    std::vector<NodeType> nodes;               ///< from the least usable memory up
+    std::string (*set_command)(std::string_view setting, std::string_view value);
+    std::string (*resize_command)(const NodeType& node);
+
+    [[nodiscard]] bool lets_change(std::string_view setting) const;
+};
+
+/// What `server.service` names.
+struct ServicePlan {
+    const Service* service;
+    NodeType node;
+
+    /// "elasticache/cache.r6g.large"
+    [[nodiscard]] std::string name() const;
+    /// The service's node types, one for each size, from the smallest. Of equal ones, the most like this plan's.
+    [[nodiscard]] std::vector<ServicePlan> sizes() const;
+};
+
+std::span<const Service> services();
+
+/// Takes SERVICE/NODE, in any case, where NODE is a node type or an amount of memory. Throws InputError.
+ServicePlan find_plan(std::string_view name);
+
+/// The plan whose default reserves leave `maxmemory`: a listed node type if one fits, and else one given by its memory.
+ServicePlan plan_with_maxmemory(const Service& service, Bytes maxmemory);
+
+/// A version's defaults, under those of the service, if there is one.
+Settings default_settings(const Version& version, const std::optional<ServicePlan>& plan);
+
+}  // namespace ttlsim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "study/remedy.hpp"
+
+namespace ttlsim {
+
+/// A remedy that has been run and weighed.
+struct Assessment {
+    /// From best to worst.
+    enum class Verdict : std::uint8_t {
+        fixes,  ///< the gravest symptom is gone, and none as grave takes its place
+        helps,
+        undecided,  ///< it looks good, but no run that can be afforded shows that it lasts
+        postpones,  ///< it looks good only because the run ends
+        no_help,
+        harms,
+    };
+
+    Remedy remedy;  ///< its settings reproduce `result`
+    Result result;
+    Verdict verdict = Verdict::no_help;
+    double relief = 0;               ///< the share of the trouble that it removes
+    double score = 0;                ///< the same, less its costs
+    std::vector<std::string> gains;  ///< in words
+    std::vector<std::string> costs;
+    std::string later;  ///< what happens past the end of the run, if that decided the verdict
+
+    [[nodiscard]] bool credited() const { return verdict <= Verdict::helps; }
+};
+
+/// A smaller change may be the luck of the seed.
+inline constexpr double notable_relief = 0.1;
+
+/// Weighs the run `after` a remedy against the run `before`, which has these symptoms.
+Assessment assess(Remedy remedy, const std::vector<Symptom>& symptoms, const Result& before, Result after);
+
+}  // namespace ttlsim

@@ -1,0 +1,74 @@
+#include "study/config_change.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "scenario/node.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// Where the document's `changes` set `name`, by their paths. The scenario has them sorted, and so cannot tell.
+std::vector<std::pair<std::string, Node>> changes_of(const Document& document, const std::string& name) {
+    std::vector<std::pair<std::string, Node>> found;
+    const std::optional<Node> list = Node(document.json(), document.name()).find("changes");
+    const std::vector<Node> changes = list ? list->items() : std::vector<Node>{};
+    for (std::size_t index = 0; index < changes.size(); ++index) {
+        const std::optional<Node> server = changes[index].find("server");
+        if (const auto node = server ? server->find(name) : std::nullopt) {
+            found.emplace_back(fmt::format("changes.{}.server.{}", index, name), *node);
+        }
+    }
+    return found;
+}
+
+bool is_allowed(const Patient& patient, std::string_view setting) {
+    if (const auto& plan = patient.result.scenario.service) return plan->service->lets_change(setting);
+    const auto allows = [&](const Service& service) { return service.lets_change(setting); };
+    return !patient.latitude.managed || 2 * std::ranges::count_if(services(), allows) >= std::ssize(services());
+}
+
+}  // namespace
+
+std::vector<Assignment> throughout(const Document& document, const std::string& name, const std::string& value) {
+    std::vector<Assignment> settings{{"server." + name, value}};
+    for (const auto& change : changes_of(document, name)) settings.push_back({change.first, value});
+    return settings;
+}
+
+Remedy config_change(const Patient& patient, const std::string& name, const std::string& value) {
+    Remedy remedy{.name = fmt::format("{} {}", name, value),
+                  .settings = throughout(patient.document, name, value),
+                  .action = fmt::format("set {} to {}", name, value)};
+    if (const auto& plan = patient.result.scenario.service) {
+        remedy.action += fmt::format(" in the settings of {}", plan->service->title);
+        remedy.command = plan->service->set_command(name, value);
+    } else if (patient.latitude.managed) {
+        remedy.action += " in the service's console, if it has that setting";
+    } else {
+        remedy.action += ", on the running server and in its configuration file";
+        remedy.command = fmt::format("redis-cli CONFIG SET {} {}", name, shell_word(value));
+    }
+    return remedy;
+}
+
+void offer(const Patient& patient, std::string_view setting, Treatment sizes, Prescription& prescription) {
+    if (is_allowed(patient, setting)) {
+        prescription.treatments.push_back(std::move(sizes));
+    } else if (!sizes.empty()) {
+        prescription.left_out.push_back(sizes.back().name);
+    }
+}
+
+std::vector<MemoryLimit> memory_limits(const Document& document, const Scenario& scenario) {
+    std::vector<MemoryLimit> limits{{"server.maxmemory", static_cast<double>(scenario.server.maxmemory)}};
+    for (const auto& [path, node] : changes_of(document, "maxmemory")) {
+        limits.push_back({path, static_cast<double>(node.parse(parse_bytes))});
+    }
+    std::erase_if(limits, [](const MemoryLimit& limit) { return limit.bytes == 0; });
+    return limits;
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,151 @@
+#include "study/side_effects.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "scenario/changes.hpp"
+#include "study/key_groups.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// A rise is worth a mention once it passes both of these.
+struct Notable {
+    double rise, factor;
+
+    [[nodiscard]] bool is_passed(double was, double is) const { return is >= was + rise && is >= was * factor; }
+};
+
+struct Watched {
+    Figure Summary::*member;
+    Notable notable;
+    double burden;
+};
+
+constexpr Notable any_more{1, 1.1};
+constexpr Notable slower_reply{1, 1.25};
+
+constexpr auto watched_figures = std::to_array<Watched>({
+    {&Summary::longest_pause_ms, {2, 1.25}, 0.05},
+    {&Summary::peak_miss_rate, {100, 1.25}, 0.05},
+    {&Summary::misses, {100, 1.05}, 0.05},
+    {&Summary::peak_used_memory, {1e6, 1.02}, 0.02},
+    {&Summary::peak_dead_bytes, {1e6, 1.25}, 0.02},
+    {&Summary::mean_dead_bytes, {1e6, 1.25}, 0.02},
+    {&Summary::drain_s, {1, 1.25}, 0.02},
+    {&Summary::reclaim_lag_p99_s, {1, 1.25}, 0.02},
+    {&Summary::expiry_cpu_s, {0.1, 1.25}, 0.02},
+    {&Summary::replication_bytes, {1e6, 1.25}, 0.02},
+});
+
+bool has_endless_drain(const Result& result) {
+    return !result.summary.drain_s && result.summary.still_dead > 0;
+}
+
+/// A remedy that puts things off is run for longer, in which time any tally grows.
+double stretch_of(const Result& before, const Result& after, Figure Summary::*member) {
+    const bool is_tally =
+        member == &Summary::misses || member == &Summary::expiry_cpu_s || member == &Summary::replication_bytes;
+    const bool is_longer = before.scenario.duration && after.scenario.duration > before.scenario.duration;
+    return is_tally && is_longer ? *after.summary.duration_s / *before.summary.duration_s : 1;
+}
+
+void add_refusals(std::vector<SideEffect>& effects, const Result& before, const Result& after) {
+    // Where nobody writes, the time over the limit is all that shows.
+    const auto member = before.summary.refused_writes > 0 || after.summary.refused_writes > 0 ? &Summary::refused_writes
+                                                                                              : &Summary::refusing_s;
+    const double was = (before.summary.*member).value_or(0);
+    if (after.summary.*member > was * any_more.factor) {
+        effects.push_back({describe_change(measure_of(member), before, after), 1, true});
+    }
+}
+
+void add_evictions(std::vector<SideEffect>& effects, const Result& before, const Result& after) {
+    constexpr std::size_t most_named = 4;
+    SideEffect effect;
+    std::vector<std::pair<double, std::string>> losses;
+    bool is_news = settings_at_end(before.scenario).policy.name != settings_at_end(after.scenario).policy.name;
+    for (std::size_t group = 0; group < after.keys.size(); ++group) {
+        const double lost = after.keys[group].evicted_live.value_or(0);
+        if (lost == 0) continue;
+        const bool rose = any_more.is_passed(before.keys[group].evicted_live.value_or(0), lost);
+        const std::string need = group < after.scenario.keys.size() ? why_not_a_cache(after.scenario, group) : "";
+        is_news |= rose;
+        effect.harms |= rose && !need.empty();
+        losses.emplace_back(need.empty() ? lost : HUGE_VAL,
+                            fmt::format("{} of {}{}", humanize(lost, Unit::count), after.keys[group].name,
+                                        need.empty() ? "" : " (" + need + ")"));
+    }
+    if (losses.empty() || !is_news) return;
+    std::ranges::stable_sort(losses, std::greater{}, &std::pair<double, std::string>::first);
+    effect.text = "live keys evicted: ";
+    for (std::size_t index = 0; index < std::min(losses.size(), most_named); ++index) {
+        effect.text += (index > 0 ? ", " : "") + losses[index].second;
+    }
+    if (losses.size() > most_named)
+        effect.text += fmt::format(", and some of {} more groups", losses.size() - most_named);
+    const bool more =
+        any_more.is_passed(before.summary.evicted_live.value_or(0), after.summary.evicted_live.value_or(0));
+    effect.burden = more ? 0.3 : 0;
+    effects.push_back(std::move(effect));
+}
+
+void add_clients(std::vector<SideEffect>& effects, const Result& before, const Result& after) {
+    const double round_trip_ms = to_milliseconds(after.scenario.machine.round_trip());
+    double added_busy_s = 0;
+    double added_call_ms = 0;
+    for (const ClientResult& client : after.clients) {
+        const auto old = std::ranges::find(before.clients, client.name, &ClientResult::name);
+        if (old == before.clients.end()) {
+            const double call_ms = std::max(0.0, client.latency_p50_ms.value_or(0) - round_trip_ms);
+            added_busy_s += client.commands.value_or(0) * call_ms / 1e3;
+            added_call_ms = std::max(added_call_ms, call_ms);
+        } else if (old->latency_p99_ms &&
+                   slower_reply.is_passed(*old->latency_p99_ms, client.latency_p99_ms.value_or(0))) {
+            effects.push_back(
+                {describe_change(measure_of(FigureName("clients." + client.name + ".latency_p99_ms")), before, after),
+                 0.03});
+        }
+    }
+    if (added_busy_s == 0) return;
+    const double share = std::min(1.0, added_busy_s / *after.summary.duration_s);
+    effects.push_back(
+        {fmt::format(
+             "its calls take about {} of the server's CPU ({} of the run), and each holds up other clients for {}",
+             humanize(added_busy_s, Unit::seconds), humanize(share, Unit::share),
+             humanize(added_call_ms, Unit::milliseconds)),
+         share / 5});
+}
+
+}  // namespace
+
+std::string describe_change(const Measure& measure, const Result& before, const Result& after) {
+    const auto spell = [&](const Result& result) -> std::string {
+        if (const Figure figure = measure.figure_of(result)) return humanize(*figure, measure.unit);
+        return measure.name == "drain_s" && has_endless_drain(result) ? "unfinished when the run ends" : "not reached";
+    };
+    return fmt::format("{} {} -> {}", measure.heading, spell(before), spell(after));
+}
+
+std::vector<SideEffect> side_effects(const Result& before, const Result& after) {
+    std::vector<SideEffect> effects;
+    add_refusals(effects, before, after);
+    add_evictions(effects, before, after);
+    if (before.summary.drain_s && has_endless_drain(after) && after.cut_short) {
+        effects.push_back({describe_change(measure_of(&Summary::drain_s), before, after), 0.05});
+    }
+    for (const auto& [member, notable, burden] : watched_figures) {
+        const Figure was = before.summary.*member;
+        if (was && notable.is_passed(*was * stretch_of(before, after, member), (after.summary.*member).value_or(0))) {
+            effects.push_back({describe_change(measure_of(member), before, after), burden});
+        }
+    }
+    add_clients(effects, before, after);
+    return effects;
+}
+
+}  // namespace ttlsim
