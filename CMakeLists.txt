@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(ttlsim VERSION 0.1.0 DESCRIPTION "Simulator of key expiration in Redis and Valkey" LANGUAGES CXX)
 
 option(TTLSIM_TESTS "Build the tests and benchmarks" OFF)
-option(TTLSIM_STRICT "Treat warnings as errors" OFF)
+option(TTLSIM_STRICT "Treat warnings as errors" $ENV{TTLSIM_STRICT})
 option(TTLSIM_PORTABLE "Link every library but OpenSSL statically, as the packages are" OFF)
 set(TTLSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
