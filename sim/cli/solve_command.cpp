@@ -1,3 +1,4 @@
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -25,18 +26,30 @@ double number_between(const Arguments& arguments, std::string_view option, doubl
     return number;
 }
 
-Question requested_question(const Arguments& arguments) {
+std::pair<std::string, std::string> requested_ends(const Arguments& arguments, const std::string& path,
+                                                   const Document& document) {
+    if (const auto ends = arguments.parse("between", parse_ends)) return *ends;
+    if (path != service_path) throw InputError("solve needs --between, as in --between 0,10m");
+    const Scenario scenario = document.read();
+    if (!scenario.service)
+        throw InputError("name the service first, as in --set server.service=elasticache/cache.r6g.large");
+    const std::vector<ServicePlan> sizes = scenario.service->sizes();
+    return {sizes.front().name(), sizes.back().name()};
+}
+
+Question requested_question(const Arguments& arguments, const Document& document) {
     const bool least = arguments.has("min");
     if (least == arguments.has("max")) throw InputError("solve needs one of --min PATH and --max PATH");
-    if (!arguments.has("until")) throw InputError("solve needs --until, as in --until 'refused_writes == 0'");
-    const auto ends = arguments.parse("between", parse_ends);
-    if (!ends) throw InputError("solve needs --between, as in --between 0,10m");
-
     Question question{.path = arguments.required(least ? "min" : "max"),
                       .goal = least ? Goal::least : Goal::greatest,
-                      .low = ends->first,
-                      .high = ends->second,
                       .conditions = arguments.all("until")};
+    if (question.conditions.empty()) {
+        if (question.path != "machine.memory" && document.read().machine.memory == 0) {
+            throw InputError("solve needs --until, as in --until 'refused_writes == 0'");
+        }
+        question.conditions = {"oom_killed_s == never"};
+    }
+    std::tie(question.low, question.high) = requested_ends(arguments, question.path, document);
     question.seeds = arguments.whole("seeds", 1, most_seeds_a_trial).value_or(question.seeds);
     question.slowdown = number_between(arguments, "slower", 1, 100, question.slowdown);
     question.precision = number_between(arguments, "precision", 1e-6, 0.5, question.precision);
@@ -45,7 +58,7 @@ Question requested_question(const Arguments& arguments) {
 
 ExitStatus solve_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
-    const Question question = requested_question(arguments);
+    const Question question = requested_question(arguments, document);
     const StudyOutput output(arguments);
     std::vector<Cell> ends;
     for (const std::string& end : {question.low, question.high}) {
@@ -80,18 +93,21 @@ Subcommand solve_command() {
             "says what a slower machine would need. A value does not count if it only moves the trouble past the end "
             "of the run. Exits with 1 if no value meets the conditions.",
         .operands = scenario_operand,
-        .options = {{"min", "PATH", "find the least value of this path"},
-                    {"max", "PATH", "find the greatest"},
-                    {"between", "LOW,HIGH", "the range to search"},
-                    {"until", "CONDITION", "a condition to meet, such as 'refused_writes == 0'", true},
-                    set_option,
-                    seed_option,
-                    {"seeds", "N", "seeds on which the answer must hold; 3 by default"},
-                    {"slower", "FACTOR", "how much slower the slower machine is; 1.25 by default"},
-                    {"precision", "SHARE", "stop within this share of the answer; 0.02 by default"},
-                    jobs_option,
-                    output_option("save the answer and every trial (.json, .csv); - prints the JSON alone"),
-                    plot_option},
+        .options =
+            {{"min", "PATH", "find the least value of this path"},
+             {"max", "PATH", "find the greatest"},
+             {"between", "LOW,HIGH", "the range to search; for server.service, all node types by default"},
+             {"until", "CONDITION",
+              "a condition to meet, such as 'refused_writes == 0'; with machine.memory, by default not to be killed",
+              true},
+             set_option,
+             seed_option,
+             {"seeds", "N", "seeds on which the answer must hold; 3 by default"},
+             {"slower", "FACTOR", "how much slower the slower machine is; 1.25 by default"},
+             {"precision", "SHARE", "stop within this share of the answer; 0.02 by default"},
+             jobs_option,
+             output_option("save the answer and every trial (.json, .csv); - prints the JSON alone"),
+             plot_option},
         .examples =
             {{"How much jitter is enough?",
               "ttlsim solve cliff-5m --min keys.rollups.ttl.jitter --between 0,10m --until 'peak_dead_bytes < 200mb'"},

@@ -11,8 +11,11 @@ namespace {
 
 std::string grounds_of(const Expectation& expectation) {
     if (!expectation.undecided.empty()) return "as " + expectation.undecided;
-    std::string text = "as the run did not reach the figure";
-    if (expectation.value) text = "at " + Condition(expectation.condition).spell(*expectation.value);
+    const Condition condition(expectation.condition);
+    std::string text = "at " + condition.spell(expectation.value);
+    if (!expectation.value)
+        text = condition.figure().may_be_never() ? "as it never happened" : "as the run did not reach the figure";
+    if (expectation.killed_s) text = "as the server was killed at " + humanize(*expectation.killed_s, Unit::seconds);
     if (expectation.run_on_to_s) text += ", when run on to " + spell_duration(from_seconds(*expectation.run_on_to_s));
     return text;
 }

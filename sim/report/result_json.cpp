@@ -67,9 +67,10 @@ std::vector<Window> read_windows(const std::vector<Node>& items) {
 
 Json result_json(const Result& result) {
     Json expectations = Json::array();
-    for (const auto& [condition, value, met, run_on_to_s, undecided] : result.expectations) {
+    for (const auto& [condition, value, met, run_on_to_s, killed_s, undecided] : result.expectations) {
         expectations.push_back({{"condition", condition}, {"value", json_number(value)}, {"met", met}});
         if (run_on_to_s) expectations.back()["run_on_to_s"] = json_number(run_on_to_s);
+        if (killed_s) expectations.back()["killed_s"] = json_number(killed_s);
         if (!undecided.empty()) expectations.back()["undecided"] = undecided;
     }
     Json json{{"format", file_format}, {"ttlsim", release()}};
@@ -126,7 +127,8 @@ Result read_result(const Node& node) {
     for (const Node& item : items_of(node, "expectations")) {
         const std::optional<Node> undecided = item.find("undecided");
         result.expectations.push_back({item.at("condition").text(), read_figure(item, "value"), item.at("met").flag(),
-                                       read_figure(item, "run_on_to_s"), undecided ? undecided->text() : ""});
+                                       read_figure(item, "run_on_to_s"), read_figure(item, "killed_s"),
+                                       undecided ? undecided->text() : ""});
     }
     for (const Node& item : items_of(node, "warnings")) result.warnings.push_back(item.text());
     if (const auto cut_short = node.find("cut_short")) result.cut_short = cut_short->flag();

@@ -88,6 +88,7 @@ FigureName::FigureName(std::string_view name) : name_(name) {
     if (first_dot == last_dot) {
         const auto& field = find_named(summary_fields(), name.substr(name.starts_with("summary.") ? 8 : 0), "figure");
         unit_ = field.unit;
+        may_be_never_ = field.total == Total::least && unit_ == Unit::seconds;
         find_ = [member = field.member](const Result& result) { return result.summary.*member; };
         return;
     }
@@ -125,21 +126,25 @@ Condition::Condition(std::string_view text) try : text_(text), figure_(split(tex
     const Parts parts = split(text);
     if (parts.comparison == "=") throw InputError("write == to test for equality");
     comparison_ = find_named(operators, parts.comparison, "comparison").comparison;
-    bound_ = parse_bound(parts.value, figure_.unit());
+    bound_ = figure_.may_be_never() && parts.value == "never" ? HUGE_VAL : parse_bound(parts.value, figure_.unit());
 } catch (const InputError& error) {
     throw InputError(fmt::format("condition \"{}\": {}", text, error.what()));
 }
 
 Expectation Condition::judge(const Result& result) const {
     const Figure value = figure_.in(result);
-    return {.condition = text_, .value = value, .met = value && holds(*value, comparison_, bound_)};
+    const Figure killed_s = result.summary.oom_killed_s;
+    const bool met = (value || figure_.may_be_never()) && holds(value.value_or(HUGE_VAL), comparison_, bound_);
+    return {.condition = text_, .value = value, .met = met && !killed_s, .killed_s = killed_s};
 }
 
-std::string Condition::spell(double value) const {
+std::string Condition::spell(Figure figure) const {
+    if (!figure) return figure_.may_be_never() ? "never" : "not reached";
+    const double value = *figure;
     const Unit unit = figure_.unit();
     const std::string bound = split(text_).value;
     const std::string suffix = bound.substr(bound.find_last_of("0123456789.") + 1);
-    if (bound_ == 0 || value == 0) return humanize(value, unit);
+    if (bound_ == 0 || std::isinf(bound_) || value == 0) return humanize(value, unit);
 
     const double size = parse_bound("1" + suffix, unit);
     const auto decimals_for = [&](int digits) {

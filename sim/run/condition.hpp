@@ -20,12 +20,15 @@ public:
     [[nodiscard]] Figure in(const Result& result) const { return find_(result); }
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] const std::string& owner() const { return owner_; }
+    /// Whether it is when something first happened, so that null means never.
+    [[nodiscard]] bool may_be_never() const { return may_be_never_; }
     [[nodiscard]] Unit unit() const { return unit_; }
 
 private:
     std::string name_;
     std::string owner_;  ///< the group or the client
     Unit unit_ = Unit::count;
+    bool may_be_never_ = false;
     std::function<Figure(const Result&)> find_;
 };
 
@@ -39,11 +42,11 @@ public:
     /// Also checks that the scenario has the group or client that it names.
     Condition(std::string_view text, const Scenario& scenario);
 
-    /// A figure that the run did not reach meets no condition.
+    /// A figure that the run did not reach meets no condition, unless that means never. Nor does a killed run.
     [[nodiscard]] Expectation judge(const Result& result) const;
 
     /// A value of the figure in the unit of the bound, with as many digits as tell the two apart: "198mb".
-    [[nodiscard]] std::string spell(double value) const;
+    [[nodiscard]] std::string spell(Figure figure) const;
 
     [[nodiscard]] const std::string& text() const { return text_; }
     [[nodiscard]] const FigureName& figure() const { return figure_; }

@@ -156,7 +156,12 @@ std::optional<Unsettled> unsettled(const Result& result) {
     if (!result.scenario.duration || series.t_s.size() < 2 || series.dead_bytes.empty() || series.table_bytes.empty())
         return std::nullopt;
     const std::vector<Inflow> inflows = inflows_of(result);
-    if (inflows.empty()) return std::nullopt;
+    if (inflows.empty() || result.summary.oom_killed_s) return std::nullopt;
+    if (const std::vector<SavePoint>& save = result.scenario.server.save; !save.empty() && result.summary.forks == 0) {
+        const double due_s = to_seconds(std::ranges::max(save, {}, &SavePoint::after).after);
+        if (due_s >= series.t_s.back())
+            return Unsettled{"the run ends before the first snapshot", round_duration(aftermath * due_s)};
+    }
 
     const auto known_s = [](const Inflow& inflow) { return inflow.level_s + inflow.period_s; };
     const Inflow& slowest = *std::ranges::max_element(inflows, {}, known_s);
@@ -175,7 +180,7 @@ std::optional<Unsettled> unsettled(const Result& result) {
     }
 
     const std::string& writer = slowest.client->name;
-    if (is_endless && settings_at_end(result.scenario).maxmemory == 0) {
+    if (is_endless && settings_at_end(result.scenario).maxmemory == 0 && result.scenario.machine.memory == 0) {
         return Unsettled{fmt::format("memory rises for ever, as {} never stops making keys with no TTL", writer)};
     }
     const double event_s = is_early ? std::min(known_s(slowest), full_at_s(series, live_bytes)) : 0;

@@ -59,6 +59,7 @@ struct Expectation {
     Figure value;
     bool met = false;
     Figure run_on_to_s;     ///< the duration of the longer run that gave the value, if one did
+    Figure killed_s;        ///< when the server was killed in that run, which misses every condition
     std::string undecided;  ///< why it is neither met nor missed; else empty
 };
 

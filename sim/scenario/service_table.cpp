@@ -149,6 +149,7 @@ Service digitalocean() {
         .name = "digitalocean",
         .title = "DigitalOcean",
         .reserved = 0.35,  // for a size that is not listed
+        .defaults = {{"save", "600 1"}},
         .changeable = {"active-expire-effort"},
         .set_command =
             [](std::string_view setting, std::string_view value) {

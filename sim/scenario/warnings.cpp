@@ -16,6 +16,23 @@ bool shifts_into_the_past(const TtlChoice& choice) {
     return choice.jitter.width / (choice.jitter.spread == Spread::around ? 2 : 1) > choice.time;
 }
 
+void warn_of_service(const Scenario& scenario, std::vector<std::string>& warnings) {
+    const ServicePlan& plan = *scenario.service;
+    const Settings usual = default_settings(*scenario.server.version, plan);
+    const Settings asked = settings_at_end(scenario);
+    for (const Setting& setting : settings_table()) {
+        const auto allows = [&](const Service& service) { return service.lets_change(setting.name); };
+        const bool is_tuning = setting.name == "hz" || std::ranges::any_of(services(), allows);
+        if (is_tuning && !allows(*plan.service) && setting.get(asked) != setting.get(usual)) {
+            warnings.push_back(fmt::format("{} is not known to let you change {}.", plan.service->title, setting.name));
+        }
+    }
+    if (!plan.node.checked && asked.maxmemory == usual.maxmemory) {
+        warnings.push_back(
+            fmt::format("The memory of {} is unchecked; compare it with maxmemory in INFO.", plan.name()));
+    }
+}
+
 }  // namespace
 
 std::vector<std::string> scenario_warnings(const Scenario& scenario) {
@@ -45,6 +62,7 @@ std::vector<std::string> scenario_warnings(const Scenario& scenario) {
                                            client.name, spell_duration(client.start - run_start)));
         }
     }
+    if (scenario.service) warn_of_service(scenario, warnings);
     for (const Instant at : change_times(scenario)) {
         if (at <= end) continue;
         warnings.push_back(

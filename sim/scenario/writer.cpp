@@ -53,10 +53,12 @@ Json setting_json(const Setting& setting, const Settings& settings, Defaults def
     return numeric ? Json(std::stoll(value)) : Json(value);
 }
 
-Json server_json(const Settings& settings, Defaults defaults) {
-    const Settings untouched(*settings.version);
+Json server_json(const Scenario& scenario, Defaults defaults) {
+    const Settings& settings = scenario.server;
+    const Settings untouched = default_settings(*settings.version, scenario.service);
     Members server(defaults);
     server.add("version", settings.version->name);
+    if (scenario.service) server.add("service", scenario.service->name());
     for (const Setting& setting : settings_table()) {
         if (!setting.known_to(*settings.version)) continue;
         server.add(setting.name, setting_json(setting, settings, defaults), setting_json(setting, untouched, defaults));
@@ -276,7 +278,7 @@ Json scenario_json(const Scenario& scenario, Defaults defaults) {
     members.add("duration", scenario.duration ? spelt(*scenario.duration) : Json(), nullptr);
     members.add("sample_every", scenario.sample_every ? spelt(*scenario.sample_every) : Json(), nullptr);
     members.add("warmup", spelt(scenario.warmup), "0s");
-    members.add("server", server_json(scenario.server, defaults));
+    members.add("server", server_json(scenario, defaults));
     members.add("machine", machine_json(scenario.machine, defaults), Json::object());
     members.add("keys", groups.take(), Json::object());
     members.add("clients", clients.take(), Json::object());

@@ -1,5 +1,6 @@
 #include "study/scale.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
@@ -47,6 +48,13 @@ std::vector<double> round_steps(Scale::Kind kind, double value) {
 }  // namespace
 
 Scale Scale::of(const Document& base, const std::string& path, const std::string& low, const std::string& high) {
+    if (path == service_path) {
+        const ServicePlan lowest = find_plan(low);
+        if (find_plan(high).service != lowest.service)
+            throw InputError(fmt::format("{} and {} are of two services", low, high));
+        const std::optional<ServicePlan> own = base.read().service;
+        return Scale((own && own->service == lowest.service ? *own : lowest).sizes());
+    }
     const auto check = [&](const std::string& value) { read_variant(base, std::array{Assignment{path, value}}); };
     // Each spelling is one that only its own kind of field takes.
     for (const std::string& end : {high, low}) {
@@ -64,12 +72,18 @@ Scale Scale::of(const Document& base, const std::string& path, const std::string
 }
 
 double Scale::parse(std::string_view text) const {
+    if (is_listed()) {
+        const auto usable = [](const ServicePlan& plan) { return plan.node.usable; };
+        const auto first = std::ranges::lower_bound(plans_, usable(find_plan(text)), {}, usable);
+        return static_cast<double>(std::min(first - plans_.begin(), std::ssize(plans_) - 1));
+    }
     if (kind_ == Kind::duration) return to_seconds(parse_duration(text));
     return kind_ == Kind::bytes ? static_cast<double>(parse_bytes(text)) : parse_count(text);
 }
 
 std::string Scale::spell(double value) const {
     value = snap(value);
+    if (is_listed()) return plans_.at(static_cast<std::size_t>(value)).name();
     if (kind_ == Kind::duration) return spell_duration(from_seconds(value));
     if (kind_ == Kind::bytes) return spell_bytes(std::llround(value));
     if (value >= 1e6 && std::fmod(value, 1e4) == 0) return fmt::format("{}M", value / 1e6);

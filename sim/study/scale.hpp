@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "study/cell.hpp"
 
 namespace ttlsim {
+
+inline constexpr std::string_view service_path = "server.service";
 
 /// The kind of quantity that a path takes, so that a study can make values of its own for it.
 /// Values are in seconds, bytes or plain numbers.
@@ -15,12 +18,15 @@ public:
     enum class Kind : std::uint8_t { duration, bytes, whole, real };
 
     explicit Scale(Kind kind) : kind_(kind) {}
+    /// A value is an index among the plans.
+    explicit Scale(std::vector<ServicePlan> plans) : kind_(Kind::whole), plans_(std::move(plans)) {}
 
     /// "5m" is five minutes, five megabytes or five million, so this asks the scenario reader which spellings of the
     /// range from `low` to `high` it takes at `path`. Throws InputError if it takes none.
     static Scale of(const Document& base, const std::string& path, const std::string& low, const std::string& high);
 
     [[nodiscard]] Kind kind() const { return kind_; }
+    [[nodiscard]] bool is_listed() const { return !plans_.empty(); }
     /// Throws InputError.
     [[nodiscard]] double parse(std::string_view text) const;
     /// As a scenario takes it. The value is first snapped.
@@ -32,6 +38,7 @@ public:
 
 private:
     Kind kind_;
+    std::vector<ServicePlan> plans_;
 };
 
 /// A round number of seconds near `seconds`.

@@ -155,11 +155,11 @@ private:
         const double gap = std::abs(pass.key.amount - miss.key.amount);
         const double floor = std::min(near_, far_) > 0 ? 0 : std::abs(far_ - near_) * finest_share_of_range;
         const double tolerance = std::max(test.precision * std::min(pass.key.amount, miss.key.amount), floor);
-        if (gap <= tolerance) return {};
+        if (gap <= (scale_.is_listed() ? 1 : tolerance)) return {};
 
         double centre = 0.5;
         double flank = 1.0 / 6;
-        if (converging && miss.excess > 0 && std::isfinite(miss.excess) && pass.excess < 0) {
+        if (converging && miss.excess > 0 && std::isfinite(miss.excess - pass.excess) && pass.excess < 0) {
             flank = std::clamp(0.4 * tolerance / gap, 0.08, flank);
             centre = std::clamp(miss.excess / (miss.excess - pass.excess), 2 * flank, 1 - 2 * flank);
         }

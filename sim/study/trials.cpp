@@ -54,7 +54,8 @@ Trial Trials::judged(const TrialKey& key, Result result) const {
     auto standing = Trial::Standing::met;
     for (const Expectation& each : result.expectations) {
         const double bound = Condition(each.condition, result.scenario).bound();
-        const double distance = std::abs(each.value.value_or(HUGE_VAL) - bound) / (bound == 0 ? 1 : bound);
+        const bool is_measurable = each.value && std::isfinite(bound) && !each.killed_s;
+        const double distance = is_measurable ? std::abs(*each.value - bound) / (bound == 0 ? 1 : bound) : HUGE_VAL;
         excess = std::max(excess, each.met ? -distance : distance);
         if (each.met || standing == Trial::Standing::missed) continue;
         standing = each.undecided.empty() ? Trial::Standing::missed : Trial::Standing::undecided;

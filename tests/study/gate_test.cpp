@@ -87,6 +87,24 @@ TEST_CASE("solve finds the memory that the settled server needs") {
           Approx(*settled.summary.peak_used_memory).epsilon(0.04));
 }
 
+TEST_CASE("an event that never happens is later than any time") {
+    CHECK(decided(logins({"expect.0=first_eviction_s > 1d"})).met);
+    CHECK(decided(logins({"expect.0=first_eviction_s == never"})).met);
+    CHECK_FALSE(decided(logins({"expect.0=first_eviction_s < 1d"})).met);
+    CHECK_FALSE(decided(logins({"keys.session.ttl=1h", "expect.0=first_eviction_s == never"})).met);
+}
+
+TEST_CASE("a killed server misses every condition, and solve finds the limit that it survives") {
+    const Document document = logins({"keys.session.ttl=1h", "server.maxmemory=0", "server.save=600 1"});
+    const Solution solution =
+        solve(document, {"machine.memory", Goal::least, "20mb", "200mb", {"oom_killed_s == never"}, 1}, {});
+    const Trial& answer = solution.trials.at(solution.answer.value());
+    CHECK(answer.key.amount > 3600 * 10 * 1000);
+    const Expectation short_of_it = solution.trials.at(solution.neighbour.value()).result.expectations.at(0);
+    CHECK(short_of_it.killed_s > 180);
+    CHECK_FALSE(decided(logins({"machine.memory=2mb"})).met);
+}
+
 TEST_CASE("a figure is shown in its condition's unit, on the right side of the bound") {
     CHECK(Condition("peak_used_memory < 200mb").spell(208e6) == "198mb");
     CHECK(Condition("peak_used_memory < 200mb").spell(209.7e6) == "199.99mb");

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "report/chart/outcomes.hpp"
 #include "report/chart/timeline.hpp"
@@ -40,9 +41,9 @@ std::vector<Measure> measures_of(const Solution& solution) {
 std::string spell_figure(const Measure& measure, const Result& result) {
     for (const Expectation& each : result.expectations) {
         const Condition condition(each.condition, result.scenario);
-        if (each.value && condition.figure().name() == measure.name) return condition.spell(*each.value);
+        if (condition.figure().name() == measure.name) return condition.spell(each.value);
     }
-    return "not reached";
+    broken_invariant("each measure has a condition");
 }
 
 std::string describe_trial(const Solution& solution, const Trial& trial) {
@@ -55,6 +56,9 @@ std::string describe_trial(const Solution& solution, const Trial& trial) {
     const std::vector<Expectation>& all = trial.result.expectations;
     if (const Figure longer_s = std::ranges::max(all, {}, &Expectation::run_on_to_s).run_on_to_s) {
         text += " when run on to " + spell_duration(from_seconds(*longer_s));
+    }
+    if (const Figure killed_s = std::ranges::max(all, {}, &Expectation::killed_s).killed_s) {
+        text += ", and the server is killed at " + humanize(*killed_s, Unit::seconds);
     }
     if (trial.standing == Standing::postponed) text += ", but only because the run ends too soon";
     if (trial.standing == Standing::undecided)
@@ -93,7 +97,8 @@ std::vector<std::string> explain(const Solution& solution) {
     const bool least = question.goal == Goal::least;
 
     std::vector<std::string> sentences{fmt::format("The {} {} that meets {} is {}.", least ? "least" : "greatest",
-                                                   question.path, in_words(question.conditions), answer.value),
+                                                   question.path == service_path ? "node type" : question.path,
+                                                   in_words(question.conditions), answer.value),
                                        fmt::format("At {}; it holds on {} {}.", describe_trial(solution, answer),
                                                    question.seeds, question.seeds == 1 ? "seed" : "seeds")};
     sentences.push_back(solution.neighbour
@@ -139,6 +144,10 @@ Table trial_table(const Solution& solution, bool exact) {
     return table;
 }
 
+Json value_json(const Question& question, const Trial& trial) {
+    return question.path == service_path ? Json(trial.value) : json_number(trial.key.amount);
+}
+
 chart::Chart scan_chart(const Solution& solution) {
     std::vector<const Trial*> scanned;
     for (const Trial& trial : solution.trials) {
@@ -178,7 +187,7 @@ std::string solution_text(const Solution& solution, const Subject& subject, cons
 std::string solution_json(const Solution& solution, const Subject& subject) {
     const Question& question = solution.question;
     const auto amount_of = [&](std::optional<std::size_t> trial) {
-        return trial ? json_number(solution.trials[*trial].key.amount) : Json();
+        return trial ? value_json(question, solution.trials[*trial]) : Json();
     };
     Json json{{"value", amount_of(solution.answer)},
               {"set", solution.answer ? Json(question.path + "=" + solution.trials[*solution.answer].value) : Json()}};
@@ -195,7 +204,7 @@ std::string solution_json(const Solution& solution, const Subject& subject) {
         Json figures;
         for (const Measure& measure : measures_of(solution))
             figures[measure.name] = json_number(measure.figure_of(trial.result));
-        json["trials"].push_back({{"value", json_number(trial.key.amount)},
+        json["trials"].push_back({{"value", value_json(question, trial)},
                                   {"seed", trial.result.scenario.seed},
                                   {"slowdown", trial.result.scenario.machine.slowdown},
                                   {"verdict", name_of(trial.standing)},

@@ -88,7 +88,7 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     if (const auto description = node.find("description")) scenario.description = description->text();
     if (const auto seed = node.find("seed")) scenario.seed = seed->whole(0, std::numeric_limits<std::uint64_t>::max());
     read_timing(node, scenario);
-    if (const auto server = node.find("server")) scenario.server = read_server(*server);
+    if (const auto server = node.find("server")) read_server(*server, scenario);
     if (const auto machine = node.find("machine")) scenario.machine = read_machine(*machine, folder);
     if (scenario.machine.memory != 0 && scenario.server.allocator == Allocator::libc) {
         node.at("machine").at("memory").fail("cannot be tested with the libc allocator, whose RSS is not predicted");

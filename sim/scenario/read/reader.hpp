@@ -15,7 +15,8 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder);
 
 // The parts of read_scenario(), in the order that it calls them.
 
-Settings read_server(const Node& node);
+/// Fills in the server and its service.
+void read_server(const Node& node, Scenario& scenario);
 Machine read_machine(const Node& node, const std::filesystem::path& folder);
 /// Without their TTL rules.
 std::vector<GroupSpec> read_groups(std::span<const Node> nodes, const Settings& server);

@@ -9,11 +9,11 @@
 namespace ttlsim {
 namespace {
 
-/// Applies the members of a "server" object, all but the version.
+/// Applies the members of a "server" object, all but the version and the service.
 std::vector<Change::Assignment> assign(const Node& server, Settings& settings) {
     std::vector<Change::Assignment> assignments;
     for (const Node& member : server.members()) {
-        if (member.name() == "version") continue;
+        if (member.name() == "version" || member.name() == "service") continue;
         member.parse([&](const std::string& value) {
             const Setting& setting = find_setting(member.name(), *settings.version);
             if (std::ranges::count(assignments, &setting, &Change::Assignment::setting) > 0) {
@@ -28,11 +28,17 @@ std::vector<Change::Assignment> assign(const Node& server, Settings& settings) {
 
 }  // namespace
 
-Settings read_server(const Node& node) {
-    if (!node.is_object()) return Settings(node.parse(find_version));
+void read_server(const Node& node, Scenario& scenario) {
+    Settings& settings = scenario.server;
+    if (!node.is_object()) {
+        settings = Settings(node.parse(find_version));
+        return;
+    }
+    if (const auto service = node.find("service")) scenario.service = service->parse(find_plan);
     const std::optional<Node> version = node.find("version");
-    const Settings defaults(version ? version->parse(find_version) : default_version());
-    Settings settings = defaults;
+    const Settings defaults =
+        default_settings(version ? version->parse(find_version) : default_version(), scenario.service);
+    settings = defaults;
     assign(node, settings);
 
     // A switch that is turned off in so many words is no slip: a sweep may be turning it.
@@ -55,11 +61,18 @@ Settings read_server(const Node& node) {
         node.fail("\"subscribers\" get no events without \"notify-keyspace-events\": \"Ex\"");
     }
     if (settings.replica_lag > limits::run) node.fail("\"replica-lag\" is longer than the longest run");
-    return settings;
+    if (scenario.service && settings.maxmemory > scenario.service->node.memory) {
+        node.at("maxmemory")
+            .fail(fmt::format("is more than the {} of {}; take a larger node type",
+                              humanize(static_cast<double>(scenario.service->node.memory), Unit::bytes),
+                              scenario.service->name()));
+    }
 }
 
 std::vector<Change::Assignment> read_server_change(const Node& node, Settings& settings) {
-    if (const auto version = node.find("version")) version->fail("cannot change while the server runs");
+    for (const char* fixed : {"version", "service"}) {
+        if (const auto member = node.find(fixed)) member->fail("cannot change while the server runs");
+    }
     std::vector<Change::Assignment> assignments = assign(node, settings);
     for (const auto& [setting, value] : assignments) {
         if (setting->changeable) continue;
