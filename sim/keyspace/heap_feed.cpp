@@ -47,6 +47,7 @@ void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys,
     constexpr std::int64_t most_keys = Heap::most_owners / 2;
     constexpr std::int64_t ample_keys = most_keys / 4;
     constexpr double most_room_a_byte = 50;
+    if (allocator_ == Allocator::libc) return;
     std::int64_t one_in =
         std::max(one_in_for(keys, most_keys), std::min<std::int64_t>(one_in_for(keys, ample_keys), 8));
     std::vector<Record> mixed;
@@ -102,17 +103,27 @@ void HeapFeed::replace(Record old, Record record, Rewrite what) {
     heap.write(record.position(), blocks);
 }
 
-void HeapFeed::erase(Record record) {
+/// Freeing a block writes nothing into it, so a value's pages stay shared.
+Allocations HeapFeed::written_by_removal(Record record, const DeadLedger& ledger) const {
+    const Allocations blocks = blocks_of(record);
+    // Where the server does not write the object, the next command's arguments take its slot.
+    const bool writes_object = version_.removal_writes_object || !ledger.is_dead(record.deadline());
+    Allocations written;
+    if (writes_object) written.push_back(blocks.front());
+    if (has_ttl_field(version_.layout)) return written;
+
+    // Unlinking an entry writes the one before it in its chain, unless a sweep has taken that already.
+    constexpr double chained_in_either_table = 0.5;
+    const double keys = std::max(1.0, static_cast<double>(heap.owners() * heap.one_in()));
+    const double live_share = 1 - static_cast<double>(ledger.total().dead.keys) / keys;
+    const double draw = std::ldexp(static_cast<double>(scramble(record.position())), -64);
+    if (version_.removal_writes_object || draw < chained_in_either_table * live_share) written.push_back(blocks.back());
+    return written;
+}
+
+void HeapFeed::erase(Record record, const DeadLedger& ledger) {
     if (heap.is_shared()) {
-        // Freeing writes nothing into a block, but unlinking an entry writes the one before it in its chain.
-        constexpr double usual_load = 0.75;
-        const Allocations blocks = blocks_of(record);
-        Allocations written;
-        if (version_.removal_writes_object) written.push_back(blocks.front());
-        const double draw = std::ldexp(static_cast<double>(scramble(record.position())), -64);
-        if (!has_ttl_field(version_.layout) && draw < chained_share(usual_load))
-            written.push_back({blocks.back().bytes, 2});
-        heap.write(record.position(), written);
+        heap.write(record.position(), written_by_removal(record, ledger));
         write_table(KeySet::all_keys, record);
         write_table(KeySet::ttl_keys, record);
     }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "command/preload.hpp"
+#include "keyspace/dead_ledger.hpp"
 #include "keyspace/key_walk.hpp"
 #include "keyspace/record.hpp"
 #include "keyspace/version.hpp"
@@ -29,7 +30,7 @@ public:
     // Only for keys that the heap samples.
     void insert(Record record);
     void replace(Record old, Record record, Rewrite what);
-    void erase(Record record);
+    void erase(Record record, const DeadLedger& ledger);
 
     /// A child now shares the pages, or has gone. Of the bytes outside the heap, `tables` are the main and the expires
     /// tables', and the rest of `keys` the bulky collections'.
@@ -46,6 +47,7 @@ private:
     };
 
     [[nodiscard]] Allocations blocks_of(Record record) const;
+    [[nodiscard]] Allocations written_by_removal(Record record, const DeadLedger& ledger) const;
     void write_table(KeySet table, Record record);
 
     const Version& version_;

@@ -23,8 +23,8 @@ void Keyspace::set_forked(bool forked) {
     tables_.forked = forked;
     std::array<Bytes, 2> tables{};
     for (const Database* database : in_use_) {
-        tables[0] += database->tables(KeySet::all_keys).bytes();
-        tables[1] += database->tables(KeySet::ttl_keys).bytes();
+        tables[0] += database->tables(KeySet::all_keys).bucket_bytes_in_use();
+        tables[1] += database->tables(KeySet::ttl_keys).bucket_bytes_in_use();
     }
     feed_.share(forked, tables, memory.of(Account::keys));
 }

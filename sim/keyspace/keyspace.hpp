@@ -95,7 +95,7 @@ public:
 
     /// For keys that their database erases: this for each, and count_out() for all that are alike.
     void release_blocks(Record record) {
-        if (heap().samples(record.position())) feed_.erase(record);
+        if (heap().samples(record.position())) feed_.erase(record, ledger);
     }
 
     void count_out(GroupId group, Deadline deadline, KeysAndBytes amount) {

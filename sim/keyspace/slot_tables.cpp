@@ -33,9 +33,9 @@ void SlotTables::preload(Slot slot, std::int64_t keys) {
     update(slot, [&](TableModel& table) { table.preload(keys, *context_); });
 }
 
-Bytes SlotTables::bytes() const {
+Bytes SlotTables::bucket_bytes_in_use() const {
     Bytes bytes = 0;
-    for (const TableModel& table : tables_) bytes += table.bytes();
+    for (const TableModel& table : tables_) bytes += table.bucket_bytes_in_use(rules());
     return bytes;
 }
 

@@ -38,7 +38,7 @@ public:
 
     [[nodiscard]] std::int64_t size() const { return size_; }
     [[nodiscard]] const TableRules& rules() const { return context_->rules; }
-    [[nodiscard]] Bytes bytes() const;
+    [[nodiscard]] Bytes bucket_bytes_in_use() const;
     [[nodiscard]] bool rehashing() const { return rehashing_count_ != 0; }
     [[nodiscard]] const TableModel& operator[](Slot slot) const { return tables_[slot]; }
     /// The first slot with keys at or after `slot`, or Marks::none.

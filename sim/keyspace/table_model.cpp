@@ -100,6 +100,11 @@ bool TableModel::resize_due(const TableRules& rules) const {
     return !rehashing() && (size_ <= shrinks_at(rules) || (rules.resizes_eagerly && size_ > capacity(rules)));
 }
 
+Bytes TableModel::bucket_bytes_in_use(const TableRules& rules) const {
+    if (seven_slots(rules)) return bytes_;
+    return (current_.buckets + (rehashing() ? std::llround(old_buckets_left()) : 0)) * bucket_bytes(rules);
+}
+
 std::int64_t TableModel::capacity(const TableRules& rules) const {
     return current_.buckets * (seven_slots(rules) ? 7 : 1);
 }

@@ -60,7 +60,8 @@ public:
     void release(TableContext& context);
 
     [[nodiscard]] std::int64_t size() const { return size_; }
-    [[nodiscard]] Bytes bytes() const { return bytes_; }
+    /// The buckets that hold its keys, which a change to one writes.
+    [[nodiscard]] Bytes bucket_bytes_in_use(const TableRules& rules) const;
     [[nodiscard]] bool rehashing() const { return old_.buckets != 0; }
     [[nodiscard]] bool resize_due(const TableRules& rules) const;
 

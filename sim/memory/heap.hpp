@@ -29,6 +29,7 @@ public:
     /// Those whose low bits, from the second up, are all ones.
     [[nodiscard]] bool samples(Owner owner) const { return (~owner & sample_mask_) == 0; }
     [[nodiscard]] std::int64_t one_in() const { return one_in_; }
+    [[nodiscard]] std::int64_t owners() const { return std::ssize(owners_); }
     /// Before the first block. The sample does not halve until the loading has ended.
     void start_at(std::int64_t one_in, std::size_t owners);
 

@@ -31,8 +31,8 @@ Machine reference() {
                       .evict_sample = 200,
                       .rehash_key = 300,
                       .rehash_bucket = 1.2,
-                      .defrag_block = 250,
-                      .defrag_move = 250},
+                      .defrag_block = 310,
+                      .defrag_move = 310},
             .growth = {{30'000, 0.48}, {1'000'000, 1}, {5'000'000, 1.49}, {50'000'000, 1.88}},
             .fitted_to = "recordings of a two-core virtual machine"};
 }

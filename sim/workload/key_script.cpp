@@ -79,6 +79,14 @@ void KeyScript::plan(std::size_t count) {
     group_.locate(requests);
 }
 
+/// A client that loads a group in order must not put the popular keys side by side in memory. Preloaded keys are mixed
+/// anyway, and their past goes by their index.
+inline std::uint64_t KeyScript::scattered(std::uint64_t rank, std::uint64_t count) const {
+    // A prime, so that no two ranks meet unless it divides the count.
+    constexpr std::uint64_t stride = 161'803'393;
+    return group_.spec().preloaded || count % stride == 0 ? rank : rank * stride % count;
+}
+
 inline std::uint64_t KeyScript::pick(bool makes_key) {
     const std::optional<std::uint64_t>& fixed_count = group_.spec().count;
     if (makes_key && !fixed_count) return group_.made++;
@@ -86,7 +94,8 @@ inline std::uint64_t KeyScript::pick(bool makes_key) {
     switch (spec().pick.kind) {
         case Pick::Kind::uniform: return key_draws_.below(count);
         // In an endless group, the newest keys are the popular ones.
-        case Pick::Kind::zipf: return fixed_count ? pick_by_zipf(count) : count - 1 - pick_by_zipf(count);
+        case Pick::Kind::zipf:
+            return fixed_count ? scattered(pick_by_zipf(count), count) : count - 1 - pick_by_zipf(count);
         default:
             // A follower of an endless group waits at its newest key.
             if (next_in_sequence_ >= count) next_in_sequence_ = fixed_count ? 0 : count - 1;

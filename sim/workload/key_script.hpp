@@ -19,6 +19,7 @@ public:
 private:
     void plan(std::size_t count);
     std::uint64_t pick(bool makes_key);
+    [[nodiscard]] std::uint64_t scattered(std::uint64_t rank, std::uint64_t count) const;
     std::uint64_t pick_by_zipf(std::uint64_t count);
 
     KeyGroup& group_;
