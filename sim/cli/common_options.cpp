@@ -15,6 +15,7 @@ namespace ttlsim {
 
 void apply_settings(Document& document, const Arguments& arguments) {
     for (const std::string& assignment : arguments.all("set")) document.set(assignment);
+    for (const std::string& one_in : arguments.all("one-in")) document.set("one_in", one_in);
     if (const auto seed = arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max())) {
         document.set("seed", std::to_string(*seed));
     }

@@ -16,6 +16,8 @@ inline constexpr Subcommand::Operands scenario_operand{"SCENARIO", 1, 1};
 
 inline constexpr Option set_option{"set", "PATH=VALUE", "change the scenario, as in server.hz=100", true};
 inline constexpr Option seed_option{"seed", "N", "use this seed in place of the scenario's"};
+inline constexpr Option one_in_option{
+    "one-in", "N", "simulate one key in N, a power of two; 1 is the whole run, and auto the default"};
 inline constexpr Option jobs_option{"jobs", "N", "runs at once; by default, one a core", false, 'j'};
 inline constexpr Option plot_option{"plot", "FILE", "draw a chart (.svg) or write a report (.html)"};
 
@@ -23,10 +25,10 @@ constexpr Option output_option(std::string_view help) {
     return {"output", "FILE", help, false, 'o'};
 }
 
-/// Applies --set and --seed.
+/// Applies --set, --seed and --one-in.
 void apply_settings(Document& document, const Arguments& arguments);
 
-/// The first operand, with --set and --seed applied.
+/// The first operand, with --set, --seed and --one-in applied.
 Document load_scenario(const Arguments& arguments);
 
 /// Reads the document and checks its conditions, so that all that is wrong with it shows before a run.

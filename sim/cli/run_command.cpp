@@ -19,6 +19,7 @@ namespace ttlsim {
 namespace {
 
 constexpr std::uint64_t most_seeds = 1000;
+constexpr double long_run_s = 10;
 
 /// An option that stands for a --set.
 struct Shortcut {
@@ -74,11 +75,16 @@ std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, 
         const std::int64_t samples = *scenario.duration / *scenario.sample_every * static_cast<std::int64_t>(seeds);
         require_memory(samples * per_sample, "keeping the series", "raise sample_every, or use fewer seeds");
     }
+    if (const double run_s = estimate_seconds(scenario); run_s > long_run_s) {
+        print_note(fmt::format(
+            "this run will take about {}{}", humanize(run_s * static_cast<double>(seeds), Unit::seconds),
+            scenario.one_in ? "" : ", since a smaller sample could mislead; --one-in N takes one all the same"));
+    }
     ProgressBar bar("simulating");
     const Workers team = workers(arguments, bar);
     if (seeds > 1) return simulate_all(with_seeds(scenario, seeds), team);
     std::vector<Result> runs;
-    runs.push_back(simulate_and_decide(scenario, team.progress));
+    runs.push_back(simulate_and_decide(scenario, team));
     return runs;
 }
 
@@ -137,6 +143,7 @@ Subcommand run_command() {
                     {"value-bytes", "SIZE", "with --keys: the length of a value; 100 by default"},
                     {"jitter", "TIME", "with --keys: delay each deadline by up to this much"},
                     seed_option,
+                    one_in_option,
                     {"seeds", "N", "run N seeds, counting up from the first, and give the median and range"},
                     jobs_option,
                     {"expect", "CONDITION", "a condition to meet, such as 'refused_writes == 0'", true},

@@ -50,7 +50,7 @@ Scenario scenario_for(const ServerBinary& binary, Document document, std::option
     document.set("server.version", version.name);
     document.set("server.allocator", binary.allocator_name());
     const Scenario asked = checked_scenario(document);
-    StandIn stand_in = stand_in_for(scale ? share(asked, *scale) : asked);
+    StandIn stand_in = stand_in_for(scale ? smaller_copy(asked, *scale) : asked);
     for (const std::string& note : stand_in.notes) print_note("for this run, " + note);
     return with_poller(std::move(stand_in.scenario));
 }

@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "live/sample_value.hpp"
+#include "scenario/share.hpp"
 #include "workload/sizes.hpp"
 
 namespace ttlsim {
@@ -46,6 +47,12 @@ StandIn stand_in_for(Scenario scenario) {
             fmt::format("a real server is driven with at most {} groups and {} clients", most_groups, most_clients));
     }
     std::vector<std::string> notes;
+    if (!scenario.shards.empty()) {
+        notes.push_back(fmt::format("node {} stands for the cluster", scenario.shards.front().name));
+        scenario = smaller_copy(nodes_of(scenario).front(), 1);
+        for (GroupSpec& group : scenario.keys) group.shards.clear();
+    }
+    scenario.one_in = 1;
     Settings& server = scenario.server;
     const auto replace = [&]<typename Value>(Value& setting, Value value, std::string_view note) {
         if (std::exchange(setting, value) != value) notes.emplace_back(note);

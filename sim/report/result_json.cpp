@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/release.hpp"
+#include "run/cluster.hpp"
+#include "scenario/limits.hpp"
 #include "scenario/read/reader.hpp"
 #include "scenario/writer.hpp"
 
@@ -63,6 +65,34 @@ std::vector<Window> read_windows(const std::vector<Node>& items) {
     return windows;
 }
 
+Json nodes_json(const Result& result) {
+    Json json = Json::object();
+    for (const NodeResult& node : result.nodes) {
+        Json entry{{"summary", summary_json(node.summary)}};
+        if (result.one_in != 1) entry["errors"] = summary_json(node.errors);
+        append_member(json, node.name, std::move(entry));
+    }
+    return json;
+}
+
+std::vector<Node> members_of(const Node& owner, std::string_view name) {
+    const std::optional<Node> object = owner.find(name);
+    return object ? object->members() : std::vector<Node>{};
+}
+
+void read_sampling(const Node& node, Result& result) {
+    if (const auto one_in = node.find("one_in"))
+        result.one_in = static_cast<std::uint32_t>(one_in->whole(1, limits::one_in));
+    if (const auto errors = node.find("errors")) result.errors.summary = read_summary(*errors);
+    if (const auto keys = node.find("key_errors")) result.errors.keys = read_named(*keys, group_fields());
+    if (const auto clients = node.find("client_errors")) result.errors.clients = read_named(*clients, client_fields());
+    if (const auto series = node.find("series_errors")) {
+        result.errors.series = read_series(*series);
+        if (result.errors.series.t_s != result.series.t_s) series->fail("must have the times of \"series\"");
+    }
+    for (const Node& figure : members_of(node, "unresolved")) result.unresolved.emplace(figure.name(), figure.text());
+}
+
 }  // namespace
 
 Json result_json(const Result& result) {
@@ -75,7 +105,15 @@ Json result_json(const Result& result) {
     }
     Json json{{"format", file_format}, {"ttlsim", release()}};
     append_member(json, "scenario", scenario_json(result.scenario));
+    append_member(json, "one_in", result.one_in);
     append_member(json, "summary", summary_json(result.summary));
+    if (result.one_in != 1) append_member(json, "errors", summary_json(result.errors.summary));
+    if (result.one_in != 1) append_member(json, "unresolved", result.unresolved);
+    if (!result.nodes.empty()) {
+        const NodeResult* first = first_to_fill(result);
+        append_member(json, "nodes", nodes_json(result));
+        append_member(json, "first_to_fill", first != nullptr ? Json(first->name) : Json());
+    }
     append_member(json, "keys", named_json(result.keys, group_fields()));
     append_member(json, "clients", named_json(result.clients, client_fields()));
     append_member(json, "expectations", std::move(expectations));
@@ -84,6 +122,10 @@ Json result_json(const Result& result) {
     append_member(json, "deadline_windows", windows_json(result.deadline_windows));
     append_member(json, "refusal_windows", windows_json(result.refusal_windows));
     append_member(json, "series", series_json(result.series));
+    if (result.one_in == 1) return json;
+    append_member(json, "key_errors", named_json(result.errors.keys, group_fields()));
+    append_member(json, "client_errors", named_json(result.errors.clients, client_fields()));
+    append_member(json, "series_errors", series_json(result.errors.series));
     return json;
 }
 
@@ -135,6 +177,12 @@ Result read_result(const Node& node) {
     result.deadline_windows = read_windows(items_of(node, "deadline_windows"));
     result.refusal_windows = read_windows(items_of(node, "refusal_windows"));
     if (const auto series = node.find("series")) result.series = read_series(*series);
+    for (const Node& shard : members_of(node, "nodes")) {
+        const std::optional<Node> errors = shard.find("errors");
+        result.nodes.push_back(
+            {std::string(shard.name()), read_summary(shard.at("summary")), errors ? read_summary(*errors) : Summary{}});
+    }
+    read_sampling(node, result);
     return result;
 }
 

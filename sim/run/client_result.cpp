@@ -26,4 +26,21 @@ Figure first_refusal_s(std::span<const Client> clients) {
     return first == never ? Figure() : Figure(to_seconds(first));
 }
 
+void correct_for_hot_keys(Result& result, std::span<const Client> clients) {
+    Summary& summary = result.summary;
+    const double hits = *summary.hits;
+    const double reads = hits + *summary.misses;
+    for (std::size_t index = 0; index < clients.size(); ++index) {
+        const Script::Shortfall shortfall = clients[index].shortfall();
+        ClientResult& client = result.clients[index];
+        const double more_hits = std::max(-*client.hits, std::round(shortfall.reads));
+        for (Figure* figure : {&client.hits, &summary.hits}) **figure += more_hits;
+        for (Figure* figure : {&client.commands, &summary.commands}) **figure += std::round(shortfall.commands);
+    }
+    if (hits == 0 || summary.hits == hits) return;
+    for (double& so_far : result.series.keyspace_hits) so_far = std::round(so_far * *summary.hits / hits);
+    if (summary.hit_rate)
+        summary.hit_rate = std::max(0.0, 1 - (1 - *summary.hit_rate) * reads / (*summary.hits + *summary.misses));
+}
+
 }  // namespace ttlsim

@@ -11,6 +11,10 @@ ClientResult client_result(const Client& client);
 /// When a write of one of the clients was first refused.
 Figure first_refusal_s(std::span<const Client> clients);
 
+/// A sample of a trace has too many reads or too few, by whether it holds the hottest keys. The difference is put down
+/// to hits, as SHARDS does (Waldspurger and others, 2015).
+void correct_for_hot_keys(Result& result, std::span<const Client> clients);
+
 /// None if there was no read.
 inline Figure hit_rate(double hits, double misses) {
     return hits + misses > 0 ? Figure(hits / (hits + misses)) : Figure();

@@ -72,46 +72,59 @@ bool holds(double value, Comparison comparison, double bound) {
     broken_invariant("every comparison has a meaning");
 }
 
-template <typename Owner>
-auto finder(std::vector<Owner> Result::*owners, std::string name, Figure Owner::*member) {
-    return [owners, name = std::move(name), member](const Result& result) {
-        const auto owner = std::ranges::find(result.*owners, name, &Owner::name);
-        return owner == (result.*owners).end() ? Figure{} : (*owner).*member;
+/// Finds a figure of the one among `owners_of(result)` that has this name.
+template <typename OwnersOf, typename FigureOf>
+auto finder(OwnersOf owners_of, std::string name, FigureOf figure_of) {
+    return [=, name = std::move(name)](const Result& result) -> Figure {
+        for (const auto& owner : std::invoke(owners_of, result)) {
+            if (owner.name == name) return std::invoke(figure_of, owner);
+        }
+        return std::nullopt;
     };
 }
 
 }  // namespace
 
-FigureName::FigureName(std::string_view name) : name_(name) {
-    const std::size_t first_dot = name.find('.');
-    const std::size_t last_dot = name.rfind('.');
-    if (first_dot == last_dot) {
-        const auto& field = find_named(summary_fields(), name.substr(name.starts_with("summary.") ? 8 : 0), "figure");
+FigureName::FigureName(std::string_view name) : name_(name.substr(name.starts_with("summary.") ? 8 : 0)) {
+    const std::size_t first_dot = name_.find('.');
+    const std::size_t last_dot = name_.rfind('.');
+    const std::string section = first_dot == last_dot ? "" : name_.substr(0, first_dot);
+    if (!section.empty()) owner_ = name_.substr(first_dot + 1, last_dot - first_dot - 1);
+    const std::string figure = section.empty() ? name_ : name_.substr(last_dot + 1);
+    if (section.empty() || section == "nodes") {
+        const auto& field = find_named(summary_fields(), figure, "figure");
         unit_ = field.unit;
         may_be_never_ = field.total == Total::least && unit_ == Unit::seconds;
-        find_ = [member = field.member](const Result& result) { return result.summary.*member; };
-        return;
-    }
-    const std::string_view section = name.substr(0, first_dot);
-    owner_ = name.substr(first_dot + 1, last_dot - first_dot - 1);
-    const std::string_view figure = name.substr(last_dot + 1);
-    if (section == "keys") {
+        const auto member = field.member;
+        find_ = [member](const Result& result) { return result.summary.*member; };
+        find_error_ = [member](const Result& result) { return result.errors.summary.*member; };
+        if (section.empty()) return;
+        find_ = finder(&Result::nodes, owner_, [member](const NodeResult& node) { return node.summary.*member; });
+        find_error_ = finder(&Result::nodes, owner_, [member](const NodeResult& node) { return node.errors.*member; });
+    } else if (section == "keys") {
         const auto& field = find_named(group_fields(), figure, "figure");
         unit_ = field.unit;
         find_ = finder(&Result::keys, owner_, field.member);
+        find_error_ = finder(
+            [](const Result& result) -> auto& { return result.errors.keys; }, owner_, field.member);
     } else if (section == "clients") {
         const auto& field = find_named(client_fields(), figure, "figure");
         unit_ = field.unit;
         find_ = finder(&Result::clients, owner_, field.member);
+        find_error_ = finder(
+            [](const Result& result) -> auto& { return result.errors.clients; }, owner_, field.member);
     } else {
-        throw InputError(
-            fmt::format("unknown figure \"{}\"; write FIGURE, keys.GROUP.FIGURE or clients.NAME.FIGURE", name));
+        throw InputError(fmt::format(
+            "unknown figure \"{}\"; write FIGURE, keys.GROUP.FIGURE, clients.NAME.FIGURE or nodes.NAME.FIGURE", name));
     }
 }
 
 FigureName::FigureName(std::string_view name, const Scenario& scenario) : FigureName(name) {
     if (name.starts_with("keys.")) find_named(scenario.keys, owner_, "group");
     if (name.starts_with("clients.")) find_named(scenario.clients, owner_, "client");
+    if (name.starts_with("nodes.") && scenario.shards.empty())
+        throw InputError("there are no nodes without server.shards");
+    if (name.starts_with("nodes.")) find_named(scenario.shards, owner_, "node");
 }
 
 Condition::Condition(std::string_view text, const Scenario& scenario) : Condition(text) {

@@ -9,7 +9,8 @@
 
 namespace ttlsim {
 
-/// One figure of a result, by name: "drain_s", "keys.rollups.still_dead" or "clients.writer.refused".
+/// One figure of a result, by name: "drain_s", "keys.rollups.still_dead", "clients.writer.refused" or
+/// "nodes.1.peak_rss".
 class FigureName {
 public:
     /// Throws InputError, with the nearest name, if no result has such a figure.
@@ -18,6 +19,8 @@ public:
     FigureName(std::string_view name, const Scenario& scenario);
 
     [[nodiscard]] Figure in(const Result& result) const { return find_(result); }
+    /// Its likely error in a sample; else none.
+    [[nodiscard]] Figure error_in(const Result& result) const { return find_error_(result); }
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] const std::string& owner() const { return owner_; }
     /// Whether it is when something first happened, so that null means never.
@@ -26,10 +29,11 @@ public:
 
 private:
     std::string name_;
-    std::string owner_;  ///< the group or the client
+    std::string owner_;  ///< the group, the client or the node
     Unit unit_ = Unit::count;
     bool may_be_never_ = false;
     std::function<Figure(const Result&)> find_;
+    std::function<Figure(const Result&)> find_error_;
 };
 
 /// FIGURE OP VALUE, such as "peak_dead_bytes < 200mb".

@@ -10,8 +10,7 @@
 namespace ttlsim {
 namespace {
 
-/// Commands and ticks in a run of a few seconds.
-constexpr double most_events = 30e6;
+constexpr double longest_sequel_s = 10;
 
 /// A tally of routine work grows with any run, so a condition on one speaks of the run's own length.
 bool is_routine_tally(std::string_view figure) {
@@ -27,19 +26,20 @@ bool is_routine_tally(std::string_view figure) {
 std::optional<Duration> next_duration(const Result& result) {
     const std::optional<Unsettled> doubt = unsettled(result);
     if (!doubt || !doubt->deciding || doubt->deciding == result.scenario.duration) return std::nullopt;
-    const double commands_a_second = result.summary.commands.value_or(0) / to_seconds(*result.scenario.duration);
-    const double events = (commands_a_second + result.scenario.server.hz) * to_seconds(*doubt->deciding);
-    return events <= most_events ? doubt->deciding : std::nullopt;
+    Scenario longer = result.scenario;
+    longer.duration = doubt->deciding;
+    return estimate_seconds(longer) <= longest_sequel_s ? doubt->deciding : std::nullopt;
 }
 
-Sequel run_on(const Result& result, const Progress& progress) {
+Sequel run_on(const Result& result, Workers workers) {
+    if (workers.progress) workers.progress = [progress = workers.progress](double /*share*/) { progress(1); };
     Sequel sequel;
     for (int count = 0; count < most_sequels; ++count) {
         Scenario scenario = result.scenario;
         scenario.duration = next_duration(sequel.longer ? *sequel.longer : result);
         if (!scenario.duration) break;
         scenario.sample_every.reset();
-        sequel.longer = simulate(scenario, progress ? [&](double /*share*/) { progress(1); } : Progress{});
+        sequel.longer = simulate(scenario, workers);
     }
     sequel.doubt = unsettled(sequel.longer ? *sequel.longer : result);
     return sequel;
@@ -50,14 +50,14 @@ std::string describe(const Unsettled& doubt) {
     return fmt::format("{}; a duration of {} would decide it", doubt.cause, spell_duration(*doubt.deciding));
 }
 
-Result simulate_and_decide(const Scenario& scenario, const Progress& progress) {
-    Result result = simulate(scenario, progress);
+Result simulate_and_decide(const Scenario& scenario, const Workers& workers) {
+    Result result = simulate(scenario, workers);
     const auto may_yet_fail = [&](const Expectation& expectation) {
         return expectation.met && !is_routine_tally(Condition(expectation.condition, scenario).figure().name());
     };
     if (std::ranges::none_of(result.expectations, may_yet_fail)) return result;
 
-    const Sequel sequel = run_on(result, progress);
+    const Sequel sequel = run_on(result, workers);
     for (Expectation& expectation : result.expectations) {
         if (!may_yet_fail(expectation)) continue;
         if (sequel.longer) {

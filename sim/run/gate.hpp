@@ -20,14 +20,14 @@ inline constexpr int most_sequels = 8;
 /// dear, which follows from the scenario and never from the clock.
 std::optional<Duration> next_duration(const Result& result);
 
-/// Runs the result's scenario for each next_duration(). `progress` is called only so that it may throw.
-Sequel run_on(const Result& result, const Progress& progress = {});
+/// Runs the result's scenario for each next_duration(). Progress is reported only so that it may throw.
+Sequel run_on(const Result& result, Workers workers = {});
 
 /// The doubt in a clause, with what would lift it.
 std::string describe(const Unsettled& doubt);
 
 /// simulate(), but a condition counts as met only if it still holds once memory has settled. The figures stay those
 /// of the run that was asked for.
-Result simulate_and_decide(const Scenario& scenario, const Progress& progress = {});
+Result simulate_and_decide(const Scenario& scenario, const Workers& workers = {});
 
 }  // namespace ttlsim

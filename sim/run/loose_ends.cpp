@@ -72,7 +72,7 @@ std::vector<std::string> loose_ends(const Scenario& scenario, const Server& serv
     }
     if (const std::int64_t dead = ledger.total().dead.keys; dead != 0 && !in_steady_churn(server, end)) {
         warnings.push_back(fmt::format("The run ended inside a drain, with {} dead keys left.",
-                                       humanize(static_cast<double>(dead), Unit::count)));
+                                       humanize(static_cast<double>(dead * server.state().one_in), Unit::count)));
     } else if (dead == 0 && ledger.total().last_removal > server.now()) {
         warnings.emplace_back("The run ended inside a drain, with values still being freed in the background.");
     }

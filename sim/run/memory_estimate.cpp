@@ -1,7 +1,9 @@
+#include "run/memory_estimate.hpp"
+
 #include <algorithm>
 #include <cmath>
 
-#include "run/run.hpp"
+#include "run/result.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/relevance.hpp"
 #include "workload/ttl_drawer.hpp"
@@ -103,7 +105,7 @@ std::vector<double> keys_held(const Scenario& scenario) {
 
 }  // namespace
 
-Bytes estimate_memory(const Scenario& scenario) {
+Bytes least_memory(const Scenario& scenario) {
     const double length_ms = to_milliseconds(scenario.duration.value_or(open_run_cap));
     double bytes = 0;
     for (const double keys : keys_held(scenario)) bytes += keys * bytes_per_stored_key;

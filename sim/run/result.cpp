@@ -14,7 +14,8 @@ namespace ttlsim {
 std::span<const Field<Summary>> summary_fields() {
     using Owner = Summary;
     static constexpr auto fields = std::to_array<Field<Owner>>({
-        TTLSIM_FIELD(drain_s, seconds, "from the last deadline that passed until dead keys and their memory were gone"),
+        TTLSIM_FIELD_AS(drain_s, seconds, wait, most,
+                        "from the last deadline that passed until dead keys and their memory were gone"),
         TTLSIM_FIELD(duration_s, seconds, "length of the run"),
         TTLSIM_FIELD(last_deadline_s, seconds, "the last deadline that passed"),
         TTLSIM_FIELD(peak_used_memory, bytes, "highest used_memory"),
@@ -24,7 +25,8 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(mean_dead_bytes, bytes, "memory held by dead keys, averaged over time"),
         TTLSIM_FIELD(mean_dead_share, share, "dead keys as a share of dbsize, averaged over time"),
         TTLSIM_FIELD(still_dead, count, "dead keys at the end"),
-        TTLSIM_FIELD(reclaim_lag_p99_s, seconds, "99% of the keys that died were gone this long after their deadline"),
+        TTLSIM_FIELD_AS(reclaim_lag_p99_s, seconds, wait, most,
+                        "99% of the keys that died were gone this long after their deadline"),
         TTLSIM_FIELD(commands, count, "commands served, refused ones included"),
         TTLSIM_FIELD(refused_writes, count, "writes that got the OOM error"),
         TTLSIM_FIELD_AS(first_refusal_s, seconds, same, least, "when the first of them did"),
@@ -44,13 +46,14 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(limited_by_budget_s, seconds, "time that dead keys waited because the cycle ran out of time"),
         TTLSIM_FIELD(limited_by_sample_s, seconds, "time that they waited because its sample held too few of them"),
         TTLSIM_FIELD(limited_by_stall_s, seconds, "time that they waited because it skipped a sparse table"),
-        TTLSIM_FIELD(notify_delay_p50_s, seconds, "median delay of the expired notification after the deadline"),
-        TTLSIM_FIELD(notify_delay_p99_s, seconds, "its 99th percentile"),
-        TTLSIM_FIELD(notify_delay_max_s, seconds, "its maximum"),
+        TTLSIM_FIELD_AS(notify_delay_p50_s, seconds, wait, most,
+                        "median delay of the expired notification after the deadline"),
+        TTLSIM_FIELD_AS(notify_delay_p99_s, seconds, wait, most, "its 99th percentile"),
+        TTLSIM_FIELD_AS(notify_delay_max_s, seconds, wait, most, "its maximum"),
         TTLSIM_FIELD(notify_never, count, "keys that died with no such notification: evicted, or still dead"),
         TTLSIM_FIELD(replication_bytes, bytes, "DEL and UNLINK for reclaimed keys, sent to all replicas"),
         TTLSIM_FIELD(aof_bytes, bytes, "the same, appended to the AOF"),
-        TTLSIM_FIELD(replica_drain_s, seconds, "drain_s as a replica sees it"),
+        TTLSIM_FIELD_AS(replica_drain_s, seconds, wait, most, "drain_s as a replica sees it"),
         TTLSIM_FIELD(replica_peak_dead_bytes, bytes, "most memory held by dead keys on a replica"),
         TTLSIM_FIELD(peak_rss, bytes, "most resident memory (RSS)"),
         TTLSIM_FIELD(final_rss, bytes, "RSS at the end"),
@@ -82,7 +85,8 @@ std::span<const Field<Summary>> summary_fields() {
 std::span<const Field<GroupResult>> group_fields() {
     using Owner = GroupResult;
     static constexpr auto fields = std::to_array<Field<Owner>>({
-        TTLSIM_FIELD(drain_s, seconds, "from the group's last deadline until none of its dead keys was left"),
+        TTLSIM_FIELD_AS(drain_s, seconds, wait, most,
+                        "from the group's last deadline until none of its dead keys was left"),
         TTLSIM_FIELD(peak_dead_bytes, bytes, "most memory held by its dead keys"),
         TTLSIM_FIELD(still_dead, count, "its dead keys at the end"),
         TTLSIM_FIELD(expired, count, "its keys that expired, lazily or actively"),
@@ -112,6 +116,7 @@ std::span<const Field<Series, Series::Column>> series_fields() {
     static constexpr auto fields = std::to_array<Field<Owner, Series::Column>>({
         TTLSIM_FIELD(t_s, seconds, "time since the start of the run"),
         TTLSIM_FIELD(dbsize, count, "keys in all databases, dead ones included"),
+        TTLSIM_FIELD(expires, count, "those with a TTL"),
         TTLSIM_FIELD(used_memory, bytes, "as in INFO; not RSS"),
         TTLSIM_FIELD(refused_writes, count, "writes refused so far"),
         TTLSIM_FIELD(dead_keys, count, "keys past their deadline"),

@@ -48,7 +48,7 @@ struct ClientResult {
 struct Series {
     using Column = std::vector<double>;
 
-    Column t_s, dbsize, used_memory, refused_writes, dead_keys, dead_bytes, table_bytes, maxmemory;
+    Column t_s, dbsize, expires, used_memory, refused_writes, dead_keys, dead_bytes, table_bytes, maxmemory;
     Column expired_keys, evicted_keys, evicted_live, keyspace_hits, keyspace_misses;
     Column expire_cycle_cpu_milliseconds, expired_time_cap_reached_count, expired_stale_perc;
     Column replica_dead_keys, used_memory_rss, cow_bytes, footprint;
@@ -67,6 +67,14 @@ struct Expectation {
 struct Window {
     double from_s = 0;
     double to_s = 0;
+};
+
+/// How far each figure of a sample may be from that of a whole run, 95 times in 100.
+struct Errors {
+    Summary summary;
+    std::vector<GroupResult> keys;
+    std::vector<ClientResult> clients;
+    Series series;
 };
 
 /// One primary of a cluster.
@@ -90,11 +98,7 @@ struct Result {
     std::vector<NodeResult> nodes;  ///< of a cluster, for which all else is the total
 
     std::uint32_t one_in = 1;  ///< one key in this many was simulated
-    /// Of a sample: how far each figure may be from that of a whole run, 95 times in 100.
-    Summary errors;
-    std::vector<GroupResult> key_errors;
-    std::vector<ClientResult> client_errors;
-    Series series_errors;
+    Errors errors;             ///< of a sample
     /// The figures that a sample leaves null although a whole run might give them, by their names in a condition, and
     /// why.
     std::map<std::string, std::string> unresolved;
@@ -104,6 +108,7 @@ struct Result {
 enum class Scaling : std::uint8_t {
     amount,  ///< N: it counts keys, commands or their bytes
     pause,   ///< 1 / N: it is a stretch of the server's work, which the sample made longer
+    wait,  ///< 1, but it is a wait for the expiry cycle, which means nothing if it lasts only a few of the longer ticks
     same,
 };
 

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <functional>
-
 #include "run/result.hpp"
+#include "run/sample_size.hpp"
+#include "run/side_by_side.hpp"
 
 namespace ttlsim {
 
-/// Called often, with a guess at the share of the run that is done. It may throw, to abandon the run.
-using Progress = std::function<void(double share_done)>;
-
-/// Runs a valid scenario and judges its expectations. Runs share nothing, so many can go side by side.
-Result simulate(const Scenario& scenario, const Progress& progress = {});
+/// Runs a valid scenario at its chosen_one_in(), and judges its expectations. Runs share nothing, so many can go side
+/// by side. The workers serve the nodes of a cluster and the checks of a sample; they change no result.
+Result simulate(const Scenario& scenario, const Workers& workers = {});
 
 /// About how much of the simulator's own memory the run needs at least.
 Bytes estimate_memory(const Scenario& scenario);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "run/condition.hpp"
+#include "run/client_result.hpp"
 #include "run/summary.hpp"
 #include "scenario/changes.hpp"
 
@@ -20,11 +20,7 @@ std::uint64_t counted_keys(const Scenario& scenario) {
 
 }  // namespace
 
-Result simulate(const Scenario& scenario, const Progress& progress) {
-    return Simulation(scenario).run(progress);
-}
-
-Simulation::Simulation(const Scenario& scenario)
+Simulation::Simulation(const Scenario& scenario, std::uint32_t one_in)
     : scenario_(scenario),
       end_(run_start + scenario.duration.value_or(open_run_cap)),
       one_way_(scenario.machine.round_trip() / 2),
@@ -37,7 +33,8 @@ Simulation::Simulation(const Scenario& scenario)
                .groups = workload_.group_names().size(),
                .seed = scenario.seed,
                .store = {access_rules(scenario).measure != AccessRules::Measure::nothing, counted_keys(scenario)},
-               .horizon = millisecond_of(end_)}),
+               .horizon = millisecond_of(end_),
+               .one_in = one_in}),
       sampler_(scenario) {
     server_.average_from(run_start + scenario.warmup);
     callers_.reserve(workload_.clients().size());
@@ -78,7 +75,7 @@ Result Simulation::run(const Progress& progress) {
     result.summary.hit_rate = sampler_.hit_rate_after_warmup(server_.state().counters);
     result.scenario.sample_every = sampler_.interval();
     result.series = std::move(series);
-    judge(result);
+    if (server_.state().one_in != 1) correct_for_hot_keys(result, workload_.clients());
     return result;
 }
 

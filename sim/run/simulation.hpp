@@ -10,9 +10,10 @@ namespace ttlsim {
 /// One run: a workload and a server, joined by a network, on one virtual clock.
 class Simulation {
 public:
-    /// The scenario must outlive it.
-    explicit Simulation(const Scenario& scenario);
+    /// The scenario, which must outlive it, is of one server, and is already cut down to one key in `one_in`.
+    Simulation(const Scenario& scenario, std::uint32_t one_in);
 
+    /// The figures are those of the sample, and no expectation is judged.
     Result run(const Progress& progress);
 
 private:

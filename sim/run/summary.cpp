@@ -1,6 +1,7 @@
 #include "run/summary.hpp"
 
 #include "run/client_result.hpp"
+#include "run/figures.hpp"
 #include "run/footprint.hpp"
 #include "run/loose_ends.hpp"
 #include "run/reclaim_lag.hpp"
@@ -97,12 +98,6 @@ GroupResult group_result(const std::string& name, GroupId group, const Server& s
             .expired = counters.expired,
             .evicted_dead = counters.evicted_dead,
             .evicted_live = counters.evicted_live};
-}
-
-std::vector<Window> windows_of(const Stretches& stretches) {
-    std::vector<Window> windows;
-    for (const auto& [from, to] : stretches.all()) windows.push_back({to_seconds(from), to_seconds(to)});
-    return windows;
 }
 
 }  // namespace

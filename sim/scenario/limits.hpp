@@ -19,6 +19,8 @@ static_assert(run_start + run + ttl + jitter < latest_deadline);
 inline constexpr std::uint64_t keys = 50'000'000'000;  ///< in all groups together
 inline constexpr std::size_t groups = 30'000;
 inline constexpr std::size_t clients = 30'000;
+inline constexpr std::size_t shards = 1000;
+inline constexpr std::uint32_t one_in = 65'536;
 inline constexpr std::int64_t samples = 1'000'000;
 
 inline constexpr Bytes string_bytes = Bytes{512} << 20;  ///< the server's own limit on a key or a string

@@ -32,7 +32,9 @@ struct Scenario {
     std::optional<Duration> duration;      ///< none: until drained
     std::optional<Duration> sample_every;  ///< none: 100 ms, coarsened to keep about 2,000 samples
     Duration warmup{};
+    std::optional<std::uint32_t> one_in;  ///< a power of two; none: as the scenario calls for
     Settings server;
+    std::vector<NodeShare> shards;  ///< the primaries of a cluster, by their share of its slots; empty for one server
     std::optional<ServicePlan> service;  ///< `server` already holds its defaults
     Machine machine = bundled_machines().front();
     std::vector<GroupSpec> keys;

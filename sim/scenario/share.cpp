@@ -1,9 +1,14 @@
 #include "scenario/share.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "core/random.hpp"
 #include "scenario/relevance.hpp"
+#include "workload/sizes.hpp"
 
 namespace ttlsim {
 namespace {
@@ -25,32 +30,138 @@ void thin(Rate& rate, double fraction) {
         *day = {day->low * fraction, day->high * fraction, day->peak_at, day->period};
 }
 
+void thin(ClientSpec& client, double fraction) {
+    if (client.limit) client.limit = share_of_count(*client.limit, fraction);
+    if (client.rate) thin(*client.rate, fraction);
+    for (From<Rate>& change : client.later_rates) thin(change.value, fraction);
+}
+
+Share even_share(const Scenario& scenario, double fraction) {
+    return {std::vector(scenario.keys.size(), fraction), {0, fraction}};
+}
+
+/// A group of a few keys cannot be cut to the exact share, so those that stay make up for it in size.
+void keep_bytes(GroupSpec& group, std::uint64_t whole_count, std::uint32_t one_in) {
+    const double ratio = static_cast<double>(whole_count) / one_in / static_cast<double>(*group.count);
+    const auto resized = [ratio](Bytes size) {
+        return static_cast<Bytes>(share_of_count(static_cast<std::uint64_t>(size), ratio));
+    };
+    resize(group.bytes_per_key ? *group.bytes_per_key : group.value_bytes, resized);
+    for (From<SizeRule>& change : group.later_sizes) resize(change.value, resized);
+    if (is_collection(group)) group.elements = share_of_count(group.elements, ratio);
+}
+
+void check_work_fits(const Scenario& sample, std::uint32_t one_in) {
+    constexpr Duration longest_work = std::chrono::days{3};
+    const Costs& costs = sample.machine.costs;
+    double longest_ns = 0;
+    for (const CostField& field : cost_fields()) longest_ns = std::max(longest_ns, costs.*field.member);
+    for (const GroupSpec& group : sample.keys)
+        longest_ns = std::max(longest_ns, static_cast<double>(group.elements) * costs.free_element);
+    if (longest_ns * sample.machine.slowdown / 1e9 > to_seconds(longest_work)) {
+        throw InputError(
+            fmt::format("one_in: with one key in {}, a single command could take days; use a smaller one_in", one_in));
+    }
+}
+
+/// Where the part of node `name` begins and ends, from 0 to 1.
+KeyRange range_of(const std::vector<NodeShare>& shares, const std::string& name) {
+    KeyRange range{0, 0};
+    double sum = 0;
+    for (const NodeShare& node : shares) {
+        if (node.name == name) range = {sum, sum + node.weight};
+        sum += node.weight;
+    }
+    return {range.from / sum, range.to / sum};
+}
+
+/// So that the parts of all nodes add up to the whole.
+double whole_part(std::uint64_t whole, KeyRange range) {
+    return std::round(static_cast<double>(whole) * range.to) - std::round(static_cast<double>(whole) * range.from);
+}
+
+Scenario node_of(const Scenario& cluster, const std::string& name) {
+    Share part{.of_traces = range_of(cluster.shards, name)};
+    for (const GroupSpec& group : cluster.keys) {
+        const KeyRange range = range_of(group.shards.empty() ? cluster.shards : group.shards, name);
+        part.of_groups.push_back(group.count ? whole_part(*group.count, range) / static_cast<double>(*group.count)
+                                             : range.to - range.from);
+    }
+    Scenario node = share(cluster, part);
+    node.shards.clear();
+    node.seed = hash_text(name, cluster.seed);
+    node.server.cluster_slots = std::max(
+        1, static_cast<int>(whole_part(static_cast<std::uint64_t>(cluster.server.cluster_slots), part.of_traces)));
+    return node;
+}
+
 }  // namespace
 
-Scenario share(Scenario scenario, double fraction) {
-    for (GroupSpec& group : scenario.keys) {
+Scenario share(Scenario scenario, const Share& part) {
+    for (std::size_t index = 0; index < scenario.keys.size(); ++index) {
+        GroupSpec& group = scenario.keys[index];
+        const double fraction = part.of_groups[index];
         if (group.count) group.count = share_of_count(*group.count, fraction);
         if (group.preloaded_count) group.preloaded_count = share_of_count(*group.preloaded_count, fraction);
+        if (fraction > 0) group.stands_for /= fraction;
+        group.preloaded &= fraction > 0;
     }
     for (ClientSpec& client : scenario.clients) {
+        if (client.trace) client.trace->keys = client.trace->keys.part(part.of_traces);
+        if (!names_keys(client)) continue;
+        thin(client, part.of_groups[*client.group]);
+        if (part.of_groups[*client.group] == 0) client.stop = client.start;
+    }
+    return scenario;
+}
+
+Scenario smaller_copy(const Scenario& scenario, double fraction) {
+    for (const ClientSpec& client : scenario.clients) {
         if (client.trace && client.enabled) {
             throw InputError(fmt::format("clients.{} replays a trace, which cannot be scaled", client.name));
         }
-        // Monitors and scanners watch a small server as often as a large one.
-        if (!names_keys(client)) continue;
-        if (client.limit) client.limit = share_of_count(*client.limit, fraction);
-        if (client.rate) thin(*client.rate, fraction);
-        for (From<Rate>& change : client.later_rates) thin(change.value, fraction);
     }
-    const Version& version = *scenario.server.version;
-    scenario.server.maxmemory = share_of_limit(scenario.server.maxmemory, fraction, version);
-    for (Change& change : scenario.changes) {
+    Scenario copy = share(scenario, even_share(scenario, fraction));
+    for (GroupSpec& group : copy.keys) group.stands_for = 1;
+    const Version& version = *copy.server.version;
+    copy.server.maxmemory = share_of_limit(copy.server.maxmemory, fraction, version);
+    for (Change& change : copy.changes) {
         for (auto& [setting, value] : change.server) {
             if (setting->name == "maxmemory")
                 value = spell_bytes(share_of_limit(parse_bytes(value), fraction, version));
         }
     }
-    return scenario;
+    return copy;
+}
+
+Scenario sample_of(const Scenario& scenario, std::uint32_t one_in) {
+    if (one_in == 1) return scenario;
+    Scenario sample = share(scenario, even_share(scenario, 1.0 / one_in));
+    for (std::size_t index = 0; index < sample.keys.size(); ++index) {
+        if (const GroupSpec& whole = scenario.keys[index]; has_few_keys(whole, one_in))
+            keep_bytes(sample.keys[index], *whole.count, one_in);
+    }
+    for (ClientSpec& client : sample.clients) {
+        if (client.trace) client.trace->one_in = one_in;
+        // Each node has the monitors and scanners that the scenario gives, but a sample only its part of them.
+        if (client.only_watches()) thin(client, 1.0 / one_in);
+        client.think *= one_in;
+        if (client.retry) *client.retry *= one_in;
+    }
+    Machine& machine = sample.machine;
+    machine.slowdown *= one_in;
+    machine.costs.round_trip *= one_in;
+    for (GrowthPoint& point : machine.growth) point.keys /= one_in;
+    check_work_fits(sample, one_in);
+    return sample;
+}
+
+std::vector<Scenario> nodes_of(const Scenario& scenario) {
+    if (scenario.shards.empty()) return {scenario};
+    std::vector<Scenario> nodes;
+    nodes.reserve(scenario.shards.size());
+    for (const NodeShare& node : scenario.shards) nodes.push_back(node_of(scenario, node.name));
+    return nodes;
 }
 
 }  // namespace ttlsim

@@ -15,13 +15,13 @@ constexpr auto words(const Words&... each) {
 
 // Members of objects.
 inline constexpr auto scenario = words("$schema", "format", "description", "seed", "duration", "sample_every", "warmup",
-                                       "server", "machine", "keys", "clients", "changes", "expect");
+                                       "one_in", "server", "machine", "keys", "clients", "changes", "expect");
 inline constexpr auto machine = words("profile", "slowdown", "costs", "growth", "snapshot_rate", "memory");
 inline constexpr auto change = words("at", "server", "keys", "clients");
 inline constexpr auto group_change = words("ttl", "value_bytes", "bytes_per_key");
 inline constexpr auto client_change = words("rate", "ttl");
 inline constexpr auto group = words("count", "prefix", "key_bytes", "type", "value_bytes", "bytes_per_key", "elements",
-                                    "db", "preloaded", "ttl", "age", "loaded_apart", "idle", "frequency");
+                                    "db", "preloaded", "ttl", "age", "loaded_apart", "idle", "frequency", "shards");
 inline constexpr auto client =
     words("command", "trace", "keys", "pick", "ttl", "enabled", "start", "stop", "limit", "repeat", "connections",
           "pipeline", "rate", "arrivals", "think", "on_refused", "refill", "touches", "touch_every", "count");

@@ -53,12 +53,28 @@ Json setting_json(const Setting& setting, const Settings& settings, Defaults def
     return numeric ? Json(std::stoll(value)) : Json(value);
 }
 
+Json weights_json(const std::vector<NodeShare>& shares) {
+    Json weights = Json::object();
+    for (const auto& [name, weight] : shares) append_member(weights, name, json_number(weight));
+    return weights;
+}
+
+Json shards_json(const std::vector<NodeShare>& nodes) {
+    std::size_t number = 0;
+    const auto is_plain = [&](const NodeShare& node) {
+        return node.weight == 1 && node.name == std::to_string(++number);
+    };
+    return std::ranges::all_of(nodes, is_plain) ? Json(nodes.size()) : weights_json(nodes);
+}
+
 Json server_json(const Scenario& scenario, Defaults defaults) {
     const Settings& settings = scenario.server;
-    const Settings untouched = default_settings(*settings.version, scenario.service);
+    Settings untouched = default_settings(*settings.version, scenario.service);
+    untouched.cluster_enabled |= !scenario.shards.empty();
     Members server(defaults);
     server.add("version", settings.version->name);
     if (scenario.service) server.add("service", scenario.service->name());
+    if (!scenario.shards.empty()) server.add("shards", shards_json(scenario.shards));
     for (const Setting& setting : settings_table()) {
         if (!setting.known_to(*settings.version)) continue;
         server.add(setting.name, setting_json(setting, settings, defaults), setting_json(setting, untouched, defaults));
@@ -148,6 +164,7 @@ Json group_json(const GroupSpec& group, Defaults defaults) {
         members.add("value_bytes", size_json(group.value_bytes));
     }
     if (is_collection(group)) members.add("elements", group.elements, 1);
+    if (!group.shards.empty()) members.add("shards", weights_json(group.shards));
     members.add("db", group.db, 0);
     members.add("preloaded",
                 group.preloaded && group.preloaded_count ? Json(*group.preloaded_count) : Json(group.preloaded),
@@ -278,6 +295,7 @@ Json scenario_json(const Scenario& scenario, Defaults defaults) {
     members.add("duration", scenario.duration ? spelt(*scenario.duration) : Json(), nullptr);
     members.add("sample_every", scenario.sample_every ? spelt(*scenario.sample_every) : Json(), nullptr);
     members.add("warmup", spelt(scenario.warmup), "0s");
+    members.add("one_in", scenario.one_in ? Json(*scenario.one_in) : Json("auto"), "auto");
     members.add("server", server_json(scenario, defaults));
     members.add("machine", machine_json(scenario.machine, defaults), Json::object());
     members.add("keys", groups.take(), Json::object());

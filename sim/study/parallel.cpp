@@ -1,140 +1,20 @@
 #include "study/parallel.hpp"
 
-#include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <condition_variable>
-#include <exception>
-#include <mutex>
-#include <thread>
-
 #include "run/gate.hpp"
 
 namespace ttlsim {
-namespace {
-
-constexpr std::chrono::milliseconds progress_interval{50};
-
-/// Thrown through a run whose result is no longer wanted.
-struct Abandoned {};
-
-/// Hands out indices in order, and keeps the estimated memory of the runs in flight within the budget.
-class RunQueue {
-public:
-    RunQueue(std::size_t count, const std::function<Scenario(std::size_t)>& scenario_at,
-             const std::function<void(std::size_t, Result)>& deliver, const Workers& workers)
-        : count_(count),
-          scenario_at_(scenario_at),
-          deliver_(deliver),
-          workers_(workers),
-          shares_(std::clamp<std::size_t>(workers.jobs, 1, count)),
-          end_(count) {}
-
-    void run() {
-        {
-            std::vector<std::jthread> threads;
-            try {
-                for (std::atomic<double>& share : shares_) threads.emplace_back([this, &share] { work(share); });
-                watch();
-            } catch (...) {
-                end_ = 0;
-                throw;
-            }
-        }
-        if (failure_) std::rethrow_exception(failure_);
-    }
-
-private:
-    void work(std::atomic<double>& share) {
-        for (std::size_t index = next_++; index < end_; index = next_++) {
-            try {
-                run_one(index, share);
-            } catch (...) {
-                fail(index, std::current_exception());
-            }
-            share = 0;
-            ++done_;
-        }
-        const std::lock_guard lock(mutex_);
-        ++retired_;
-        retirement_.notify_one();
-    }
-
-    void run_one(std::size_t index, std::atomic<double>& share) {
-        const Scenario scenario = scenario_at_(index);
-        const Reservation reservation(*this, estimate_memory(scenario));
-        deliver_(index, simulate_and_decide(scenario, [&](double share_done) {
-                     if (index >= end_.load(std::memory_order_relaxed)) throw Abandoned{};
-                     share.store(share_done, std::memory_order_relaxed);
-                 }));
-    }
-
-    /// Runs before `index` go on, since one of them may fail too and would then be the one to report.
-    void fail(std::size_t index, std::exception_ptr failure) {
-        const std::lock_guard lock(mutex_);
-        if (index >= end_) return;
-        end_ = index;
-        failure_ = std::move(failure);
-    }
-
-    void watch() {
-        while (!all_retire_soon()) {
-            auto done = static_cast<double>(done_);
-            for (const std::atomic<double>& share : shares_) done += share;
-            if (workers_.progress) workers_.progress(std::min(1.0, done / static_cast<double>(count_)));
-        }
-    }
-
-    bool all_retire_soon() {
-        std::unique_lock lock(mutex_);
-        return retirement_.wait_for(lock, progress_interval, [&] { return retired_ == shares_.size(); });
-    }
-
-    /// Waits until `bytes` fit beside the other runs. A run that is too big for the budget goes alone.
-    class Reservation {
-    public:
-        Reservation(RunQueue& queue, Bytes bytes) : batch_(queue), bytes_(bytes) {
-            std::unique_lock lock(queue.mutex_);
-            queue.room_.wait(lock,
-                             [&] { return queue.reserved_ == 0 || bytes <= queue.workers_.memory - queue.reserved_; });
-            queue.reserved_ += bytes;
-        }
-        Reservation(const Reservation&) = delete;
-        Reservation& operator=(const Reservation&) = delete;
-        ~Reservation() {
-            const std::lock_guard lock(batch_.mutex_);
-            batch_.reserved_ -= bytes_;
-            batch_.room_.notify_all();
-        }
-
-    private:
-        RunQueue& batch_;
-        Bytes bytes_;
-    };
-
-    std::size_t count_;
-    const std::function<Scenario(std::size_t)>& scenario_at_;
-    const std::function<void(std::size_t, Result)>& deliver_;
-    const Workers& workers_;
-
-    std::vector<std::atomic<double>> shares_;  ///< how far each worker's run has come
-    std::atomic<std::size_t> next_ = 0;
-    std::atomic<std::size_t> done_ = 0;
-    std::atomic<std::size_t> end_;  ///< no run from here on is wanted
-
-    std::mutex mutex_;  ///< guards what follows
-    std::condition_variable room_;
-    std::condition_variable retirement_;
-    Bytes reserved_ = 0;
-    std::size_t retired_ = 0;
-    std::exception_ptr failure_;
-};
-
-}  // namespace
 
 void simulate_each(std::size_t count, const std::function<Scenario(std::size_t)>& scenario_at,
                    const std::function<void(std::size_t, Result)>& deliver, const Workers& workers) {
-    if (count > 0) RunQueue(count, scenario_at, deliver, workers).run();
+    // A lone run can use the threads for its nodes and its checks.
+    const unsigned own_jobs = count == 1 ? workers.jobs : 1;
+    const auto job_at = [&](std::size_t index) {
+        const Scenario scenario = scenario_at(index);
+        return Job{estimate_memory(scenario), [&, index, scenario](const Progress& progress) {
+                       deliver(index, simulate_and_decide(scenario, {own_jobs, workers.memory, progress}));
+                   }};
+    };
+    side_by_side(count, job_at, workers);
 }
 
 std::vector<Result> simulate_all(std::span<const Scenario> scenarios, const Workers& workers) {

@@ -2,20 +2,12 @@
 
 #include <cstddef>
 #include <functional>
-#include <limits>
 #include <span>
 #include <vector>
 
 #include "run/run.hpp"
 
 namespace ttlsim {
-
-/// What a batch of runs may use.
-struct Workers {
-    unsigned jobs = 1;
-    Bytes memory = std::numeric_limits<Bytes>::max();  ///< runs overlap only while their estimates fit in this
-    Progress progress;  ///< of the whole batch; called on the caller's thread alone, and may throw to abandon it
-};
 
 /// Runs `count` scenarios side by side. `scenario_at` and `deliver` are called on the workers' threads, for different
 /// indices at once. If runs fail, the failure with the lowest index is thrown, whatever the number of jobs.

@@ -21,7 +21,7 @@ Client::Sent Client::send(Instant now) {
     connection.from_script = to_retry_.empty() && (follow_ups_.empty() || follow_ups_.front().due > now);
     Batch batch;
     if (connection.from_script) {
-        connection.due = spec_->rate ? script_->due() : now;
+        connection.due = spec_->rate || spec_->trace ? script_->due() : now;
         batch = script_->take(now);
         if (pool_.size() > 1) {
             // The script may make its next batch before this one is answered.

@@ -53,6 +53,7 @@ public:
     [[nodiscard]] bool is_retrying() const { return !to_retry_.empty(); }
     [[nodiscard]] const ClientCounters& counters() const { return counters_; }
     [[nodiscard]] std::optional<Duration> latency(double quantile) const;
+    [[nodiscard]] Script::Shortfall shortfall() const { return script_->shortfall(); }
     [[nodiscard]] std::vector<std::string> warnings() const { return script_->warnings(); }
 
 private:

@@ -11,6 +11,11 @@ namespace ttlsim {
 /// What a client sends of its own accord, and when. Client adds retries, follow-ups and its figures.
 class Script {
 public:
+    struct Shortfall {
+        double commands = 0;
+        double reads = 0;
+    };
+
     virtual ~Script() = default;
 
     /// When the next batch is due, which may have passed; `never` once there is none.
@@ -24,6 +29,9 @@ public:
 
     /// The SET that refills the key which `get` missed.
     [[nodiscard]] virtual Request refill(const Request& get, Instant /*now*/) { return get; }
+
+    /// By how much it has sent less than its exact share, if it replays only some of a trace's keys.
+    [[nodiscard]] virtual Shortfall shortfall() const { return {}; }
 
     /// What the user should know about this client's part in the run, in sentences.
     [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }

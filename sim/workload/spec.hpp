@@ -138,11 +138,24 @@ using Rate = std::variant<double, RampRate, DailyRate>;
 /// In the long run: where a ramp ends, or a curve's mean.
 double lasting_rate(const Rate& rate);
 
+/// The keys whose names hash to between two numbers, from 0 to 1.
+struct KeyRange {
+    double from = 0;
+    double to = 1;
+
+    /// The part of it that `inner` is of all keys.
+    [[nodiscard]] KeyRange part(KeyRange inner) const {
+        return {std::lerp(from, to, inner.from), std::lerp(from, to, inner.to)};
+    }
+};
+
 struct TraceSpec {
     std::filesystem::path file;  ///< to open
     std::string written_as;      ///< as the scenario spells it
     double ttl_scale = 1;
     Jitter jitter{};
+    KeyRange keys{};           ///< that a sample or a shard replays
+    std::uint32_t one_in = 1;  ///< of the commands that name no key
 };
 
 struct ClientSpec {

@@ -73,7 +73,7 @@ TEST_CASE("the JSON Schema is in step with the reader") {
     CHECK(properties(part.at("curve")) == names(vocabulary::curve));
 
     Names settings = names(settings_table());
-    settings.insert({"version", "service"});
+    settings.insert({"version", "service", "shards"});
     CHECK(properties(part.at("server")) == settings);
     CHECK(values(part.at("server").at("properties").at("maxmemory-policy")) == names(eviction_policies()));
 

@@ -1,5 +1,6 @@
 #include "scenario/read/reader.hpp"
 
+#include <bit>
 #include <limits>
 
 #include <fmt/core.h>
@@ -35,6 +36,15 @@ void read_timing(const Node& node, Scenario& scenario) {
         scenario.warmup = warmup->duration({}, limits::run);
         if (scenario.warmup >= scenario.duration.value_or(open_run_cap)) warmup->fail("must be shorter than the run");
     }
+}
+
+std::optional<std::uint32_t> read_one_in(const Node& node) {
+    if (node.text() == "auto") return std::nullopt;
+    const bool is_number = node.text().find_first_of("0123456789") == 0;
+    const std::uint64_t one_in = is_number ? node.whole(1, limits::one_in) : 0;
+    if (!std::has_single_bit(one_in))
+        node.fail(fmt::format("must be \"auto\" or a power of two, such as 1 or 64, not {}", node.text()));
+    return static_cast<std::uint32_t>(one_in);
 }
 
 std::vector<Node> named_entries(const Node& node, std::string_view section, std::size_t most) {
@@ -82,12 +92,14 @@ void check_run_ends(std::span<const Node> nodes, const Scenario& scenario) {
 Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     node.check_format();
     for (const Setting& setting : settings_table()) refuse_misplaced(node, setting.name, "server");
+    refuse_misplaced(node, "shards", "server");
     node.allow_only(vocabulary::scenario);
 
     Scenario scenario;
     if (const auto description = node.find("description")) scenario.description = description->text();
     if (const auto seed = node.find("seed")) scenario.seed = seed->whole(0, std::numeric_limits<std::uint64_t>::max());
     read_timing(node, scenario);
+    if (const auto one_in = node.find("one_in")) scenario.one_in = read_one_in(*one_in);
     if (const auto server = node.find("server")) read_server(*server, scenario);
     if (const auto machine = node.find("machine")) scenario.machine = read_machine(*machine, folder);
     if (scenario.machine.memory != 0 && scenario.server.allocator == Allocator::libc) {
@@ -97,6 +109,10 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     const std::vector<Node> groups = named_entries(node, "keys", limits::groups);
     const std::vector<Node> clients = named_entries(node, "clients", limits::clients);
     scenario.keys = read_groups(groups, scenario.server);
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        if (const auto shards = groups[index].find("shards"))
+            scenario.keys[index].shards = read_skew(*shards, scenario.shards);
+    }
     scenario.clients = read_clients(clients, scenario.keys, folder);
     check_groups_are_used(groups, scenario);
     read_ttl_rules(groups, clients, scenario);

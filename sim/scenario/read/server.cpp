@@ -9,11 +9,11 @@
 namespace ttlsim {
 namespace {
 
-/// Applies the members of a "server" object, all but the version and the service.
+/// Applies the members of a "server" object, all but the version, the service and the shards.
 std::vector<Change::Assignment> assign(const Node& server, Settings& settings) {
     std::vector<Change::Assignment> assignments;
     for (const Node& member : server.members()) {
-        if (member.name() == "version" || member.name() == "service") continue;
+        if (member.name() == "version" || member.name() == "service" || member.name() == "shards") continue;
         member.parse([&](const std::string& value) {
             const Setting& setting = find_setting(member.name(), *settings.version);
             if (std::ranges::count(assignments, &setting, &Change::Assignment::setting) > 0) {
@@ -39,6 +39,8 @@ void read_server(const Node& node, Scenario& scenario) {
     const Settings defaults =
         default_settings(version ? version->parse(find_version) : default_version(), scenario.service);
     settings = defaults;
+    if (const auto shards = node.find("shards")) scenario.shards = read_shards(*shards);
+    settings.cluster_enabled |= !scenario.shards.empty();
     assign(node, settings);
 
     // A switch that is turned off in so many words is no slip: a sweep may be turning it.
@@ -70,7 +72,7 @@ void read_server(const Node& node, Scenario& scenario) {
 }
 
 std::vector<Change::Assignment> read_server_change(const Node& node, Settings& settings) {
-    for (const char* fixed : {"version", "service"}) {
+    for (const char* fixed : {"version", "service", "shards"}) {
         if (const auto member = node.find(fixed)) member->fail("cannot change while the server runs");
     }
     std::vector<Change::Assignment> assignments = assign(node, settings);

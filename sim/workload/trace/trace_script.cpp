@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "workload/trace/key_filter.hpp"
 #include "workload/trace/read_ahead.hpp"
 
 namespace ttlsim {
@@ -24,7 +25,11 @@ std::string list_commonest(const std::map<std::string, std::int64_t>& counts) {
 class TraceScript final : public Script {
 public:
     TraceScript(const ClientSpec& spec, GroupId group, Shapes& shapes, std::uint64_t seed)
-        : name_(spec.name), pipeline_(spec.pipeline), shapes_(shapes), reader_(spec, group, seed) {
+        : name_(spec.name),
+          pipeline_(spec.pipeline),
+          shapes_(shapes),
+          reader_(spec, group, seed),
+          filter_(*spec.trace) {
         next_chunk();
     }
 
@@ -60,6 +65,8 @@ public:
         if (get.effect == TtlEffect::keep) set.effect = get.ttl > Millis{} ? TtlEffect::after : TtlEffect::clear;
         return set;
     }
+
+    [[nodiscard]] Shortfall shortfall() const override { return filter_.shortfall(); }
 
     [[nodiscard]] std::vector<std::string> warnings() const override {
         std::vector<std::string> warnings;
@@ -100,8 +107,13 @@ private:
     void next_chunk() {
         // The last batch still points into the chunk that is done.
         std::swap(chunk_, finished_);
-        reader_.read(chunk_);
-        for (const Shape& shape : chunk_.new_shapes) shape_ids_.push_back(shapes_.add(shape));
+        for (bool more = true; more;) {
+            reader_.read(chunk_);
+            for (const Shape& shape : chunk_.new_shapes) shape_ids_.push_back(shapes_.add(shape));
+            more = !chunk_.requests.empty();
+            filter_.apply(chunk_);
+            more &= chunk_.requests.empty();
+        }
         for (Request& request : chunk_.requests) request.shape = shape_ids_[request.shape];
         next_ = 0;
         due_ = chunk_.due.empty() ? never : chunk_.due.front();
@@ -121,6 +133,7 @@ private:
     Shapes& shapes_;
     std::vector<ShapeId> shape_ids_;  ///< by the reader's numbers
     ReadAhead reader_;
+    KeyFilter filter_;
     TraceChunk chunk_;
     TraceChunk finished_;
     std::size_t next_ = 0;  ///< the first request of chunk_ not yet sent

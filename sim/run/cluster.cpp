@@ -1,0 +1,145 @@
+#include "run/cluster.hpp"
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "core/stretches.hpp"
+#include "run/figures.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// Of the figures that there are.
+Figure total_of(const std::vector<Figure>& figures, Total total) {
+    Figure all;
+    double count = 0;
+    for (const Figure& figure : figures) {
+        if (!figure) continue;
+        ++count;
+        if (!all) {
+            all = figure;
+        } else if (total == Total::least || total == Total::most) {
+            all = total == Total::least ? std::min(all, figure) : std::max(all, figure);
+        } else {
+            *all += *figure;
+        }
+    }
+    return all && total == Total::mean ? Figure(*all / count) : all;
+}
+
+/// Adds up the nodes' figures, or their errors. A node whose run ended sooner stays as it was then.
+template <typename Figures, typename PartOf, typename TotalFor>
+void add_up(Figures& sum, const std::vector<Result>& nodes, const PartOf& part_of, const TotalFor& total_for) {
+    std::vector<Figure> figures(nodes.size());
+    for_each_figure(sum, [&](const auto& field, const auto& of) {
+        std::ranges::transform(nodes, figures.begin(), [&](const Result& node) { return of(part_of(node)); });
+        of(sum) = total_of(figures, total_for(field.total));
+    });
+    for (const auto& field : series_fields().subspan(1)) {
+        Series::Column& column = sum.series.*field.member;
+        for (std::size_t row = 0; row < column.size(); ++row) {
+            std::ranges::transform(nodes, figures.begin(), [&](const Result& node) {
+                const Series& series = part_of(node).series;
+                return sample_at(series, series.*field.member, sum.series.t_s[row]);
+            });
+            column[row] = *total_of(figures, total_for(field.total));
+        }
+    }
+}
+
+/// What no sum of the nodes' figures gives.
+void finish_totals(Result& result, const std::vector<Result>& nodes) {
+    Summary& summary = result.summary;
+    double hits = 0;
+    double reads = 0;
+    Figure drained_s;
+    bool all_drained = true;
+    for (const Result& node : nodes) {
+        const Summary& own = node.summary;
+        const double own_reads = own.hit_rate ? *own.hits + *own.misses : 0;
+        hits += own.hit_rate.value_or(0) * own_reads;
+        reads += own_reads;
+        if (own.drain_s) drained_s = std::max(drained_s, Figure(*own.last_deadline_s + *own.drain_s));
+        all_drained &= own.drain_s || !own.last_deadline_s;
+        for (std::size_t client = 0; client < node.clients.size(); ++client) {
+            if (node.clients[client].commands > 0 && !node.clients[client].finished_s)
+                result.clients[client].finished_s.reset();
+        }
+    }
+    if (reads > 0) summary.hit_rate = hits / reads;
+    summary.drain_s = all_drained && drained_s ? Figure(*drained_s - *summary.last_deadline_s) : Figure();
+    if (!all_drained) summary.replica_drain_s.reset();
+    for (GroupResult& group : result.keys) {
+        if (group.still_dead > 0) group.drain_s.reset();
+    }
+    for_each_figure(result.errors, [&](const auto& /*field*/, const auto& of) {
+        if (!of(result)) of(result.errors).reset();
+    });
+}
+
+std::vector<Window> merged_windows(const std::vector<Result>& nodes, std::vector<Window> Result::*windows) {
+    std::vector<Window> all;
+    for (const Result& node : nodes) all.insert(all.end(), (node.*windows).begin(), (node.*windows).end());
+    std::ranges::stable_sort(all, {}, &Window::from_s);
+    Stretches merged;
+    double until_s = 0;
+    for (const auto& [from_s, to_s] : all) {
+        until_s = std::max(until_s, to_s);
+        merged.add(run_start + from_seconds(from_s), run_start + from_seconds(until_s));
+    }
+    return windows_of(merged);
+}
+
+/// One that every node gives is said once.
+std::vector<std::string> merged_warnings(const Scenario& cluster, const std::vector<Result>& nodes) {
+    std::map<std::string_view, std::size_t> givers;
+    for (const Result& node : nodes) {
+        for (const std::string& warning : node.warnings) ++givers[warning];
+    }
+    std::vector<std::string> warnings;
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        for (const std::string& warning : nodes[index].warnings) {
+            if (givers[warning] < nodes.size()) {
+                warnings.push_back(fmt::format("Node {}: {}", cluster.shards[index].name, warning));
+            } else if (index == 0) {
+                warnings.push_back(warning);
+            }
+        }
+    }
+    return warnings;
+}
+
+}  // namespace
+
+Result cluster_result(const Scenario& cluster, const std::vector<Result>& nodes) {
+    Result result = *std::ranges::max_element(nodes, {}, [](const Result& node) { return node.summary.duration_s; });
+    add_up(result, nodes, std::identity{}, std::identity{});
+    if (result.one_in != 1) {
+        // As if the nodes all erred the same way, as the effect of sampling makes them.
+        add_up(
+            result.errors, nodes, [](const Result& node) -> const Errors& { return node.errors; },
+            [](Total total) { return total == Total::least ? Total::most : total; });
+    }
+    finish_totals(result, nodes);
+    result.deadline_windows = merged_windows(nodes, &Result::deadline_windows);
+    result.refusal_windows = merged_windows(nodes, &Result::refusal_windows);
+    result.warnings = merged_warnings(cluster, nodes);
+    result.cut_short = std::ranges::any_of(nodes, &Result::cut_short);
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        result.nodes.push_back({cluster.shards[index].name, nodes[index].summary, nodes[index].errors.summary});
+    }
+    return result;
+}
+
+Figure filled_s(const Summary& node) {
+    return total_of({node.first_eviction_s, node.first_refusal_s, node.oom_killed_s}, Total::least);
+}
+
+const NodeResult* first_to_fill(const Result& result) {
+    const auto first = std::ranges::min_element(
+        result.nodes, {}, [](const NodeResult& node) { return filled_s(node.summary).value_or(HUGE_VAL); });
+    return first != result.nodes.end() && filled_s(first->summary) ? &*first : nullptr;
+}
+
+}  // namespace ttlsim

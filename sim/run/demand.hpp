@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "scenario/scenario.hpp"
+
+// Rough figures for a run of one server, from its scenario alone. They choose how to run it, and reach no result.
+namespace ttlsim {
+
+struct GroupDemand {
+    double keys = 0;   ///< that it holds at its largest
+    double bytes = 0;  ///< of a key, on average
+    double bytes_squared = 0;
+    double deaths_a_second = 0;  ///< by `after` rules
+    double cliff_keys = 0;       ///< that die together within the run
+    double cliff_window_s = 0;   ///< their jitter
+    bool is_fixture = false;     ///< its keys are there from the start, are of one size and never die
+};
+
+struct Demand {
+    double length_s = 0;
+    std::vector<GroupDemand> groups;
+    std::vector<double> picks;  ///< by client: what its `limit` and `rate` count
+    double keys = 0;            ///< of all groups, as are the bytes
+    double bytes = 0;
+    double whole_run_s = 0;  ///< of the simulator's time, on a machine of today
+};
+
+Demand demand_of(const Scenario& scenario);
+
+/// About how long the expiry cycle takes over that many keys that die together.
+double drain_guess_s(double keys, const Machine& machine);
+
+}  // namespace ttlsim

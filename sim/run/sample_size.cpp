@@ -1,0 +1,136 @@
+#include "run/sample_size.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "run/demand.hpp"
+#include "scenario/changes.hpp"
+#include "scenario/limits.hpp"
+#include "scenario/relevance.hpp"
+#include "scenario/share.hpp"
+
+namespace ttlsim {
+namespace {
+
+constexpr double longest_whole_run_s = 2;
+constexpr double wanted_run_s = 0.5;
+/// To come under this, N may pass the bounds below by the factor `leeway`. The stated errors grow with it.
+constexpr double longest_fine_run_s = 4;
+constexpr double leeway = 8;
+
+/// Keys of one size, for a chance error of half a percent in memory.
+constexpr double fewest_keys = 32'768;
+/// In a group of big collections, each of which is a pause, and in batches of a burst.
+constexpr double fewest_lumps = 64;
+/// Of the sample's longer ticks, in anything whose length matters.
+constexpr double fewest_ticks = 64;
+/// A part that is less than this of the keys or the commands does not hold N down.
+constexpr double notable_share = 0.02;
+
+double most_for_memory(const Demand& demand, const Scenario& scenario) {
+    constexpr std::uint64_t big_collection = 10'000;
+    double most = HUGE_VAL;
+    double squares = 0;
+    for (std::size_t index = 0; index < demand.groups.size(); ++index) {
+        const GroupDemand& group = demand.groups[index];
+        if (group.is_fixture) continue;
+        squares += group.keys * group.bytes_squared;
+        if (scenario.keys[index].elements >= big_collection && group.deaths_a_second + group.cliff_keys > 0) {
+            most = std::min(most, group.keys / fewest_lumps);
+        }
+    }
+    const double keys_of_one_size = squares > 0 ? demand.bytes * demand.bytes / squares : demand.keys;
+    return demand.keys > 0 ? std::min(most, keys_of_one_size / fewest_keys) : most;
+}
+
+double most_for_bursts(const Demand& demand, const Scenario& scenario) {
+    double most = HUGE_VAL;
+    for (const ClientSpec& client : scenario.clients) {
+        const double picks = demand.picks[static_cast<std::size_t>(&client - scenario.clients.data())];
+        const double round = std::min(picks, static_cast<double>(client.limit.value_or(UINT64_MAX)));
+        if (names_keys(client) && round > notable_share * demand.keys)
+            most = std::min(most, round / client.pipeline / fewest_lumps);
+    }
+    return most;
+}
+
+/// The shortest of the run, the lives of keys, the drains and what the process does in the background.
+double shortest_span_s(const Demand& demand, const Scenario& scenario) {
+    double span_s = demand.length_s / 4;
+    struct Churn {
+        double keys = 0, deaths_a_second = 0;
+    };
+    std::map<DbIndex, Churn> databases;
+    for (std::size_t index = 0; index < demand.groups.size(); ++index) {
+        const GroupDemand& group = demand.groups[index];
+        // Short TTLs among long ones wait for the long sweep, so a database's keys count together.
+        Churn& churn = databases[scenario.keys[index].db];
+        churn.keys += group.deaths_a_second + group.cliff_keys > 0 ? group.keys : 0;
+        churn.deaths_a_second += group.deaths_a_second;
+        if (group.cliff_keys > notable_share * demand.keys) {
+            span_s =
+                std::min(span_s, std::max(drain_guess_s(group.cliff_keys, scenario.machine), group.cliff_window_s / 4));
+        }
+    }
+    for (const auto& [db, churn] : databases) {
+        if (churn.deaths_a_second > 0 && churn.keys > notable_share * demand.keys)
+            span_s = std::min(span_s, churn.keys / churn.deaths_a_second);
+    }
+    for (const Settings& settings : settings_in_turn(scenario)) {
+        // A child and a filling buffer need fewer ticks than a drain, since they follow the clock.
+        const double snapshot_s = demand.bytes / static_cast<double>(scenario.machine.snapshot_rate);
+        if (!settings.save.empty() || settings.appendonly) span_s = std::min(span_s, 4 * snapshot_s);
+    }
+    return span_s;
+}
+
+/// The largest N at which a sample of one server is close to its whole run.
+double most_one_in(const Demand& demand, const Scenario& scenario) {
+    // Reading a trace is most of its cost, and a sample has to read all of it.
+    if (std::ranges::any_of(scenario.clients, [](const ClientSpec& client) { return client.enabled && client.trace; }))
+        return 0;
+    const int slowest_hz = std::ranges::min(settings_in_turn(scenario), {}, &Settings::hz).hz;
+    return std::min({most_for_memory(demand, scenario), most_for_bursts(demand, scenario),
+                     shortest_span_s(demand, scenario) * slowest_hz / fewest_ticks});
+}
+
+struct Sizing {
+    double whole_run_s = 0;
+    double most = limits::one_in;
+
+    explicit Sizing(const Scenario& scenario) {
+        for (const Scenario& node : nodes_of(scenario)) {
+            const Demand demand = demand_of(node);
+            whole_run_s += demand.whole_run_s;
+            most = std::min(most, most_one_in(demand, node));
+        }
+    }
+
+    [[nodiscard]] double run_s(std::uint32_t one_in) const {
+        return one_in == 1 ? whole_run_s : whole_run_s / one_in * (1 + static_cast<double>(check_runs) / coarser);
+    }
+
+    [[nodiscard]] std::uint32_t best() const {
+        if (whole_run_s <= longest_whole_run_s) return 1;
+        std::uint32_t one_in = 1;
+        while (run_s(one_in) > wanted_run_s && 2 * one_in <= most) one_in *= 2;
+        while (run_s(one_in) > longest_fine_run_s && 2 * one_in <= leeway * most && one_in < limits::one_in)
+            one_in *= 2;
+        // With its checks, one key in two would save next to nothing.
+        return one_in == 2 ? 1 : one_in;
+    }
+};
+
+}  // namespace
+
+std::uint32_t chosen_one_in(const Scenario& scenario) {
+    return scenario.one_in ? *scenario.one_in : Sizing(scenario).best();
+}
+
+double estimate_seconds(const Scenario& scenario) {
+    const Sizing sizing(scenario);
+    return sizing.run_s(scenario.one_in.value_or(sizing.best()));
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,32 @@
+#include "workload/trace/key_filter.hpp"
+
+#include "core/random.hpp"
+
+namespace ttlsim {
+
+void KeyFilter::apply(TraceChunk& chunk) {
+    const double share = keys_.to - keys_.from;
+    if (share == 1) return;
+    std::size_t kept = 0;
+    for (std::size_t at = 0; at < chunk.requests.size(); ++at) {
+        const Request& request = chunk.requests[at];
+        bool keeps = false;
+        if (has_key(request.op)) {
+            // Not the position itself, which would leave the keys in one stretch of the table.
+            const double place = static_cast<double>(scramble(request.key) >> 11U) * 0x1p-53;
+            keeps = place >= keys_.from && place < keys_.to;
+            const double owed = share - static_cast<int>(keeps);
+            shortfall_.commands += owed;
+            shortfall_.reads += traits_of(request.op).reads ? owed : 0;
+        } else {
+            keeps = keyless_++ % one_in_ == 0;
+        }
+        if (!keeps) continue;
+        chunk.due[kept] = chunk.due[at];
+        chunk.requests[kept++] = request;
+    }
+    chunk.requests.resize(kept);
+    chunk.due.resize(kept);
+}
+
+}  // namespace ttlsim
