@@ -15,8 +15,8 @@ find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast
                     -Wnon-virtual-dtor -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # g++ 12 sees an overlap that is not there in its own std::string, wherever it inlines "text" + string.
-  add_compile_options(-Wno-restrict)
+  # g++ 12 sees overlaps and overreads that are not there, inside std::string and boost::small_vector.
+  add_compile_options(-Wno-restrict -Wno-stringop-overread)
 endif()
 if(TTLSIM_STRICT)
   add_compile_options(-Werror)
