@@ -7,8 +7,8 @@ namespace ttlsim {
 std::vector<std::string> PacedScript::warnings() const {
     if (!pacer_.is_behind()) return {};
     return {fmt::format(
-        "Client {} cannot keep up: it ended {} behind its {}, since a connection waits for each reply. "
-        "More connections or a larger pipeline may help.",
+        "Client {} cannot keep up: it ended {} behind its {}. A connection waits for each reply, so the client "
+        "needs more connections, a larger pipeline or a faster server.",
         spec_.name, humanize(to_seconds(pacer_.behind()), Unit::seconds), spec_.repeat ? "rounds" : "rate")};
 }
 

@@ -156,8 +156,16 @@ TEST_CASE("quantiles are near, and empty when the answer was not seen") {
     CHECK(histogram.quantile(0.01) == 100);
     CHECK(static_cast<double>(histogram.quantile(0.5).value_or(0)) == Approx(5000).epsilon(0.008));
     CHECK(histogram.quantile(1) == 10'000);
-    CHECK_FALSE(histogram.quantile(0.99, 200));
     CHECK_FALSE(Histogram().quantile(0.5));
+
+    // Values that were cut off early say little; those that outlast every known one leave the tail open.
+    Histogram early;
+    early.add(0, 5000);
+    CHECK(static_cast<double>(histogram.quantile(0.5, early).value_or(0)) == Approx(5000).epsilon(0.008));
+    Histogram late;
+    late.add(20'000, 5000);
+    CHECK(static_cast<double>(histogram.quantile(0.5, late).value_or(0)) == Approx(7500).epsilon(0.008));
+    CHECK_FALSE(histogram.quantile(0.99, late));
 }
 
 TEST_CASE("digits are counted on both sides of each power of ten") {
