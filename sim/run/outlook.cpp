@@ -75,6 +75,8 @@ Inflow inflow_of(const Result& result, std::size_t index) {
         inflow.level_s += ramp->to > ramp->from ? to_seconds(ramp->over) : 0;
     } else if (const auto* curve = std::get_if<DailyRate>(rate)) {
         inflow.period_s = std::max(inflow.period_s, to_seconds(curve->period));
+    } else if (const auto* steps = std::get_if<SteppedRate>(rate)) {
+        inflow.period_s = std::max(inflow.period_s, to_seconds(steps->every * std::ssize(steps->rates)));
     }
     for (const TtlChoice& choice : rule) {
         if (choice.kind == TtlChoice::Kind::every) inflow.period_s = std::max(inflow.period_s, to_seconds(choice.time));

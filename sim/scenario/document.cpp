@@ -71,7 +71,7 @@ void Document::set(std::string_view path, std::string_view value) {
         json["server"].erase("maxmemory");
     // A file that is named on the command line is found from the working folder, not from the scenario's.
     const bool names_file = (path == "machine.profile" && !is_bundled_machine(value)) ||
-                            (path.starts_with("clients.") && path.ends_with(".trace"));
+                            (path.starts_with("clients.") && path.ends_with(".trace")) || path.ends_with(".rate.file");
     std::error_code unreachable;
     const bool moved = names_file && !folder_.empty() && fs::exists(value, unreachable);
     try {

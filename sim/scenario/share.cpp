@@ -28,6 +28,9 @@ void thin(Rate& rate, double fraction) {
     if (auto* ramp = std::get_if<RampRate>(&rate)) *ramp = {ramp->from * fraction, ramp->to * fraction, ramp->over};
     if (auto* day = std::get_if<DailyRate>(&rate))
         *day = {day->low * fraction, day->high * fraction, day->peak_at, day->period};
+    if (auto* steps = std::get_if<SteppedRate>(&rate)) {
+        for (double& step : steps->rates) step *= fraction;
+    }
 }
 
 void thin(ClientSpec& client, double fraction) {

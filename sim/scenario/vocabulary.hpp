@@ -31,6 +31,8 @@ inline constexpr auto size = words("uniform", "median", "sigma");
 inline constexpr auto weighted_size = words("bytes", "weight");
 inline constexpr auto ramp = words("from", "to", "over");
 inline constexpr auto curve = words("low", "high", "peak_at", "period");
+inline constexpr auto steps = words("every", "steps");
+inline constexpr auto followed_file = words("file", "metric", "times", "start");
 
 // Values, in the order of their enumerations.
 inline constexpr auto verbs =
@@ -40,6 +42,7 @@ inline constexpr auto ttl_kinds = words("none", "keep", "after", "at", "every");
 inline constexpr auto spreads = words("later", "earlier", "around");
 inline constexpr auto ages = words("steady", "fresh");
 inline constexpr auto picks = words("sequential", "uniform", "zipf");
+inline constexpr auto followed_metrics = words("commands", "reads", "expired");
 inline constexpr auto arrivals = words("even", "poisson");
 
 /// A trace's pipeline is the most that is sent at once, of the commands already due.

@@ -193,6 +193,11 @@ Json rate_json(const Rate& rate) {
     if (const auto* ramp = std::get_if<RampRate>(&rate)) {
         return {{"from", json_number(ramp->from)}, {"to", json_number(ramp->to)}, {"over", spelt(ramp->over)}};
     }
+    if (const auto* steps = std::get_if<SteppedRate>(&rate)) {
+        Json rates = Json::array();
+        for (const double each : steps->rates) rates.push_back(json_number(each));
+        return {{"every", spelt(steps->every)}, {"steps", std::move(rates)}};
+    }
     if (const auto* curve = std::get_if<DailyRate>(&rate)) {
         return {{"low", json_number(curve->low)},
                 {"high", json_number(curve->high)},

@@ -81,6 +81,11 @@ Pacer::Level Pacer::level_at(Instant instant) const {
         return {std::lerp(daily->low, daily->high, (1 + std::cos(2 * std::numbers::pi * turns)) / 2),
                 std::min(instant + step, changes)};
     }
+    if (const auto* steps = std::get_if<SteppedRate>(&rate)) {
+        const std::int64_t step = (instant - run_start) / steps->every;
+        return {steps->rates[static_cast<std::size_t>(step) % steps->rates.size()],
+                std::min(run_start + (step + 1) * steps->every, changes)};
+    }
     return {lasting_rate(rate), changes};
 }
 

@@ -1,12 +1,17 @@
 #include "workload/spec.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace ttlsim {
 
 double lasting_rate(const Rate& rate) {
     if (const auto* ramp = std::get_if<RampRate>(&rate)) return ramp->to;
     if (const auto* daily = std::get_if<DailyRate>(&rate)) return (daily->low + daily->high) / 2;
+    if (const auto* steps = std::get_if<SteppedRate>(&rate)) {
+        return std::accumulate(steps->rates.begin(), steps->rates.end(), 0.0) /
+               static_cast<double>(steps->rates.size());
+    }
     return std::get<double>(rate);
 }
 

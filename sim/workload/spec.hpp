@@ -132,8 +132,14 @@ struct DailyRate {
     Duration period = std::chrono::hours{24};
 };
 
+/// Rates that each hold for the same time, from the start of the run. After the last, they begin again.
+struct SteppedRate {
+    Duration every{};
+    std::vector<double> rates;
+};
+
 /// Commands a second.
-using Rate = std::variant<double, RampRate, DailyRate>;
+using Rate = std::variant<double, RampRate, DailyRate, SteppedRate>;
 
 /// In the long run: where a ramp ends, or a curve's mean.
 double lasting_rate(const Rate& rate);

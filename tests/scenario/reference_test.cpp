@@ -71,6 +71,8 @@ TEST_CASE("the JSON Schema is in step with the reader") {
     CHECK(properties(part.at("weighted_size")) == names(vocabulary::weighted_size));
     CHECK(properties(part.at("ramp")) == names(vocabulary::ramp));
     CHECK(properties(part.at("curve")) == names(vocabulary::curve));
+    CHECK(properties(part.at("steps")) == names(vocabulary::steps));
+    CHECK(properties(part.at("followed_file")) == names(vocabulary::followed_file));
 
     Names settings = names(settings_table());
     settings.insert({"version", "service", "shards"});

@@ -77,7 +77,7 @@ void read_schedule(const Node& node, const std::vector<GroupSpec>& groups, Clien
     }
 }
 
-void read_pace(const Node& node, ClientSpec& client) {
+void read_pace(const Node& node, const std::filesystem::path& folder, ClientSpec& client) {
     if (client.trace) client.pipeline = vocabulary::default_trace_pipeline;
     if (const auto pipeline = node.find("pipeline")) {
         client.pipeline = static_cast<std::uint32_t>(pipeline->whole(1, limits::pipeline));
@@ -93,7 +93,7 @@ void read_pace(const Node& node, ClientSpec& client) {
     }
     if (const auto rate = node.find("rate")) {
         if (client.trace && rate->is_object()) rate->fail("must be a plain number for a trace");
-        client.rate = read_rate(*rate);
+        client.rate = read_rate(*rate, folder);
     }
     const bool arrives = client.rate && !client.trace;
     if (const auto arrivals = find_if_relevant(node, "arrivals", arrives, "a \"command\" with a \"rate\"")) {
@@ -166,29 +166,6 @@ void read_keys(const Node& node, const GroupIndex& index, const std::vector<Grou
 
 }  // namespace
 
-Rate read_rate(const Node& node) {
-    // At this rate, the next command is decades away; a lower one would overflow the clock.
-    constexpr double lowest = 1e-9;
-    if (!node.is_object()) {
-        if (node.number(0, limits::rate) == 0)
-            node.fail("must be above 0; to switch a client off, set \"enabled\" to false");
-        return node.number(lowest, limits::rate);
-    }
-    if (node.find("from") || node.find("to") || node.find("over")) {
-        node.allow_only(vocabulary::ramp);
-        const double from = node.at("from").number(0, limits::rate);
-        return RampRate{from, node.at("to").number(from < lowest ? lowest : 0, limits::rate),
-                        node.at("over").duration(Millis{1}, limits::run)};
-    }
-    node.allow_only(vocabulary::curve);
-    DailyRate curve;
-    curve.low = node.at("low").number(0, limits::rate);
-    curve.high = node.at("high").number(std::max(curve.low, lowest), limits::rate);
-    if (const auto peak_at = node.find("peak_at")) curve.peak_at = run_start + peak_at->duration({}, limits::run);
-    if (const auto period = node.find("period")) curve.period = period->duration(Millis{1}, limits::run);
-    return curve;
-}
-
 std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vector<GroupSpec>& groups,
                                      const std::filesystem::path& folder) {
     const GroupIndex index(groups);
@@ -208,7 +185,7 @@ std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vec
         read_particulars(node, client);
         read_keys(node, index, groups, client);
         read_schedule(node, groups, client);
-        read_pace(node, client);
+        read_pace(node, folder, client);
         connections += client.connections;
         if (connections > limits::connections)
             node.fail(fmt::format("brings the connections over the limit of {}", limits::connections));

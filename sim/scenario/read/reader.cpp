@@ -116,7 +116,7 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     scenario.clients = read_clients(clients, scenario.keys, folder);
     check_groups_are_used(groups, scenario);
     read_ttl_rules(groups, clients, scenario);
-    if (const auto changes = node.find("changes")) read_changes(*changes, scenario);
+    if (const auto changes = node.find("changes")) read_changes(*changes, folder, scenario);
     check_run_ends(clients, scenario);
 
     if (const auto expect = node.find("expect")) {

@@ -25,7 +25,7 @@ std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vec
                                      const std::filesystem::path& folder);
 /// These come after both, since whether a rule reaches a key depends on groups and clients alike.
 void read_ttl_rules(std::span<const Node> groups, std::span<const Node> clients, Scenario& scenario);
-void read_changes(const Node& node, Scenario& scenario);
+void read_changes(const Node& node, const std::filesystem::path& folder, Scenario& scenario);
 
 /// A number of equal nodes, or their weights.
 std::vector<NodeShare> read_shards(const Node& node);
@@ -38,7 +38,7 @@ std::vector<NodeShare> read_skew(const Node& node, const std::vector<NodeShare>&
 std::vector<Change::Assignment> read_server_change(const Node& node, Settings& settings);
 /// The "value_bytes" or "bytes_per_key" of `change`, whichever the group has.
 SizeRule read_new_size(const Node& change, const GroupSpec& group);
-Rate read_rate(const Node& node);
+Rate read_rate(const Node& node, const std::filesystem::path& folder);
 /// `other_rule` is the path of the rule that these keys do receive, if there is one.
 TtlRule read_rule(const Node& node, const std::string& other_rule);
 

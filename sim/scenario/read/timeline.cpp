@@ -60,7 +60,7 @@ void read_group_change(const Node& node, Instant at, Scenario& scenario) {
     }
 }
 
-void read_client_change(const Node& node, Instant at, Scenario& scenario) {
+void read_client_change(const Node& node, Instant at, const std::filesystem::path& folder, Scenario& scenario) {
     node.allow_only(vocabulary::client_change);
     ClientSpec& client = scenario.clients[index_of_changed(node, scenario.clients, "client")];
     if (client.trace) node.fail("replays a trace, which cannot change during the run");
@@ -72,13 +72,13 @@ void read_client_change(const Node& node, Instant at, Scenario& scenario) {
         }
         if (!client.rate) member.fail(fmt::format("needs a rate to change; set clients.{}.rate", client.name));
         const bool pauses = !member.is_object() && member.number(0, limits::rate) == 0;
-        client.later_rates.push_back({at, pauses ? Rate{0.0} : read_rate(member)});
+        client.later_rates.push_back({at, pauses ? Rate{0.0} : read_rate(member, folder)});
     }
 }
 
 }  // namespace
 
-void read_changes(const Node& node, Scenario& scenario) {
+void read_changes(const Node& node, const std::filesystem::path& folder, Scenario& scenario) {
     std::vector<From<Node>> items;
     for (const Node& item : node.items()) {
         item.allow_only(vocabulary::change);
@@ -97,7 +97,7 @@ void read_changes(const Node& node, Scenario& scenario) {
             for (const Node& group : changed_members(*groups)) read_group_change(group, at, scenario);
         }
         if (const auto clients = item.find("clients")) {
-            for (const Node& client : changed_members(*clients)) read_client_change(client, at, scenario);
+            for (const Node& client : changed_members(*clients)) read_client_change(client, at, folder, scenario);
         }
     }
 }

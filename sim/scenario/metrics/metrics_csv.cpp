@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <map>
+
+#include <boost/tokenizer.hpp>
+#include <fmt/core.h>
+
+#include "core/error.hpp"
+#include "io/text.hpp"
+#include "scenario/metrics/cells.hpp"
+#include "scenario/metrics/metric_names.hpp"
+#include "scenario/metrics/readings.hpp"
+
+namespace ttlsim {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+Cells cells_of(std::string_view line, char delimiter) {
+    using Separator = boost::escaped_list_separator<char>;
+    const Separator separator("", std::string(1, delimiter), "\"");
+    Cells cells;
+    for (const std::string& cell : boost::tokenizer<Separator, std::string_view::iterator>(line, separator)) {
+        cells.emplace_back(trim(cell));
+    }
+    return cells;
+}
+
+bool is_time(const std::string& cell) {
+    return cell_time(cell, DateOrder::month_first) || cell_time(cell, DateOrder::day_first);
+}
+
+/// Where a table's readings are. Cells to the left of the times name a series, as those above a column do.
+struct TableShape {
+    char delimiter = ',';
+    std::size_t first_row = 0;
+    std::size_t time_column = 0;
+    Cells headings;  ///< each joins all that stands above its column
+};
+
+/// None unless some row has a time and, to its right, a cell under a heading.
+std::optional<TableShape> find_table(const std::vector<std::string_view>& lines, char delimiter) {
+    constexpr std::size_t longest_preamble = 50;
+    TableShape table{delimiter};
+    for (; table.first_row < std::min(lines.size(), longest_preamble); ++table.first_row) {
+        const Cells cells = cells_of(lines[table.first_row], delimiter);
+        // A first column without a heading numbers the rows.
+        const bool numbered = table.headings.size() > 2 && table.headings[0].empty() && cells.size() > 2 &&
+                              is_time(cells[1]) && !to_number<double>(cells[1]);
+        table.time_column =
+            numbered ? 1 : static_cast<std::size_t>(std::ranges::find_if(cells, is_time) - cells.begin());
+        const bool is_labelled = table.time_column > 0 && table.time_column < table.headings.size() &&
+                                 lower_case(table.headings[table.time_column]).find("time") != std::string::npos;
+        if ((table.time_column == 0 || is_labelled) &&
+            table.time_column + 1 < std::min(cells.size(), table.headings.size()))
+            return table;
+        table.headings.resize(std::max(table.headings.size(), cells.size()));
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            std::string& heading = table.headings[column];
+            heading = trim(fmt::format("{} {}", heading, cells[column]));
+        }
+    }
+    return std::nullopt;
+}
+
+struct DatedRow {
+    std::size_t line_number;
+    Cells cells;
+};
+
+/// With the one order of day and month that fits every date, or with either if that comes to the same.
+std::vector<double> times_of(const std::vector<DatedRow>& rows, std::size_t column, const std::string& file) {
+    std::vector<std::vector<double>> readings;
+    std::size_t furthest = 0;
+    for (const DateOrder order : {DateOrder::month_first, DateOrder::day_first}) {
+        std::vector<double> times;
+        while (times.size() < rows.size()) {
+            const std::optional<double> time = cell_time(rows[times.size()].cells[column], order);
+            if (!time) break;
+            times.push_back(*time);
+        }
+        furthest = std::max(furthest, times.size());
+        if (times.size() == rows.size()) readings.push_back(std::move(times));
+    }
+    const auto fail = [&](std::size_t row, std::string_view cause) {
+        throw InputError(
+            fmt::format("{}:{}: {} {}", file, rows[row].line_number, excerpt(rows[row].cells[column]), cause));
+    };
+    if (readings.empty()) fail(furthest, "is not a time such as 2026-03-01 14:30:00");
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        if (readings.front()[row] - readings.front()[0] != readings.back()[row] - readings.back()[0]) {
+            fail(row, "could have its day or its month first; save the dates as 2026-03-01");
+        }
+    }
+    return readings.front();
+}
+
+std::vector<DatedRow> rows_of(const std::vector<std::string_view>& lines, const TableShape& table) {
+    std::vector<DatedRow> rows;
+    for (std::size_t line = table.first_row; line < lines.size(); ++line) {
+        Cells cells = cells_of(lines[line], table.delimiter);
+        // Blank rows, fences and totals have no time.
+        const bool dated = cells.size() > table.time_column &&
+                           cells[table.time_column].find_first_of("0123456789") != std::string::npos;
+        if (dated && cells.size() > 1) rows.push_back({line + 1, std::move(cells)});
+    }
+    return rows;
+}
+
+}  // namespace
+
+std::vector<Readings> read_metrics_csv(std::string_view text, const std::string& file) {
+    const std::vector<std::string_view> lines = split_lines(text);
+    std::optional<TableShape> table;
+    for (const char delimiter : {'\t', ';', ','}) {
+        if (!table) table = find_table(lines, delimiter);
+    }
+    if (!table) {
+        throw InputError(
+            fmt::format("{}: is neither the answer to a Prometheus range query, nor a CSV with headings whose "
+                        "first column has times",
+                        file));
+    }
+    const std::vector<DatedRow> rows = rows_of(lines, *table);
+    const std::vector<double> times = times_of(rows, table->time_column, file);
+
+    std::vector<Readings> all;
+    std::map<std::pair<std::size_t, std::string>, std::optional<std::size_t>> places;  // none: not to be read
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        const Cells& cells = rows[row].cells;
+        const std::string label = table->time_column > 0 && !table->headings[0].empty() ? cells[0] + ' ' : "";
+        for (std::size_t column = table->time_column + 1; column < std::min(cells.size(), table->headings.size());
+             ++column) {
+            const auto [place, is_new] = places.try_emplace({column, label});
+            if (is_new && !table->headings[column].empty()) {
+                all.push_back({label + table->headings[column]});
+                if (recognise_metric(all.back().name)) place->second = all.size() - 1;
+            }
+            try {
+                const auto value = place->second ? cell_number(cells[column], table->delimiter == ',') : std::nullopt;
+                if (value) all[*place->second].points.emplace_back(times[row], *value);
+            } catch (const InputError& error) {
+                throw InputError(
+                    fmt::format("{}:{}: column {}: {}", file, rows[row].line_number, column + 1, error.what()));
+            }
+        }
+    }
+    return all;
+}
+
+}  // namespace ttlsim
