@@ -141,16 +141,29 @@ void Slabs::thin(std::span<Slot*> kept) {
     std::ranges::sort(kept, {}, [](const Slot* slot) { return *slot; });
     Slabs next(block_bytes_, *rules_, 1, *counts_);
     next.cache_size_ = std::max<std::size_t>(1, cache_size_ / 2);
-    auto block = kept.begin();
+    std::vector<Slot> staying;
+    std::int64_t missing = -std::ssize(kept);
     bool stays = false;
     for (Slot index = 0; index < slabs_.size(); ++index) {
+        count(slabs_[index], -1);
+        if (slabs_[index].blocks == 0) continue;
+        stays = !stays;
+        if (!stays) continue;
+        staying.push_back(index);
+        missing += slabs_[index].blocks;
+    }
+
+    auto block = kept.begin();
+    for (const Slot index : staying) {
         const Slab& slab = slabs_[index];
-        count(slab, -1);
-        stays ^= slab.blocks != 0;
-        if (slab.blocks == 0 || !stays || block == kept.end()) continue;
+        // Chance may have kept too few blocks. Sparse slabs then do with one less, so that none of them goes.
+        const int spared = missing > 0 && slab.blocks > 1 && open_.contains(index) ? 1 : 0;
+        missing -= spared;
+        const auto last = block + std::min<std::ptrdiff_t>(slab.blocks - spared, kept.end() - block);
+        if (block == last) break;
         const auto first = static_cast<Slot>(next.slabs_.size() * slots_a_slab_);
         next.add_slab();
-        for (Slot place = 0; place < slots_a_slab_ && block != kept.end(); ++place) {
+        for (Slot place = 0; block != last; ++place) {
             if (free_slots_.contains(index * slots_a_slab_ + place)) continue;
             **block++ = first + place;
             next.take(first + place, slab.touched);

@@ -40,6 +40,8 @@ void Child::start(Purpose purpose, Bytes resident, Bytes unpurged) {
     Counters& counters = state_.counters;
     ++counters.forks;
     counters.longest_fork = std::max(counters.longest_fork, std::chrono::duration_cast<Duration>(pause));
+    // It is the one pause that a sample does not stretch, since it comes no less often there.
+    counters.longest_pause = std::max(counters.longest_pause, counters.longest_fork * state_.one_in);
 
     purpose_ = purpose;
     began_ = state_.clock.now();

@@ -24,12 +24,14 @@ OutputLimit Replication::limit() const {
     return limit;
 }
 
+/// With a channel of its own for the data, a replica reads the stream on during a sync, up to the same limit.
+Bytes Replication::room_on_replica() const {
+    return state_.settings.rdb_channel ? state_.settings.output_limits.replica.hard : 0;
+}
+
 Bytes Replication::held() const {
     if (link_ == Link::cut_off || link_ == Link::awaiting_child) return 0;
-    const Settings& settings = state_.settings;
-    // With a channel of its own for the data, a replica reads the stream on, up to the same limit.
-    const Bytes on_replica = settings.rdb_channel ? settings.output_limits.replica.hard : 0;
-    return gap_.held(link_ == Link::online ? OutputQueue::socket_bytes : on_replica, limit(), state_);
+    return gap_.held(link_ == Link::online ? OutputQueue::socket_bytes : room_on_replica(), limit(), state_);
 }
 
 void Replication::tick(Duration elapsed) {
@@ -70,6 +72,7 @@ void Replication::advance_link() {
     } else if (link_ == Link::loading && now >= until_) {
         link_ = Link::online;
         has_data_ = true;
+        gap_.take(state_.fixed(room_on_replica()));
     }
 }
 

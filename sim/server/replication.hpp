@@ -23,6 +23,7 @@ private:
     enum class Link : std::uint8_t { online, cut_off, awaiting_child, receiving, loading };
 
     [[nodiscard]] OutputLimit limit() const;
+    [[nodiscard]] Bytes room_on_replica() const;
     [[nodiscard]] Bytes held() const;
     void advance_link();
     void cut_off();

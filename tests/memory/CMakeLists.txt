@@ -1,0 +1,1 @@
+ttlsim_tests(memory ttlsim_memory)

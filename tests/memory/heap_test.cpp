@@ -1,0 +1,146 @@
+#include "memory/heap.hpp"
+
+#include <cmath>
+
+#include "memory/decay.hpp"
+#include "support/catch.hpp"
+
+namespace ttlsim {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// 128 of these fill a slab of seven pages.
+constexpr Bytes value = 224;
+constexpr Bytes slab = 7 * page_bytes;
+
+struct TestHeap : Heap {
+    explicit TestHeap(const HeapRules& rules = {.pads_large_blocks = false}) : Heap(Allocator::jemalloc, rules) {
+        end_loading();
+    }
+
+    static Owner owner(std::uint64_t index) { return index << 1U; }
+
+    void add(std::uint64_t from, std::uint64_t to, Bytes bytes = value) {
+        for (std::uint64_t index = from; index < to; ++index) {
+            if (samples(owner(index))) hold(owner(index), {{bytes}});
+        }
+    }
+
+    /// Frees all below `to` but a random share.
+    void keep(double share, std::uint64_t to) {
+        Random random(1, "survivors");
+        for (std::uint64_t index = 0; index < to; ++index) {
+            if (random.fraction() >= share && samples(owner(index))) release(owner(index));
+        }
+    }
+
+    [[nodiscard]] double touched() const { return static_cast<double>(counts().touched); }
+};
+
+TEST_CASE("one block keeps its whole slab, whose room serves only its own class") {
+    TestHeap heap;
+    heap.add(0, 256);
+    CHECK(heap.counts().touched == 2 * slab);
+    for (std::uint64_t index = 1; index < 256; ++index) heap.release(TestHeap::owner(index));
+    CHECK(heap.counts().touched == slab);
+    CHECK(heap.counts().free_room == slab - value);
+    heap.add(1000, 1127);
+    CHECK(heap.counts().touched == slab);
+    heap.add(2000, 2001, 512);
+    CHECK(heap.counts().touched == slab + 512);
+}
+
+TEST_CASE("a large block takes the pages that are written, and gives them all back") {
+    TestHeap heap;
+    heap.add(0, 1, 100'000);
+    CHECK(heap.counts().live == 114'688);
+    CHECK(heap.counts().touched == 25 * page_bytes);
+    heap.release(TestHeap::owner(0));
+    CHECK(heap.counts().touched == 0);
+}
+
+TEST_CASE("an owner keeps the blocks that it still needs") {
+    TestHeap heap;
+    heap.hold(0, {{16}, {value, 3}});
+    heap.share(true);
+    heap.hold(0, {{value - 1, 2}});
+    CHECK(heap.counts().live == 2 * value);
+    CHECK(heap.counts().copied == 0);
+}
+
+TEST_CASE("a sample pins the share of slabs that chance gives the whole heap, before and after it halves") {
+    constexpr std::uint64_t keys = 800'000;
+    const double pinned = keys * value * (1 - std::pow(0.99, 128));
+    TestHeap heap;
+    heap.add(0, keys);
+    CHECK(heap.one_in() == 8);
+    CHECK(heap.touched() == Approx(keys * value).epsilon(0.002));
+    heap.keep(0.01, keys);
+    CHECK(heap.touched() == Approx(pinned).epsilon(0.06));
+
+    const auto room = static_cast<double>(heap.counts().free_room);
+    heap.add(keys, 3 * keys, 512);
+    CHECK(heap.one_in() == 16);
+    CHECK(static_cast<double>(heap.counts().free_room) == Approx(room).epsilon(0.01));
+}
+
+TEST_CASE("defrag packs the survivors, and then moves nothing more") {
+    TestHeap heap;
+    heap.add(0, 6400);
+    heap.keep(0.1, 6400);
+    const auto pass = [&] {
+        int moved = 0;
+        for (std::size_t block = 0; block < heap.block_numbers(); ++block)
+            moved += heap.relocate(block) == true ? 1 : 0;
+        return moved;
+    };
+    const Bytes live = heap.counts().live;
+    CHECK(heap.counts().touched == 50 * slab);
+    for (int passes = 0; passes < 8; ++passes) pass();
+    CHECK(pass() == 0);
+    CHECK(heap.counts().live == live);
+    CHECK(heap.counts().touched < live + 2 * slab);
+}
+
+TEST_CASE("a shared page is copied once, and not by a free") {
+    TestHeap heap({.pads_large_blocks = false, .child_gives_back = true});
+    heap.add(0, 256);
+    heap.add(300, 301, 20'000);
+    heap.share(true);
+    heap.release(TestHeap::owner(100));
+    CHECK(heap.counts().copied == 0);
+    heap.write(TestHeap::owner(0), {{value}});
+    heap.write(TestHeap::owner(1), {{value}});
+    CHECK(heap.counts().copied == page_bytes);
+    // This one lies across the first two pages.
+    heap.write(TestHeap::owner(18), {{value}});
+    CHECK(heap.counts().copied == 2 * page_bytes);
+
+    heap.write(TestHeap::owner(300), {{20'000}});
+    CHECK(heap.counts().lent == 5 * page_bytes);
+    for (std::uint64_t index = 128; index < 256; ++index) heap.release(TestHeap::owner(index));
+    CHECK(heap.counts().orphaned == slab);
+}
+
+TEST_CASE("free pages go back over ten seconds, unless they are used again or purged") {
+    Decay decay({});
+    decay.follow(1'000'000, run_start);
+    CHECK(decay.follow(0, run_start) == 1'000'000);
+    CHECK(decay.follow(0, run_start + 1s) > 990'000);
+    SECTION("left alone") {
+        CHECK(static_cast<double>(decay.follow(0, run_start + 5s)) == Approx(500'000).epsilon(0.1));
+        CHECK(decay.follow(0, run_start + 11s) == 0);
+        CHECK(decay.is_settled());
+    }
+    SECTION("used again") {
+        CHECK(decay.follow(1'000'000, run_start + 2s) == 0);
+    }
+    SECTION("purged") {
+        decay.purge();
+        CHECK(decay.follow(0, run_start + 2s) == 0);
+    }
+}
+
+}  // namespace
+}  // namespace ttlsim

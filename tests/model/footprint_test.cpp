@@ -1,0 +1,151 @@
+// The memory that the kernel sees: RSS, children and the limit.
+
+#include <cmath>
+
+#include "core/error.hpp"
+#include "model/running.hpp"
+#include "support/catch.hpp"
+
+namespace ttlsim {
+namespace {
+
+const std::string survivors = R"({"duration": 20,
+    "keys": {"gone": {"count": "198k", "value_bytes": 200, "ttl": {"at": 1}}, "kept": {"count": "2k", "value_bytes": 200}}})";
+
+/// A snapshot from 3 s to about 7 s.
+const std::string snapshot = R"({"duration": 9, "server": {"save": "2 1"}, "machine": {"snapshot_rate": "8m"},
+    "keys": {"k": {"count": "100k", "value_bytes": 200}},
+    "clients": {"w": {"command": "set", "pick": "uniform", "rate": 1000}}})";
+
+TEST_CASE("a few survivors keep most of the pages, unless they lie apart or are moved") {
+    const Result mixed = run(survivors);
+    CHECK(figure(mixed, "final_used_memory") < 2e6);
+    // A slab has 128 values, each of which stays with a chance of 1%. Without a TTL, the objects are of another size.
+    CHECK(figure(mixed, "stranded_rss") == Approx(200e3 * 224 * (1 - std::pow(0.99, 128))).epsilon(0.1));
+    CHECK(figure(mixed, "final_rss") == figure(mixed, "settled_rss"));
+    CHECK(figure(run(survivors, {"keys.kept.loaded_apart=true"}), "stranded_rss") < 1e6);
+
+    const Result packed = run(survivors, {"server.activedefrag=yes", "server.active-defrag-ignore-bytes=2m"});
+    CHECK(figure(packed, "stranded_rss") < 2e6);
+    CHECK(figure(packed, "defrag_cpu_s") > 0);
+    CHECK(figure(run(survivors, {"server.activedefrag=yes"}), "defrag_cpu_s") == 0);
+}
+
+TEST_CASE("a run that ends with its drain says where RSS will settle") {
+    const Result open = run(survivors, {"duration=null", "keys.kept.loaded_apart=true"});
+    const Result later = run(survivors, {"keys.kept.loaded_apart=true"});
+    CHECK(figure(open, "final_rss") > 3 * figure(open, "settled_rss"));
+    CHECK(figure(open, "settled_rss") == Approx(figure(later, "final_rss")).epsilon(0.02));
+}
+
+TEST_CASE("stated fragmentation is room that keys of the same size fill") {
+    const std::string fragmented = R"({"duration": 5, "server": {"allocator-frag-bytes": "20m"},
+        "keys": {"old": {"count": "100k", "key_bytes": 10}, "new": {"count": "150k", "key_bytes": 10, "preloaded": false}},
+        "clients": {"w": {"command": "set", "keys": "new", "pipeline": 100}}})";
+    CHECK(figure(run(fragmented, {"clients.w.enabled=false"}), "stranded_rss") == Approx(20e6).epsilon(0.03));
+    CHECK(figure(run(fragmented), "stranded_rss") < 1e6);
+    CHECK(figure(run(fragmented, {"keys.new.value_bytes=300"}), "stranded_rss") > 14e6);
+}
+
+TEST_CASE("libc has no RSS, and so no limit") {
+    const Result result = run(survivors, {"server.allocator=libc"});
+    CHECK_FALSE(result.summary.peak_rss);
+    CHECK(result.series.footprint.empty());
+    CHECK_THROWS_WITH(run(survivors, {"server.allocator=libc", "machine.memory=1gb"}),
+                      ContainsSubstring("not predicted"));
+}
+
+TEST_CASE("a save point needs its time and its changes, and expiry is no change") {
+    const Result result = run(snapshot);
+    CHECK(figure(result, "forks") == 1);
+    CHECK(at(result, &Series::cow_bytes, 2.9) == 0);
+    CHECK(at(result, &Series::cow_bytes, 3.5) > 0);
+    CHECK(at(result, &Series::cow_bytes, 7.5) == 0);
+    CHECK(figure(result, "longest_fork_ms") == Approx(figure(result, "peak_rss") * 18e-9).epsilon(0.05));
+    CHECK(figure(run(snapshot, {"server.save=2 10000"}), "forks") == 0);
+    CHECK(figure(run(survivors, {"server.save=2 1"}), "forks") == 0);
+    // An idle server still wakes for it.
+    CHECK(figure(run(snapshot, {"server.save=3600 1", "clients.w.limit=1", "duration=3h"}), "peak_footprint_s") ==
+          Approx(3601).margin(0.3));
+}
+
+TEST_CASE("writes copy the pages that they touch, and a child gives back those of large values") {
+    // 3,700 writes at random, over 5,470 pages of values, some of which lie across two, and 780 of objects.
+    const double pages = 5470 * -std::expm1(-3700 * 1.05 / 5470) + 780;
+    CHECK(figure(run(snapshot), "peak_cow_bytes") == Approx(pages * 4096).epsilon(0.1));
+
+    const auto large = [](const std::string& version) {
+        return figure(run(snapshot, {"keys.k.count=1500", "keys.k.value_bytes=20000", "server.version=" + version}),
+                      "peak_cow_bytes");
+    };
+    CHECK(large("redis-7.2") < 0.5 * large("redis-6.2"));
+}
+
+TEST_CASE("a child holds up the end of a drain, defrag and LRU's stamps") {
+    const std::string dying = "keys.k.ttl={\"at\": 4}";
+    const std::string once = "clients.w.limit=1";
+    CHECK(figure(run(snapshot, {dying, once, "server.save=\"\""}), "drain_s") < 1);
+    const Result held = run(snapshot, {dying, once});
+    CHECK(figure(held, "drain_s") > 2.5);
+    CHECK(at(held, &Series::footprint, 6) > at(held, &Series::footprint, 3.5) + 5e6);
+
+    const auto defrag_s = [](const std::string& save) {
+        return figure(run(survivors, {"server.activedefrag=yes", "server.active-defrag-ignore-bytes=2m",
+                                      "keys.gone.ttl.at=3", "machine.snapshot_rate=1m", save}),
+                      "defrag_cpu_s");
+    };
+    CHECK(defrag_s("server.save=1 0") == 0);
+    CHECK(defrag_s("server.save=100 0") > 0);
+
+    const auto read_keys_lost = [](const std::string& save) {
+        return figure(
+            run(R"({"duration": 6, "server": {"maxmemory-policy": "allkeys-lru"}, "machine": {"snapshot_rate": "100k"},
+            "keys": {"read": {"count": "5k", "idle": "1h"}, "unread": {"count": "5k", "idle": "1m"}},
+            "clients": {"r": {"command": "get", "keys": "read", "start": 3}},
+            "changes": [{"at": 5, "server": {"maxmemory": "2m"}}]})",
+                {save}),
+            "keys.read.evicted_live");
+    };
+    CHECK(read_keys_lost("server.save=1 0") > 10 * read_keys_lost("server.save=100 0"));
+}
+
+TEST_CASE("the AOF is rewritten each time that it has doubled") {
+    // 30 MB are appended to a base of 26 MB.
+    const auto rewrites = [](const std::string& setting) {
+        return figure(run(snapshot, {"server.save=\"\"", "server.appendonly=yes", "clients.w.rate=14000",
+                                     "server.auto-aof-rewrite-min-size=1m", setting}),
+                      "forks");
+    };
+    CHECK(rewrites("server.auto-aof-rewrite-percentage=100") == 1);
+    CHECK(rewrites("server.auto-aof-rewrite-percentage=200") == 0);
+    CHECK(rewrites("server.auto-aof-rewrite-percentage=0") == 0);
+}
+
+TEST_CASE("the server is killed just above the footprint that it needs") {
+    const Result free = run(snapshot);
+    const auto needed = static_cast<Bytes>(figure(free, "peak_footprint"));
+    const Summary& parts = free.summary;
+    CHECK(*parts.footprint_data + *parts.footprint_buffers + *parts.footprint_stranded + *parts.footprint_overhead +
+              *parts.footprint_copied ==
+          *parts.peak_footprint);
+    CHECK(std::ranges::max(free.series.footprint) <= *parts.peak_footprint);
+    CHECK_FALSE(run(snapshot, {"machine.memory=" + std::to_string(needed)}).summary.oom_killed_s);
+
+    const Result killed = run(snapshot, {"machine.memory=" + std::to_string(needed - 1)});
+    CHECK(figure(killed, "oom_killed_s") == figure(free, "peak_footprint_s"));
+    CHECK(figure(killed, "duration_s") == Approx(figure(killed, "oom_killed_s")).margin(0.001));
+    CHECK(figure(run(snapshot, {"machine.memory=1m"}), "oom_killed_s") == 0);
+}
+
+TEST_CASE("a sample of the keys has the footprint of the whole") {
+    const Result whole = run("pod-snapshot", {"machine.memory=0", "one_in=1"});
+    const Result sample = run("pod-snapshot", {"machine.memory=0", "one_in=16"});
+    for (const char* name :
+         {"peak_rss", "stranded_rss", "peak_cow_bytes", "peak_footprint", "longest_pause_ms", "forks"}) {
+        CAPTURE(name);
+        CHECK(figure(sample, name) == Approx(figure(whole, name)).epsilon(0.08));
+    }
+}
+
+}  // namespace
+}  // namespace ttlsim
