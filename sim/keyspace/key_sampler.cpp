@@ -18,7 +18,7 @@ double sampling_variance(Buckets buckets, double load, std::int64_t together) {
     // A single key comes from a random occupied bucket, so it competes with its chain.
     if (together == 1) return 0.22 * std::min(load, 1.0);
     // A run of neighbours starts at a random bucket, so the gaps before a key count. A long gap makes the server jump.
-    return std::min(1 / wanted, 0.1 + 0.2 * load);
+    return std::min(1 / wanted, 0.04 + 0.28 * load);
 }
 
 [[gnu::flatten]] void KeySampler::fill(Window& window, Database& database, KeySet among, Random& random,
