@@ -6,10 +6,12 @@
 
 #include "cli/common_options.hpp"
 #include "cli/terminal.hpp"
+#include "core/names.hpp"
 #include "core/text.hpp"
 #include "import/import.hpp"
+#include "import/self_check.hpp"
 #include "io/input_file.hpp"
-#include "live/sampling/key_sampling.hpp"
+#include "live/sampling/survey.hpp"
 #include "report/table.hpp"
 #include "scenario/writer.hpp"
 
@@ -47,7 +49,7 @@ OutputFile checked_output(const Arguments& arguments) {
     return output;
 }
 
-ServerSample sample(const Arguments& arguments) {
+void survey(const Arguments& arguments, Sources& sources) {
     const char* variable = std::getenv("REDISCLI_AUTH");
     const auto password =
         variable != nullptr && *variable != '\0' ? std::optional<std::string>(variable) : std::nullopt;
@@ -59,10 +61,11 @@ ServerSample sample(const Arguments& arguments) {
     SamplingBounds bounds;
     bounds.keys = arguments.has("rdb") ? 0 : arguments.whole("sample", 1, 100'000'000).value_or(bounds.keys);
     bounds.keys_per_second = arguments.whole("rate", 10, 1'000'000).value_or(bounds.keys_per_second);
-    RemoteServer server(url, {arguments.text("cacert").value_or(""), arguments.text("cert").value_or(""),
-                              arguments.text("key").value_or("")});
+    const TlsFiles tls{arguments.text("cacert").value_or(""), arguments.text("cert").value_or(""),
+                       arguments.text("key").value_or("")};
     ProgressBar bar("sampling");
-    return sample_server(server, bounds, std::ref(bar));
+    survey_servers({url, tls, bounds, sources.is_cluster, sources.has_writers}, std::ref(bar), sources);
+    sources.names.push_back(printable(url.address()));
 }
 
 Sources read_sources(const Arguments& arguments) {
@@ -75,15 +78,17 @@ Sources read_sources(const Arguments& arguments) {
     sources.version =
         arguments.parse("server", [](std::string_view name) { return &find_version(name); }).value_or(nullptr);
     sources.allocator = arguments.text("allocator");
+    sources.service =
+        arguments.parse("service", [](std::string_view name) { return &find_named(services(), name, "service"); })
+            .value_or(nullptr);
+    sources.has_writers = !arguments.has("no-writers");
+    sources.is_cluster = arguments.has("cluster");
     sources.conf = read_conf(arguments.all("conf"));
     for (const std::string& file : arguments.all("info")) {
         for (Info& dump : parse_info_dumps(read_text_file(file), file)) sources.infos.push_back(std::move(dump));
     }
-    sources.rdb = arguments.text("rdb");
-    if (arguments.has("url")) {
-        sources.sample = sample(arguments);
-        sources.names.push_back(sources.sample->info.source);
-    }
+    for (const std::string& file : arguments.all("rdb")) sources.rdbs.emplace_back(file);
+    if (arguments.has("url")) survey(arguments, sources);
     return sources;
 }
 
@@ -100,6 +105,19 @@ std::string cliff_table(const Import& imported) {
     return table_text(table);
 }
 
+/// The server's figures beside the model's.
+std::string check_table(const Import& imported) {
+    ProgressBar bar("checking");
+    const std::optional<SelfCheck> check = check_import(imported, std::ref(bar));
+    if (!check) return "";
+    Table table{{"", "server now", "model after " + humanize(to_seconds(check->after), Unit::seconds), ""}};
+    for (const SelfCheck::Row& row : check->rows) {
+        table.push_back({std::string(row.figure), human_cell(row.server, row.unit), human_cell(row.model, row.unit),
+                         row.agrees ? "" : "differs"});
+    }
+    return table_text(table) + (check->verdict.empty() ? "" : wrap(check->verdict, 100));
+}
+
 ExitStatus import_action(const Arguments& arguments) {
     check_usage(arguments);
     const OutputFile output = checked_output(arguments);
@@ -110,13 +128,14 @@ ExitStatus import_action(const Arguments& arguments) {
     output.write(format_json(json));
 
     for (const std::string& assumption : imported.assumptions) print_note("assumed: " + assumption);
+    const std::string tables = check_table(imported) + cliff_table(imported);
     if (output.is_stdout()) {
-        write_stderr(cliff_table(imported));
+        write_stderr(tables);
         return ExitStatus::done;
     }
     std::uint64_t keys = 0;
     for (const GroupSpec& group : scenario.keys) keys += group.keys_at_start();
-    write_stdout(fmt::format("{}Wrote {} keys on {}. Next: ttlsim run {}\n", cliff_table(imported), keys,
+    write_stdout(fmt::format("{}Wrote {} keys on {}. Next: ttlsim run {}\n", tables, keys,
                              scenario.server.version->name, printable(shell_word(output.name()))));
     return ExitStatus::done;
 }
@@ -138,11 +157,15 @@ Subcommand import_command() {
         .operands = {"", 0, Subcommand::Operands::any},
         .options = {{"conf", "FILE", "redis.conf, valkey.conf, or the output of CONFIG GET '*'", true},
                     {"info", "FILE", "the output of INFO ALL; give two for rates", true},
-                    {"rdb", "FILE", "a dump, from Redis up to 8.8 or Valkey up to 9.1"},
-                    {"url", "URL", "sample a live server: redis://[USER@]HOST[:PORT], or rediss:// for TLS"},
+                    {"rdb", "FILE", "a dump; for a cluster, one for each shard", true},
+                    {"url", "URL",
+                     "sample a live server: redis://[USER@]HOST[:PORT], rediss:// for TLS, or unix:///PATH"},
+                    {"cluster", "", "read every shard of the cluster that --url is a node of"},
+                    {"no-writers", "", "add no clients, so that the keys only drain"},
+                    {"service", "NAME", "the managed service, such as memorystore, if the sources do not show it"},
                     {"server", "VERSION", "the server's version, such as redis-7.2, whatever the sources say"},
                     {"allocator", "NAME", "jemalloc, jemalloc-system (Debian's and Ubuntu's packages) or libc"},
-                    {"sample", "N", "keys to sample (default 20000)"},
+                    {"sample", "N", "keys to sample on each shard (default 20000)"},
                     {"rate", "N", "keys to sample a second, at most (default 5000)"},
                     {"cacert", "FILE", "trust this certificate authority in place of the system's"},
                     {"cert", "FILE", "the client's certificate, if the server asks for one"},

@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <glob.h>
 
 #include "core/error.hpp"
@@ -24,9 +24,24 @@ constexpr std::string_view include = "include";
 constexpr std::string_view notifications = "notify-keyspace-events";
 
 bool is_wanted(std::string_view name) {
-    return name == include || std::ranges::any_of(settings_table(), [&](const Setting& setting) {
-               return setting.name == name && setting.origin == Setting::Origin::config;
-           });
+    return name == include ||
+           std::ranges::any_of(settings_table(),
+                               [&](const Setting& setting) {
+                                   return setting.name == name && setting.origin == Setting::Origin::config;
+                               }) ||
+           std::ranges::count(reserve_directives, name) > 0;
+}
+
+bool takes_several_words(std::string_view name) {
+    return std::ranges::any_of(settings_table(),
+                               [&](const Setting& row) { return row.name == name && row.accumulates; });
+}
+
+/// Of `save` and `client-output-buffer-limit`.
+bool is_part_of_list(std::string_view word) {
+    constexpr auto classes = std::to_array<std::string_view>({"normal", "replica", "slave", "pubsub"});
+    return std::ranges::count(classes, lower_case(word.substr(0, word.find(' ')))) > 0 ||
+           (!word.empty() && word.front() >= '0' && word.front() <= '9');
 }
 
 /// It takes K or E, which no directive's name has.
@@ -124,6 +139,13 @@ private:
                 conf.release = release;
             const std::string name = word->first.starts_with("--") ? lower_case(word->first.substr(2)) : "";
             if (name == include || !is_wanted(name)) continue;
+            if (takes_several_words(name)) {
+                std::string list;
+                for (auto part = word + 1; part != words.end() && is_part_of_list(part->first); ++part)
+                    list.append(list.empty() ? "" : " ").append(part->first);
+                conf.directives.push_back({name, list, here()});
+                continue;
+            }
             std::string value(word + 1 == words.end() || word[1].first.starts_with("--") ? "" : word[1].first);
             if (name == notifications && !turns_notifications_on(value)) value.clear();
             if (value.empty() && name != notifications) fail(fmt::format("--{} has no value", name));
@@ -163,6 +185,7 @@ private:
         if (!splitter_.split(line)) fail(fmt::format("the quotes on the line of {} do not match", name));
         const auto words = splitter_.words();
         if (words.size() == 2 || (words.size() == 3 && words[1] == "=>")) return std::string(words.back());
+        if (words.size() > 2 && takes_several_words(name)) return fmt::format("{}", fmt::join(words.subspan(1), " "));
         if (words.size() > 2) {
             fail(fmt::format("{} takes one value{}", name,
                              words[2].starts_with('#') ? ", and a comment needs a line of its own" : ""));
@@ -170,7 +193,14 @@ private:
 
         // CONFIG GET puts the value on the next line.
         const std::size_t name_line = read_;
-        const bool has_word = splitter_.split(next_line().value_or("")) && splitter_.words().size() == 1;
+        const bool is_split = splitter_.split(next_line().value_or(""));
+        if (takes_several_words(name)) {
+            std::string list = is_split ? fmt::format("{}", fmt::join(splitter_.words(), " ")) : "";
+            if (is_part_of_list(list)) return list;
+            read_ = name_line;
+            return "";
+        }
+        const bool has_word = is_split && splitter_.words().size() == 1;
         const std::string_view word = has_word ? splitter_.words().front() : "";
         if (has_word && (name != notifications || turns_notifications_on(word))) return std::string(word);
         read_ = name_line;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -9,6 +10,10 @@
 #include "import/info.hpp"
 
 namespace ttlsim {
+
+/// Azure's, in megabytes. They lower the limit at which it evicts.
+inline constexpr auto reserve_directives =
+    std::to_array<std::string_view>({"maxmemory-reserved", "maxfragmentationmemory-reserved"});
 
 struct Directive {
     std::string name;  ///< in lower case

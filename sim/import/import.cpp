@@ -7,51 +7,32 @@
 
 #include "core/error.hpp"
 #include "import/info_keys.hpp"
-#include "import/rdb/rdb_file.hpp"
 #include "import/server_settings.hpp"
-#include "import/traffic.hpp"
+#include "import/shards.hpp"
+#include "import/traffic/info_traffic.hpp"
+#include "run/sample_size.hpp"
 
 namespace ttlsim {
 namespace {
 
 using namespace std::chrono_literals;
 
-std::optional<UnixTime> time_of(const Info& info) {
-    constexpr double year_2200 = 7.26e15;
-    const std::optional<double> micros = info.number("server_time_usec");
-    if (!micros || *micros > year_2200) return std::nullopt;
-    return UnixTime{Millis{static_cast<std::int64_t>(*micros / 1000)}};
-}
-
 class Importer {
 public:
-    explicit Importer(Sources sources) : sources_(std::move(sources)) {
-        if (sources_.sample) sources_.infos.push_back(sources_.sample->info);
-        put_in_order(sources_.infos);
-        if (!sources_.infos.empty()) info_ = &sources_.infos.back();
-        if (sources_.rdb) rdb_.emplace(*sources_.rdb);
-    }
+    explicit Importer(Sources sources) : sources_(std::move(sources)), servers_(sort_by_server(sources_)) {}
 
     Import run() && {
-        server() = import_settings(sources_, info_, rdb_ ? rdb_->release() : std::nullopt, result_.assumptions);
-        if (sources_.sample) assume(sources_.sample->assumptions);
-        if (rdb_) {
-            take_keys_from_dump();
-        } else if (info_ != nullptr) {
-            take_keys_from_info();
-        }
-        if (!rdb_ && (info_ == nullptr || !info_->has_keyspace)) add_example_keys();
-
-        if (sources_.infos.size() > 1) {
-            result_.scenario.clients = import_traffic(sources_.infos.front(), *info_, plan_, result_.assumptions);
-        } else {
-            assume("No client reads or writes; two INFO dumps some time apart would give the rates.");
-        }
+        import_settings(sources_, servers_.front(), result_.scenario, result_.assumptions);
+        take_keys();
+        place_in_cluster();
+        plan_.settle_names(sources_.has_writers);
+        take_traffic();
+        plan_.settle_names(false);
         if (plan_.groups.empty()) add_monitor();
-        make_room_for_databases();
+        make_room_for_databases(plan_);
+        result_.scenario.keys.assign(plan_.groups.begin(), plan_.groups.end());
+        result_.cliffs = rank_cliffs(std::move(plan_.cliffs));
         choose_duration();
-        result_.scenario.keys = std::move(plan_.groups);
-        result_.cliffs = std::move(plan_.cliffs);
         describe();
         return std::move(result_);
     }
@@ -63,56 +44,140 @@ private:
         result_.assumptions.insert(result_.assumptions.end(), sentences.begin(), sentences.end());
     }
 
-    void take_keys_from_dump() {
-        plan_ = plan_keys(rdb_->read_keys(server()), server());
-        result_.time_zero = rdb_->created();
-        assume(rdb_->assumptions());
-        if (std::ranges::any_of(plan_.groups, [](const GroupSpec& group) { return group.type > ValueType::integer; })) {
-            assume("Collections take what they would just after loading the dump; those that grew in place take more.");
+    void take_keys() {
+        std::vector<Census> censuses;
+        KindTallies tallies;
+        for (ServerSources& source : servers_) {
+            if (source.info() != nullptr && !source.rdb) check_keyspace(*source.info());
+            censuses.push_back(source.rdb      ? source.rdb->read_keys(server())
+                               : source.sample ? std::move(source.sample->keys)
+                                               : Census(Census::Sizes::reported));
+            censuses.back().tally(tallies);
+            const std::optional<UnixTime> zero = source.time_zero();
+            if (zero) result_.time_zero = std::min(*zero, result_.time_zero.value_or(*zero));
         }
-        if (const int slots = rdb_->cluster_slots(); slots > 0) {
-            server().cluster_enabled = true;
-            server().cluster_slots = slots;
-            assume(fmt::format("The cluster node owns only the {} slots that have keys in the dump.", slots));
-        } else {
-            note_unknown_slots();
+        kinds_ = fold_kinds(tallies);
+
+        std::vector<ShardPlan> shards;
+        for (auto census = censuses.begin(); const ServerSources& source : servers_) {
+            // What holds for one shard holds for the others, but for its figures.
+            Assumptions notes;
+            shards.push_back({source.name, plan_server(source, std::move(*census++), notes),
+                              source.time_zero() ? *source.time_zero() - *result_.time_zero : Millis{}});
+            if (shards.size() == 1) assume(notes);
         }
-    }
+        plan_ = shards.size() == 1 ? std::move(shards.front().keys) : join_shards(std::move(shards));
 
-    void take_keys_from_info() {
-        if (sources_.sample) plan_ = plan_keys(std::move(sources_.sample->keys), server(), info_->databases);
-        make_room_for_databases();
-        complete_from_info(plan_, sources_.sample && sources_.sample->knows_sizes, *info_, server(),
-                           result_.assumptions);
-        result_.time_zero = time_of(*info_);
-        note_unknown_slots();
-    }
-
-    void note_unknown_slots() {
-        if (server().cluster_enabled)
-            assume("The cluster node owns every slot; server.cluster-slots sets its real share.");
-    }
-
-    void add_example_keys() {
-        plan_.add({.name = "example",
-                   .count = 1'000'000,
-                   .preloaded = true,
-                   .ttl = {{.kind = TtlChoice::Kind::at, .time = 30s}}});
+        const ServerSources& first = servers_.front();
+        if (first.rdb || (first.info() != nullptr && first.info()->has_keyspace)) return;
+        plan_.add(example_keys(server()));
         assume(
-            "No source describes the keys, so the group \"example\" is made up: a million keys with one deadline. "
-            "--rdb, "
-            "--url or --info gives the real ones.");
+            "No source describes the keys, so the group \"example\" is made up: keys with one deadline. --rdb, --url "
+            "or --info gives the real ones.");
+    }
+
+    KeyPlan plan_server(const ServerSources& source, Census census, Assumptions& notes) {
+        const PlanRules rules{server(), kinds_, sources_.has_writers};
+        const Info* info = source.sample ? &source.sample->info : source.info();
+        if (source.sample) notes = source.sample->assumptions;
+        KeyPlan plan = plan_keys(std::move(census), rules,
+                                 source.sample && !source.rdb ? live_keys_of(*source.sample) : Databases{});
+        if (!plan.groups.empty()) result_.evidence = Evidence::snapshot;
+        if (source.rdb) {
+            std::ranges::copy(source.rdb->assumptions(), std::back_inserter(notes));
+            if (std::ranges::any_of(plan.groups,
+                                    [](const GroupSpec& group) { return group.type > ValueType::integer; }))
+                notes.emplace_back(
+                    "Collections take what they would just after loading the dump; those that grew in place take "
+                    "more.");
+        } else if (info != nullptr) {
+            result_.evidence = std::max(result_.evidence, Evidence::info);
+            add_unnamed_keys(plan, *info, sources_.has_writers, notes);
+        }
+        make_room_for_databases(plan);
+        if (source.slots() > 0) server().cluster_slots = source.slots();
+        if (info != nullptr && &source == &servers_.front())
+            server().other_memory = other_memory_in(*info, plan, server());
+        if (info != nullptr && !source.rdb)
+            size_by_info(plan, source.sample && source.sample->knows_sizes, *info, server(), notes);
+        note_vitals(source, plan);
+        return plan;
+    }
+
+    using Databases = std::map<DbIndex, Info::Database>;
+
+    static Databases live_keys_of(const ServerSample& sample) {
+        Databases databases = sample.info.databases;
+        for (const auto& [db, expires] : sample.live_expires) {
+            databases[db].keys -= databases[db].expires - expires;
+            databases[db].expires = expires;
+        }
+        return databases;
+    }
+
+    void note_vitals(const ServerSources& source, const KeyPlan& plan) {
+        const auto add = [](std::optional<double>& sum, std::optional<double> part) {
+            if (part) sum = sum.value_or(0) + *part;
+        };
+        const Info* info = source.info();
+        if (info != nullptr && info->has_keyspace) {
+            add(result_.server.keys, static_cast<double>(info->dbsize()));
+            add(result_.server.memory, info->number("used_memory"));
+        } else if (source.rdb) {
+            for (const PlannedGroup& group : plan.groups) add(result_.server.keys, group.keys());
+            add(result_.server.keys, static_cast<double>(source.rdb->dead_keys()));
+            add(result_.server.memory, source.rdb->used_memory());
+        }
+    }
+
+    void place_in_cluster() {
+        const ServerSources& first = servers_.front();
+        if (first.slots() > 0) server().cluster_enabled = true;
+        if (servers_.size() > 1) {
+            server().cluster_slots = Settings().cluster_slots;
+            const bool knows_slots = std::ranges::all_of(servers_, [](const auto& each) { return each.slots() > 0; });
+            for (const ServerSources& source : servers_)
+                result_.scenario.shards.push_back({source.name, knows_slots ? source.slots() : 1.0});
+            assume(fmt::format("All {} shards have the settings of {}.", servers_.size(), first.name));
+        } else if (server().cluster_enabled) {
+            const int shards = first.sample ? first.sample->shards : 0;
+            if (shards != 1) {
+                assume(fmt::format("This is one node of {}; {} gives them all.",
+                                   shards > 0 ? std::to_string(shards) : "a cluster",
+                                   first.sample ? "--cluster" : "an --rdb or --info for each shard"));
+            }
+            if (first.slots() == 0) assume("The node owns every slot; server.cluster-slots sets its real share.");
+        }
+    }
+
+    void take_traffic() {
+        std::optional<ServerRates> rates = rates_of(servers_);
+        if (rates && rates->seconds == 0 && !sources_.has_writers) rates.reset();
+        if (rates && rates->seconds > 0) {
+            result_.server.commands = rates->commands;
+            result_.server.expired = rates->expired;
+            result_.server.evicted = rates->evicted;
+        }
+        if (rates && rates->hits + rates->misses > 0)
+            result_.server.hit_rate = rates->hits / (rates->hits + rates->misses);
+        if (sources_.has_writers) result_.scenario.clients = infer_traffic(plan_, rates, result_.assumptions);
+        if (result_.scenario.clients.empty()) assume("No client reads or writes.");
+
+        // The connections that INFO counted include those that the clients now stand for.
+        for (const ClientSpec& client : result_.scenario.clients)
+            server().idle_clients = std::max(server().idle_clients - static_cast<int>(client.connections), 0);
+        if (server().idle_clients == 0) server().idle_client_bytes = Settings(*server().version).idle_client_bytes;
     }
 
     /// A scenario needs keys or a client.
     void add_monitor() {
-        result_.scenario.clients.push_back({.name = "monitor", .commands = {{Verb::info}}, .rate = 1.0});
+        result_.scenario.clients = {{.name = "monitor", .commands = {{Verb::info}}, .rate = 1.0}};
         assume("The server is empty, so the scenario has nothing but a monitor.");
     }
 
-    void make_room_for_databases() {
-        int highest = info_ != nullptr && !info_->databases.empty() ? info_->databases.rbegin()->first : 0;
-        for (const GroupSpec& group : plan_.groups) highest = std::max<int>(highest, group.db);
+    void make_room_for_databases(const KeyPlan& plan) {
+        int highest = 0;
+        for (const GroupSpec& group : plan.groups) highest = std::max<int>(highest, group.db);
         if (highest >= server().databases) {
             server().databases = highest + 1;
             assume(fmt::format("Database {} has keys, so there are {} databases.", highest, highest + 1));
@@ -125,27 +190,21 @@ private:
 
     /// Without clients, a run whose deadlines are near goes on until it has drained.
     void choose_duration() {
-        constexpr double affordable_commands = 3e7;
+        Scenario& scenario = result_.scenario;
         Duration duration = 24h;
         // The largest cliff is what the user came to see.
-        if (!plan_.cliffs.empty() && plan_.cliffs.front().last.time_since_epoch() < open_run_cap) {
+        if (!result_.cliffs.empty() && result_.cliffs.front().last.time_since_epoch() < open_run_cap) {
             duration = std::max<Duration>(
-                duration, std::chrono::ceil<std::chrono::hours>(plan_.cliffs.front().last.time_since_epoch()) + 1h);
-        }
-
-        double rate = 0;
-        for (const ClientSpec& client : result_.scenario.clients) rate += std::get<double>(*client.rate);
-        if (rate * to_seconds(duration) > affordable_commands) {
-            duration = std::max<Duration>(
-                std::chrono::floor<std::chrono::minutes>(from_seconds(affordable_commands / rate)), 1min);
+                duration, std::chrono::ceil<std::chrono::hours>(result_.cliffs.front().last.time_since_epoch()) + 1h);
         }
         const auto outlives = [&](const GroupSpec& group) {
             return std::ranges::any_of(group.ttl,
                                        [&](const TtlChoice& ttl) { return ttl.time + ttl.jitter.width > duration; });
         };
-        if (rate == 0 && std::ranges::none_of(plan_.groups, outlives)) return;
-        result_.scenario.duration = duration;
-        assume(fmt::format("The run ends after {}; \"duration\" sets that.", spell_duration(duration)));
+        if (scenario.clients.empty() && std::ranges::none_of(scenario.keys, outlives)) return;
+        scenario.duration = duration;
+        if (!scenario.clients.empty()) scenario.duration = affordable_duration(scenario, 5);
+        assume(fmt::format("The run ends after {}; \"duration\" sets that.", spell_duration(*scenario.duration)));
     }
 
     void describe() {
@@ -156,8 +215,8 @@ private:
     }
 
     Sources sources_;
-    const Info* info_ = nullptr;  ///< the latest
-    std::optional<RdbFile> rdb_;
+    std::vector<ServerSources> servers_;
+    KindMap kinds_;
     KeyPlan plan_;
     Import result_;
 };
@@ -166,6 +225,14 @@ private:
 
 Import import_scenario(Sources sources) {
     return Importer(std::move(sources)).run();
+}
+
+Duration affordable_duration(Scenario scenario, double work_s) {
+    for (const Duration shorter :
+         std::initializer_list<Duration>{24h, 12h, 6h, 3h, 1h, 30min, 10min, 5min, 2min, 1min}) {
+        if (shorter < scenario.duration && estimate_seconds(scenario) > work_s) scenario.duration = shorter;
+    }
+    return *scenario.duration;
 }
 
 std::string spell_time(UnixTime time) {

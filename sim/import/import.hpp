@@ -4,22 +4,34 @@
 #include <optional>
 #include <vector>
 
-#include "import/sources.hpp"
+#include "import/server_sources.hpp"
 #include "scenario/scenario.hpp"
 
 namespace ttlsim {
 
-using UnixTime = std::chrono::sys_time<Millis>;
+/// What a server does at present, as far as the sources tell. Rates are for a second.
+struct Vitals {
+    std::optional<double> keys, memory, commands, expired, evicted, hit_rate;
+};
+
+/// The best source of traffic that an import had.
+enum class Evidence : std::uint8_t { none, info, snapshot, capture };
 
 struct Import {
     Scenario scenario;  ///< its description repeats the assumptions
     Assumptions assumptions;
     std::vector<DeadlineSpan> cliffs;  ///< with the most bytes first
     std::optional<UnixTime> time_zero;
+    Vitals server;
+    Evidence evidence = Evidence::none;
 };
 
-/// Keys come from the dump, or else the sample, or else INFO; traffic comes from two INFO dumps. Throws InputError.
+/// Keys come from the dumps, or else the samples, or else INFO. Traffic comes from the capture, or else from the keys'
+/// deadlines and INFO's counters. Throws InputError.
 Import import_scenario(Sources sources);
+
+/// The scenario's duration, or a shorter one that takes about `work_s` seconds to simulate.
+Duration affordable_duration(Scenario scenario, double work_s);
 
 /// "2026-03-01 23:00:00 UTC", with milliseconds if there are any.
 std::string spell_time(UnixTime time);

@@ -20,11 +20,64 @@ constexpr double least_measurable = 4e6;
 constexpr double smallest_key = 24;
 constexpr double usual_key = 160;
 
-double keys_in(const GroupSpec& group) {
-    return static_cast<double>(*group.count);
+/// The TTL that keys are written with, if they are of all ages and have INFO's mean left.
+TtlRule steady_ttl(const Info::Database& database) {
+    const Millis mean = std::min(database.avg_ttl, std::chrono::floor<Millis>(limits::ttl / 2));
+    const Millis ttl = mean == Millis{} ? 1h : 2 * mean;
+    return {{.kind = TtlChoice::Kind::after, .time = ttl < 1min ? ttl : std::chrono::floor<std::chrono::seconds>(ttl)}};
 }
 
-void add_missing_groups(KeyPlan& plan, const Info& info, Assumptions& assumptions) {
+/// What the model's server holds beside these keys themselves: its tables, its clients and its own start.
+double overhead_of(std::span<const PlannedGroup> groups, const Settings& server) {
+    constexpr Bytes probe_size = 64;
+    Scenario probe{.duration = 1ms, .server = server};
+    probe.one_in = 1;
+    probe.server.maxmemory = 0;
+    probe.server.fragmentation = 0;
+    double key_bytes = 0;
+    for (const PlannedGroup& group : groups) {
+        if (group.keys() == 0) continue;
+        probe.keys.push_back({.name = std::to_string(probe.keys.size()),
+                              .count = group.keys_at_start(),
+                              .key_bytes = 8,
+                              .bytes_per_key = probe_size,
+                              .db = group.db,
+                              .preloaded = true});
+        if (!group.ttl.empty()) probe.keys.back().ttl = {{.kind = TtlChoice::Kind::at, .time = 1h}};
+        key_bytes += group.keys() * probe_size;
+    }
+    return simulate(probe).series.used_memory.front() - key_bytes;
+}
+
+double counted_memory(const Info& info) {
+    return info.number("used_memory").value_or(0) - info.number("mem_not_counted_for_evict").value_or(0);
+}
+
+/// The keys of a group die at its rate of turnover, so the dead are mostly of the short-lived kinds.
+double dead_key_size(const KeyPlan& plan, double otherwise) {
+    double keys = 0;
+    double bytes = 0;
+    for (const PlannedGroup& group : plan.groups) {
+        keys += group.turnover();
+        bytes += group.turnover() * group.mean_bytes;
+    }
+    return keys > 0 ? bytes / keys : otherwise;
+}
+
+}  // namespace
+
+void check_keyspace(const Info& info) {
+    if (info.dbsize() > limits::keys || info.databases.size() > limits::groups / 4) {
+        throw InputError(
+            fmt::format("{}: has more than {} keys or {} databases", info.source, limits::keys, limits::groups / 4));
+    }
+    if (!info.has_keyspace && info.text("used_memory")) {
+        throw InputError(fmt::format(
+            "{}: has no Keyspace section, which counts the keys; save the whole of INFO, or add --rdb", info.source));
+    }
+}
+
+void add_unnamed_keys(KeyPlan& plan, const Info& info, bool has_writers, Assumptions& assumptions) {
     std::set<std::pair<DbIndex, bool>> present;
     for (const GroupSpec& group : plan.groups) present.emplace(group.db, !group.ttl.empty());
     bool lacks_mean = false;
@@ -33,11 +86,13 @@ void add_missing_groups(KeyPlan& plan, const Info& info, Assumptions& assumption
         for (const bool has_ttl : {false, true}) {
             const std::uint64_t count = has_ttl ? database.expires : database.keys - database.expires;
             if (count == 0 || present.contains({db, has_ttl})) continue;
-            plan.add({.name = fmt::format("db{}{}", db, has_ttl ? "-ttl" : ""),
-                      .count = count,
-                      .db = db,
-                      .preloaded = true,
-                      .ttl = has_ttl ? steady_ttl(database) : TtlRule{}});
+            plan.groups.push_back({{.name = fmt::format("db{}{}", db, has_ttl ? "-ttl" : ""),
+                                    .count = count,
+                                    .db = db,
+                                    .preloaded = true,
+                                    .ttl = has_ttl ? steady_ttl(database) : TtlRule{}},
+                                   has_ttl && has_writers ? PlannedGroup::Role::flowing : PlannedGroup::Role::at_rest});
+            plan.groups.back().knows_ttl = database.avg_ttl != Millis{};
             spreads_ttls |= has_ttl;
             lacks_mean |= has_ttl && database.avg_ttl == Millis{};
         }
@@ -47,101 +102,78 @@ void add_missing_groups(KeyPlan& plan, const Info& info, Assumptions& assumption
             "INFO gives only the mean TTL, so deadlines are spread evenly up to twice that; a cliff shows only with "
             "--rdb or --url.");
     }
-    if (lacks_mean) assumptions.emplace_back("Where avg_ttl is 0, the TTL is an hour.");
+    if (lacks_mean)
+        assumptions.emplace_back("Where avg_ttl is 0 or missing, the TTL is an hour, unless two dumps show another.");
 }
 
-/// What the model's server holds beside these keys themselves: its tables, its clients and its own start.
-double overhead_of(const std::vector<GroupSpec>& groups, const Settings& server) {
-    constexpr Bytes probe_size = 64;
-    Scenario probe{.duration = 1ms, .server = server, .keys = groups};
-    probe.server.maxmemory = 0;
-    double key_bytes = 0;
-    for (GroupSpec& group : probe.keys) {
-        group.bytes_per_key = probe_size;
-        if (!group.ttl.empty()) group.ttl = {{.kind = TtlChoice::Kind::at, .time = 1h}};
-        key_bytes += keys_in(group) * probe_size;
-    }
-    return simulate(probe).series.used_memory.front() - key_bytes;
+Bytes other_memory_in(const Info& info, const KeyPlan& plan, const Settings& server) {
+    double itemised = 0;
+    for (const std::string_view field : {"used_memory_startup", "mem_clients_normal", "mem_replication_backlog",
+                                         "mem_cluster_links", "used_memory_scripts"})
+        itemised += info.number(field).value_or(0);
+    // Up to this much of each key, its object and its table entries, is not in used_memory_dataset.
+    constexpr double key_header = 64;
+    const double used = counted_memory(info);
+    const double beside_dataset = used - info.number("used_memory_dataset").value_or(used);
+    const double other =
+        std::max(itemised - overhead_of({}, server),
+                 beside_dataset - overhead_of(plan.groups, server) - key_header * static_cast<double>(info.dbsize()));
+    // Less would only add a line to the scenario.
+    return other > std::max(0.002 * used, 1e5) ? std::llround(round_figure(std::min(other, used))) : 0;
 }
 
-double mean_size(const SizeRule& rule) {
-    const auto* mix = std::get_if<std::vector<WeightedSize>>(&rule);
-    if (mix == nullptr) return static_cast<double>(std::get<Bytes>(rule));
-    double bytes = 0;
-    double weight = 0;
-    for (const WeightedSize& size : *mix) {
-        bytes += static_cast<double>(size.bytes) * size.weight;
-        weight += size.weight;
-    }
-    return bytes / weight;
-}
-
-Bytes to_size(double bytes) {
-    return std::llround(std::clamp(bytes, 1.0, double{limits::bytes_per_key}));
-}
-
-void scale_sizes(KeyPlan& plan, double factor) {
-    const auto scale = [&](Bytes& size) { size = to_size(static_cast<double>(size) * factor); };
-    for (GroupSpec& group : plan.groups) {
-        if (auto* mix = std::get_if<std::vector<WeightedSize>>(&*group.bytes_per_key)) {
-            for (WeightedSize& size : *mix) scale(size.bytes);
-        } else {
-            scale(std::get<Bytes>(*group.bytes_per_key));
-        }
-    }
-    for (DeadlineSpan& cliff : plan.cliffs) cliff.bytes *= factor;
-}
-
-}  // namespace
-
-TtlRule steady_ttl(const Info::Database& database) {
-    const Millis mean = std::min(database.avg_ttl, std::chrono::floor<Millis>(limits::ttl / 2));
-    const Millis ttl = mean == Millis{} ? 1h : 2 * mean;
-    return {{.kind = TtlChoice::Kind::after, .time = ttl < 1min ? ttl : std::chrono::floor<std::chrono::seconds>(ttl)}};
-}
-
-void complete_from_info(KeyPlan& plan, bool measured, const Info& info, const Settings& server,
-                        Assumptions& assumptions) {
-    if (info.dbsize() > limits::keys || info.databases.size() > limits::groups / 4) {
-        throw InputError(
-            fmt::format("{}: has more than {} keys or {} databases", info.source, limits::keys, limits::groups / 4));
-    }
+void size_by_info(KeyPlan& plan, bool measured, const Info& info, const Settings& server, Assumptions& assumptions) {
     double sampled_keys = 0;
     double sampled_bytes = 0;
-    for (const GroupSpec& group : plan.groups) {
-        sampled_keys += keys_in(group);
-        sampled_bytes += keys_in(group) * mean_size(*group.bytes_per_key);
+    double live_keys = 0;
+    for (const PlannedGroup& group : plan.groups) {
+        live_keys += group.keys();
+        sampled_keys += group.kind ? group.keys() : 0;
+        sampled_bytes += group.bytes();
     }
+    if (live_keys == 0) return;
     measured = measured && sampled_keys > 0;
-    add_missing_groups(plan, info, assumptions);
-    if (plan.groups.empty()) return;
     const double mean = sampled_keys > 0 ? sampled_bytes / sampled_keys : usual_key;
-    for (GroupSpec& group : plan.groups) {
-        if (!group.bytes_per_key) group.bytes_per_key = to_size(mean);
+    for (PlannedGroup& group : plan.groups) {
+        if (group.kind) continue;
+        group.bytes_per_key = std::llround(mean);
+        group.mean_bytes = mean;
     }
 
-    const auto keys = static_cast<double>(info.dbsize());
-    const double used = info.number("used_memory").value_or(0) - info.number("mem_not_counted_for_evict").value_or(0);
-    const double room = used - overhead_of(plan.groups, server);
-    const double factor = room / (mean * keys);
-    if (!measured && (room < smallest_key * keys || (room < least_measurable && keys < 1000))) {
+    const double dead_keys = std::max(static_cast<double>(info.dbsize()) - live_keys, 0.0);
+    const double bytes = mean * live_keys + dead_keys * dead_key_size(plan, mean);
+    const double room = counted_memory(info) - overhead_of(plan.groups, server);
+    const double factor = room / bytes;
+    const auto resize = [&] {
+        for (PlannedGroup& group : plan.groups) group.resize(factor);
+        for (DeadlineSpan& cliff : plan.cliffs) cliff.bytes *= factor;
+    };
+    if (!measured && (room < smallest_key * live_keys || (room < least_measurable && live_keys < 1000))) {
         assumptions.push_back(fmt::format(
             "used_memory is missing, or too small to give the size of a key, so each takes {:.0f} bytes.", mean));
     } else if (!measured) {
-        scale_sizes(plan, factor);
+        resize();
         assumptions.emplace_back(
-            "All keys have one size: their share of used_memory, after tables, idle clients and the server's own "
-            "needs.");
+            "All keys have one size: their share of used_memory, after tables, buffers and the server's own needs.");
     } else if (room >= least_measurable && factor > 0.5 && factor < 2) {
-        scale_sizes(plan, factor);
+        resize();
         assumptions.push_back(
             fmt::format("Sizes are MEMORY USAGE times {:.2f}, so that they add up to used_memory.", factor));
     } else if (room >= least_measurable) {
         assumptions.push_back(
             fmt::format("The sampled sizes add up to {}, but used_memory leaves {} for keys: the sample missed or "
                         "caught a very large key, or buffers hold the rest.",
-                        humanize(mean * keys, Unit::bytes), humanize(room, Unit::bytes)));
+                        humanize(bytes, Unit::bytes), humanize(room, Unit::bytes)));
     }
+}
+
+GroupSpec example_keys(const Settings& server) {
+    constexpr double most_per_key = 250;
+    const double room = server.maxmemory > 0 ? static_cast<double>(server.maxmemory) - overhead_of({}, server) : 1e12;
+    return {.name = "example",
+            .count = std::llround(round_figure(std::clamp(room / most_per_key, 1.0, 1e6), 2)),
+            .preloaded = true,
+            .ttl = {{.kind = TtlChoice::Kind::at, .time = 30s}}};
 }
 
 }  // namespace ttlsim

@@ -5,12 +5,20 @@
 
 namespace ttlsim {
 
-/// The TTL that keys are written with, if they are of all ages and have INFO's mean left.
-TtlRule steady_ttl(const Info::Database& database);
+/// Throws InputError for a dump that has too many keys, or that shows memory in use but does not count the keys.
+void check_keyspace(const Info& info);
 
-/// Adds groups for the keys that INFO counts and `plan` lacks, and sizes all so that the run starts at INFO's
-/// used_memory. `plan` is empty, or from a sample of the same server, whose sizes count only if they are `measured`.
-void complete_from_info(KeyPlan& plan, bool measured, const Info& info, const Settings& server,
-                        Assumptions& assumptions);
+/// Adds groups for the databases in which INFO counts keys, with or without a TTL, and `plan` has none. They flow if
+/// `has_writers`.
+void add_unnamed_keys(KeyPlan& plan, const Info& info, bool has_writers, Assumptions& assumptions);
+
+/// What INFO shows of memory that is neither keys nor anything else that `server` models.
+Bytes other_memory_in(const Info& info, const KeyPlan& plan, const Settings& server);
+
+/// Sizes the groups so that the run starts at INFO's used_memory. Their own sizes count only if they are `measured`.
+void size_by_info(KeyPlan& plan, bool measured, const Info& info, const Settings& server, Assumptions& assumptions);
+
+/// A cliff of up to a million keys that fits under the server's limit, for sources that say nothing of keys.
+GroupSpec example_keys(const Settings& server);
 
 }  // namespace ttlsim

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "import/census/steady_flow.hpp"
+#include "import/managed.hpp"
 #include "io/text.hpp"
 
 namespace ttlsim {
@@ -40,26 +43,42 @@ std::vector<Directive> directives_in(const Info& info) {
         {"cluster_enabled", "cluster-enabled"},
         {"connected_slaves", "replicas"},
         {"repl_backlog_size", "repl-backlog-size"},
+        {"repl_backlog_histlen", "repl-backlog-used"},
+        {"mem_replication_backlog", "repl-backlog-used"},
     });
     std::vector<Directive> directives;
     for (const auto& [field, name] : fields) {
         std::optional<std::string_view> value = info.text(field);
         if (!value) continue;
         if (field.ends_with("_enabled")) value = info.number(field) == 0 ? "no" : "yes";
+        if (field == "maxmemory_policy" && info.lookalike() && value == "eviction") value = "allkeys-lru";
         directives.push_back({std::string(name), std::string(*value), info.source});
     }
     // One of the clients is the one that asked.
     if (const double clients = info.number("connected_clients").value_or(0); clients > 1) {
         directives.push_back({"idle-clients", fmt::format("{:.0f}", clients - 1), info.source});
+        if (const auto bytes = info.number("mem_clients_normal"); bytes > 0)
+            directives.push_back(
+                {"idle-client-bytes", fmt::format("{:.0f}", std::min(*bytes / clients, 1e9)), info.source});
     }
+    // A few megabytes are the allocator's own, on any server.
+    if (const auto bytes = to_number<double>(info.text("allocator_frag_bytes").value_or(""));
+        bytes > 1e7 && bytes < 1e15)
+        directives.push_back({"allocator-frag-bytes", fmt::format("{:.0f}", *bytes), info.source});
     return directives;
 }
 
-/// Only the last directive of each name is applied. Gives those that were.
+/// The last directive of each name is applied, or all where they make a list. Gives the last of each.
 std::map<std::string, const Directive*> apply(const std::vector<Directive>& directives, Settings& settings,
                                               Assumptions& assumptions) {
     std::map<std::string, const Directive*> last;
-    for (const Directive& directive : directives) last[directive.name] = &directive;
+    std::map<std::string, std::string> lists;
+    for (const Directive& directive : directives) {
+        if (std::ranges::count(reserve_directives, directive.name) > 0) continue;
+        last[directive.name] = &directive;
+        std::string& list = lists[directive.name];
+        list = directive.value.empty() || list.empty() ? directive.value : list + ' ' + directive.value;
+    }
     std::erase_if(last, [&](const auto& entry) {
         const bool is_known =
             std::ranges::find(settings_table(), entry.first, &Setting::name)->known_to(*settings.version);
@@ -69,12 +88,13 @@ std::map<std::string, const Directive*> apply(const std::vector<Directive>& dire
         return !is_known;
     });
     for (const auto& [name, directive] : last) {
-        std::string value = directive->value;
+        const Setting& setting = find_setting(name, *settings.version);
+        std::string value = setting.accumulates ? lists[name] : directive->value;
         // The server brings hz into its range without a word.
         if (const auto hz = to_number<unsigned>(value); hz && name == "hz")
             value = std::to_string(std::clamp(*hz, 1U, 500U));
         try {
-            find_setting(name, *settings.version).set(settings, value);
+            setting.set(settings, value);
         } catch (const InputError& error) {
             throw InputError(fmt::format("{}: {}: {}", directive->place, name, error.what()));
         }
@@ -92,23 +112,63 @@ void note_overruled(const std::map<std::string, const Directive*>& configured, c
     }
 }
 
+void import_machine(const Info& info, Machine& machine, Assumptions& assumptions) {
+    // It is -1 before the first snapshot, and in whole seconds.
+    const auto seconds = to_number<std::uint32_t>(info.text("rdb_last_bgsave_time_sec").value_or(""));
+    const double bytes = info.number("used_memory").value_or(0);
+    if (seconds < 2U || bytes < 1e7 || bytes > 1e14) return;
+    machine.snapshot_rate = std::llround(round_figure(std::max(bytes / *seconds, 1e5), 2));
+    assumptions.push_back(fmt::format("A snapshot takes {} s at the present size, as the last one did.", *seconds));
+}
+
+const Version& version_of(const Sources& sources, const ServerSources& server, Assumptions& assumptions) {
+    const Info* info = server.info();
+    std::optional<std::string_view> lookalike = info != nullptr ? info->lookalike() : std::nullopt;
+    if (!lookalike && server.rdb) lookalike = server.rdb->lookalike();
+    if (lookalike && sources.version == nullptr) {
+        throw InputError(
+            fmt::format("{}: this is {}, which expires keys in a way of its own; --server redis-7.4 asks what Redis "
+                        "would do with its keys",
+                        info != nullptr ? info->source : server.name, *lookalike));
+    }
+    if (lookalike)
+        assumptions.push_back(
+            fmt::format("The server is {}, but the scenario is {}.", *lookalike, sources.version->name));
+
+    std::optional<Release> release = info != nullptr ? info->release() : std::nullopt;
+    if (!release && server.rdb) release = server.rdb->release();
+    return choose_version(sources, release ? release : sources.conf.release, assumptions);
+}
+
 }  // namespace
 
-Settings import_settings(const Sources& sources, const Info* info, const std::optional<Release>& dumped_by,
-                         Assumptions& assumptions) {
-    const std::optional<Release> reported = info != nullptr ? info->release() : std::nullopt;
-    Settings settings(choose_version(sources, reported ? reported : dumped_by, assumptions));
+void import_settings(const Sources& sources, const ServerSources& server, Scenario& scenario,
+                     Assumptions& assumptions) {
+    const Info* info = server.info();
+    const Service* service = sources.service != nullptr ? sources.service : recognise_service(sources.conf, info);
+    Settings& settings = scenario.server = default_settings(
+        version_of(sources, server, assumptions),
+        service != nullptr ? std::optional(ServicePlan{service, service->nodes.front()}) : std::nullopt);
+    settings.maxmemory = 0;
 
     const auto configured = apply(sources.conf.directives, settings, assumptions);
     const Settings before = settings;
-    const bool has_config = sources.sample && !sources.sample->config.empty();
+    const bool has_config = server.sample && !server.sample->config.empty();
     if (info != nullptr) apply(directives_in(*info), settings, assumptions);
     if (has_config) {
         // Some servers still list settings that they have retired.
         Assumptions retired;
-        apply(sources.sample->config, settings, retired);
+        apply(server.sample->config, settings, retired);
     }
     note_overruled(configured, before, settings, assumptions);
+    take_reserves(sources.conf, info, settings, assumptions);
+    if (service != nullptr) scenario.service = plan_of(*service, settings, assumptions);
+    if (info != nullptr) import_machine(*info, scenario.machine, assumptions);
+    settings.repl_backlog_used =
+        settings.replicas > 0 ? std::min(settings.repl_backlog_used, settings.repl_backlog_size) : 0;
+    if (!has_config && !configured.contains("save") && info != nullptr && info->number("rdb_saves") > 0)
+        assumptions.emplace_back(
+            "The server has taken snapshots, but no source gives its save points; server.save sets them.");
     if (configured.empty() && !has_config) {
         assumptions.emplace_back(
             info != nullptr
@@ -128,7 +188,6 @@ Settings import_settings(const Sources& sources, const Info* info, const std::op
     if (info != nullptr && info->text("role") == "slave") {
         assumptions.emplace_back("The server is a replica, which waits for deletes; the scenario is its primary.");
     }
-    return settings;
 }
 
 }  // namespace ttlsim

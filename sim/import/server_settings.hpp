@@ -1,13 +1,13 @@
 #pragma once
 
-#include "import/sources.hpp"
-#include "server/settings.hpp"
+#include "import/server_sources.hpp"
+#include "scenario/scenario.hpp"
 
 namespace ttlsim {
 
-/// The server that the sources describe. What it reported while running wins over its configuration file. `info` may
-/// be null, and `dumped_by` is the release in an RDB file. Throws InputError for a value that a server would refuse.
-Settings import_settings(const Sources& sources, const Info* info, const std::optional<Release>& dumped_by,
-                         Assumptions& assumptions);
+/// Fills in the server, the service and the machine that the sources describe. What a server reported while running
+/// wins over its configuration file. Throws InputError for a value that a server would refuse, and for a product that
+/// only answers as Redis does.
+void import_settings(const Sources& sources, const ServerSources& server, Scenario& scenario, Assumptions& assumptions);
 
 }  // namespace ttlsim

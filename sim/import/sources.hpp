@@ -8,6 +8,7 @@
 #include "import/census/census.hpp"
 #include "import/conf.hpp"
 #include "import/info.hpp"
+#include "scenario/service.hpp"
 
 namespace ttlsim {
 
@@ -16,22 +17,30 @@ using Assumptions = std::vector<std::string>;
 
 /// What a live server showed of itself.
 struct ServerSample {
-    Info info;  ///< from just before the keys were sampled, which is time 0
+    Info info;                    ///< from just before the keys were sampled, which is time 0
+    std::optional<Info> earlier;  ///< for rates
     std::vector<Directive> config;
     Census keys{Census::Sizes::reported};
     bool knows_sizes = true;  ///< or else every key has the same, made-up size
+    /// Keys with a TTL that are alive, where the sample shows that INFO's count includes dead ones.
+    std::map<DbIndex, std::uint64_t> live_expires;
+    int slots = 0;   ///< that a cluster node serves; 0 if that is not known
+    int shards = 0;  ///< of its cluster, likewise
     Assumptions assumptions;
 };
 
-/// All that the user has of one server. Any part may be missing.
+/// All that the user has of one server, or of each shard of a cluster. Any part may be missing.
 struct Sources {
     std::vector<std::string> names;        ///< for the description
     const Version* version = nullptr;      ///< overrules what the others say
     std::optional<std::string> allocator;  ///< likewise
+    const Service* service = nullptr;      ///< likewise
     Conf conf;
     std::vector<Info> infos;
-    std::optional<std::filesystem::path> rdb;
-    std::optional<ServerSample> sample;
+    std::vector<std::filesystem::path> rdbs;
+    std::vector<ServerSample> samples;
+    bool has_writers = true;  ///< or else there is no client, and the keys only drain
+    bool is_cluster = false;  ///< several servers are its shards, whatever they say of themselves
 };
 
 }  // namespace ttlsim

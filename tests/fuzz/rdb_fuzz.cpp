@@ -2,6 +2,6 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace ttlsim;
-    fuzz::check_import([&] { return Sources{.rdb = fuzz::as_file(data, size)}; });
+    fuzz::check_import([&] { return Sources{.rdbs = {fuzz::as_file(data, size)}}; });
     return 0;
 }

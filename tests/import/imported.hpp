@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "import/import.hpp"
+#include "import/self_check.hpp"
 #include "run/run.hpp"
 
 namespace ttlsim::test {
@@ -22,8 +22,36 @@ struct Start {
 
 inline Start start_of(Scenario scenario) {
     scenario.duration = Millis{1};
+    scenario.one_in = 1;
     const Series series = simulate(scenario).series;
     return {series.dbsize.front(), series.used_memory.front()};
+}
+
+inline const ClientSpec& client_named(const Scenario& scenario, const std::string& name) {
+    const auto found = std::ranges::find(scenario.clients, name, &ClientSpec::name);
+    if (found == scenario.clients.end()) throw std::out_of_range("no client is named " + name);
+    return *found;
+}
+
+inline double rate_of(const Scenario& scenario, const std::string& client) {
+    return std::get<double>(*client_named(scenario, client).rate);
+}
+
+/// At the end of a run.
+struct Held {
+    double live_keys;
+    double used_memory;
+    double expired_per_s;  ///< this and the hit rate are over its second half
+    double hit_rate;
+};
+
+inline Held held_after(Scenario scenario, Duration duration) {
+    scenario.duration = duration;
+    const Series series = simulate(scenario).series;
+    const auto rise = [&](const Series::Column& column) { return column.back() - column[column.size() / 2]; };
+    return {series.dbsize.back() - series.dead_keys.back(), series.used_memory.back(),
+            rise(series.expired_keys) / rise(series.t_s),
+            rise(series.keyspace_hits) / std::max(rise(series.keyspace_hits) + rise(series.keyspace_misses), 1.0)};
 }
 
 }  // namespace ttlsim::test

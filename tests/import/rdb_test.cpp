@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
-#include "core/random.hpp"
-#include "import/census/key_plan.hpp"
 #include "imported.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
@@ -53,7 +51,7 @@ std::string dump(const std::string& magic, const std::string& records) {
 Import import_dump(const std::string& content) {
     static const Sandbox sandbox;
     sandbox.write("dump.rdb", content);
-    return import_scenario({.rdb = sandbox.path("dump.rdb")});
+    return import_scenario({.rdbs = {sandbox.path("dump.rdb")}});
 }
 
 std::string zeros(std::size_t count) {
@@ -177,55 +175,23 @@ TEST_CASE("A dump from a pipe may end in the mark of its transfer, with or witho
     CHECK_THROWS_WITH(import_dump(piped + std::string(40, '*')), ContainsSubstring("data follows"));
 }
 
-TEST_CASE("A prefix names a kind of key, never a key") {
-    CHECK(key_prefix("user:17:cart") == "user:");
-    CHECK(key_prefix("app:v2:cart:17") == "app:v2:");
-    CHECK(key_prefix(":1:views:17") == ":1:views:");
-    CHECK(key_prefix("session_8f2c") == "session_");
-    CHECK(key_prefix("key17") == "key");
-    CHECK(key_prefix("lock:").empty());
-    CHECK(key_prefix("9f86d081:x").empty());
+TEST_CASE("A dump's idle times and frequencies become the group's") {
+    std::string by_age;
+    std::string by_count;
+    for (int i = 0; i <= 40; ++i) {
+        const std::string record = '\0' + text(fmt::format("page:{}", i)) + text("value");
+        by_age += bytes({248, i / 2}) + record;
+        by_count += bytes({249, i < 30 ? 1 : 20}) + record;
+    }
+    const std::vector<double> idle_s = import_dump(dump("REDIS0011", by_age)).scenario.keys.at(0).idle_s;
+    CHECK(std::vector{idle_s.front(), idle_s.at(idle_s.size() / 2), idle_s.back()} == std::vector{0.0, 10.0, 20.0});
+    const std::vector<double> counts = import_dump(dump("REDIS0011", by_count)).scenario.keys.at(0).frequency;
+    CHECK(std::vector{counts.at(counts.size() / 2), counts.back()} == std::vector{1.0, 20.0});
 }
 
-TEST_CASE("Cliffs keep their count and millisecond among spread deadlines") {
-    Census census(Census::Sizes::exact);
-    Random random(1, "deadlines");
-    const auto deadline_of = [&](int i) -> Millis {
-        if (i % 10 == 0) return 7'200'123ms;
-        if (i % 200 == 1) return 7'300'000ms;
-        // A bulk load of five seconds, and a day of steady writes.
-        return i % 10 < 4 ? 1h + Millis{random.below(5000)} : Millis{random.below(86'400'000)};
-    };
-    for (int i = 0; i < 200'000; ++i) {
-        census.add(
-            {.name = "k:1", .key_bytes = 8, .value_bytes = 64, .footprint = 120, .deadline = Deadline{deadline_of(i)}});
-    }
-    const KeyPlan plan = plan_keys(std::move(census), Settings{});
-    REQUIRE(plan.groups.size() == 3);
-    CHECK(plan.groups[0].count == 20'000U);
-    CHECK(plan.groups[0].ttl.at(0).time == 7'200'123ms);
-    CHECK(plan.groups[0].ttl.at(0).jitter.width == 0ms);
-    CHECK(plan.groups[1].count == 1000U);
-    CHECK(plan.groups[2].count == 179'000U);
-    CHECK(plan.groups[2].ttl.size() <= 8);
-    REQUIRE(plan.cliffs.size() == 3);
-    CHECK(static_cast<double>(plan.cliffs[0].keys) == Approx(59'000).epsilon(0.01));
-    CHECK(plan.cliffs[0].last - plan.cliffs[0].first < 6s);
-}
-
-TEST_CASE("Countless prefixes fold into a few groups") {
-    Census census(Census::Sizes::exact);
-    for (int i = 0; i < 17'576; ++i) {
-        const std::string word{static_cast<char>('a' + i % 26), static_cast<char>('a' + i / 26 % 26),
-                               static_cast<char>('a' + i / 676)};
-        for (const std::string& name : {"user:" + word + ":cart", word + ":1"})
-            census.add({.name = name, .key_bytes = 9, .footprint = 64});
-    }
-    const KeyPlan plan = plan_keys(std::move(census), Settings{});
-    REQUIRE(plan.groups.size() == 2);
-    CHECK(plan.groups[0].name == "other");
-    CHECK(plan.groups[1].name == "user");
-    CHECK(plan.groups[1].count == 17'576U);
+TEST_CASE("A dump of Dragonfly is refused by name") {
+    CHECK_THROWS_WITH(import_dump(dump("REDIS0009", '\xfa' + text("df-ver") + text("v1.30"))),
+                      ContainsSubstring("Dragonfly"));
 }
 
 }  // namespace ttlsim

@@ -83,7 +83,7 @@ TEST_CASE("A real dump starts as the server that loads it does") {
 
     const ServerProcess loader(test::server_binary(), directives);
     const Info loaded = ServerLink(loader).info();
-    const Import imported = import_scenario({.allocator = allocator, .rdb = sandbox.path("dump.rdb")});
+    const Import imported = import_scenario({.allocator = allocator, .rdbs = {sandbox.path("dump.rdb")}});
     const test::Start start = test::start_of(imported.scenario);
     CHECK(start.dbsize == static_cast<double>(loaded.dbsize()));
     CHECK(start.used_memory == Approx(*loaded.number("used_memory")).epsilon(tolerance));

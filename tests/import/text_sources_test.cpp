@@ -45,6 +45,11 @@ TEST_CASE("A configuration reads the same in each of its forms") {
         "127.0.0.1:6379> config get *\n 1) \"notify-keyspace-events\"\n 2) \"\"\n 3) \"hz\"\n 4) \"50\"\n 5) "
         "\"maxmemory\"\n 6) \"2147483648\"\n 7) \"maxmemory-policy\"\n 8) \"allkeys-lru\"\n",
         "1# \"hz\" => \"50\"\n2# \"maxmemory\" => \"2147483648\"\n3# \"maxmemory-policy\" => \"allkeys-lru\"\n",
+        "exec redis-server /etc/redis.conf --hz 50 \\\n  --maxmemory=2gb --requirepass x --maxmemory-policy "
+        "allkeys-lru\n",
+        "services:\n  cache:\n    command: [\"redis-server\", \"--hz\", \"50\", \"--maxmemory\", \"2gb\", "
+        "\"--maxmemory-policy\", \"allkeys-lru\"]\n",
+        "args:\n  - --hz\n  - \"50\"\n  - --maxmemory 2gb # --hz 9\n  - '--maxmemory-policy'\n  - allkeys-lru\n",
         "requirepass\nit's\nnotify-keyspace-events\n\nhz\n50\nsave\n3600 "
         "1\nmaxmemory\n2147483648\nmaxmemory-policy\nallkeys-lru\n"));
     CHECK(settings.hz == 50);
@@ -59,6 +64,8 @@ TEST_CASE("A configuration that a server would refuse names its line") {
         {"maxmemory=2gb", "only a plain space"},
         {"maxmemory\nrequirepass secret", "redis.conf:1: maxmemory has no value"},
         {"maxmemory-policy allkeys-lur", "allkeys-lru"},
+        {"environment:\n  - REDIS_MAXMEMORY=2gb", "redis.conf:2: cannot tell the value of maxmemory"},
+        {"a: redis-server --hz 5\nb: redis-server --hz 6", "two servers"},
         {"(error) ERR unknown command 'config'", "error from the server"},
     }));
     CHECK_THROWS_WITH(settings_from(text), ContainsSubstring(message));
@@ -91,7 +98,7 @@ TEST_CASE("INFO gives the server, and keys that add up to its memory") {
     CHECK(scenario.server.hz == 20);
     CHECK(scenario.server.maxmemory == 200'000'000);
     CHECK(scenario.server.databases == 21);
-    CHECK(test::group_named(scenario, "db0-ttl").count == 250'000U);
+    CHECK(test::group_named(scenario, "db0-ttl").keys_at_start() == 250'000U);
     CHECK(test::group_named(scenario, "db0-ttl").ttl.at(0).time == 10min);
     CHECK(test::start_of(scenario).dbsize == 301'000);
     CHECK(test::start_of(scenario).used_memory == Approx(90e6).epsilon(0.005));
@@ -110,7 +117,114 @@ TEST_CASE("Two INFO dumps give rates, in either order") {
     CHECK_THROWS_WITH(import_info(before + before), ContainsSubstring("same moment"));
     CHECK_THROWS_WITH(import_info(before + info_text(200, 300'000, 0, 0)),
                       ContainsSubstring("expired_keys has fallen"));
-    CHECK_THROWS_WITH(import_info(before + "redis_version:7.0.1\nrun_id:xyz\n"), ContainsSubstring("two servers"));
+    CHECK_THROWS_WITH(import_info(before + "redis_version:7.0.1\nrun_id:xyz\n"),
+                      ContainsSubstring("this file holds two servers"));
+    CHECK_THROWS_WITH(import_info("db0:keys=9,expires=0\ndb0:keys=1,expires=0\n"),
+                      ContainsSubstring("this file holds two servers"));
+}
+
+TEST_CASE("Two dumps hold the keys, whatever the mean TTL suggests") {
+    const int expired = GENERATE(1000, 20'000);
+    const Import imported = import_info(info_text(100, 55'000, 0, 0) + info_text(200, 55'000, expired, expired));
+    const test::Held held = test::held_after(imported.scenario, 30min);
+    CHECK(held.live_keys - 51'000 == Approx(5000).epsilon(0.1));
+    CHECK(held.expired_per_s == Approx(expired / 100.0).epsilon(0.1));
+}
+
+TEST_CASE("A replica's deletes are its primary's expiries") {
+    const auto dump = [](int uptime, int deletes) {
+        return fmt::format(
+            "uptime_in_seconds:{}\nrole:slave\nexpired_keys:0\ncmdstat_unlink:calls={}\ndb0:keys=6000,expires=6000,avg_"
+            "ttl=0\n",
+            uptime, deletes);
+    };
+    const Scenario scenario = import_info(dump(100, 50) + dump(160, 3050)).scenario;
+    CHECK(test::rate_of(scenario, "db0-ttl-writer") == 50);
+    CHECK(scenario.keys.at(0).ttl.at(0).time == 2min);
+}
+
+TEST_CASE("INFO reads the same in each of its forms") {
+    const Scenario scenario =
+        import_info(
+            GENERATE(
+                as<std::string>(), "> redis_version:7.4.1\n> used_memory:40000000\n> db3:keys=5000,expires=0\n",
+                "root@db1:~# redis-cli info | grep 'used_memory:'\ndb1:6379> info\nredis_version:7.4.1\rused_memory: "
+                "40000000\rdb3:keys=5000, expires=0, avg_ttl=0",
+                "cache-1 | 2027-01-02T10:00:00Z app: redis_version:7.4.1\ninfo.txt:7:used_memory:40000000\n| "
+                "db3:keys=5000,expires=0 |",
+                "# Server redis_version:7.4.1 # Memory used_memory:40000000 # Keyspace "
+                "db3:keys=5000,expires=0,avg_ttl=0",
+                R"({"Server":{"redis_version":"7.4.1"},"Memory":{"used_memory":40000000},"db3":"keys=5000,expires=0"})",
+                "{\n  \"redis_version\": \"7.4.1\",\n  \"used_memory\": 40000000,\n  \"db3\": {\n    \"keys\": 5000,\n "
+                "   \"expires\": 0\n  }\n}",
+                R"({"reply": "redis_version:7.4.1\r\nused_memory:40000000\r\ndb3:keys=5000,expires=0\r\n"})",
+                "{'redis_version': '7.4.1', 'used_memory': 40000000, 'db3': {'keys': 5000, 'expires': 0, 'avg_ttl': "
+                "0}}",
+                R"({"redis_version"=>"7.4.1", "used_memory"=>"40000000", "db3"=>"keys=5000,expires=0"})"))
+            .scenario;
+    CHECK(scenario.server.version->name == "redis-7.4");
+    CHECK(test::group_named(scenario, "db3").count == 5000U);
+    CHECK(test::start_of(scenario).used_memory == Approx(40e6).epsilon(0.005));
+}
+
+TEST_CASE("Memory that INFO shows beside the keys stays beside them") {
+    const Scenario scenario =
+        import_info(
+            GENERATE(
+                as<std::string>(), "used_memory_dataset:40000000\n",
+                "used_memory_startup:1000000\nconnected_clients:101\nmem_clients_normal:29000000\nconnected_slaves:1\n"
+                "repl_backlog_size:268435456\nmem_replication_backlog:30000000\n") +
+            "redis_version:7.2.4\nused_memory:100000000\ndb0:keys=10000,expires=0\n")
+            .scenario;
+    CHECK(static_cast<double>(std::get<Bytes>(*scenario.keys.at(0).bytes_per_key)) == Approx(4000).epsilon(0.03));
+    CHECK(test::start_of(scenario).used_memory == Approx(100e6).epsilon(0.01));
+}
+
+TEST_CASE("No key is made up against a server's own figures") {
+    CHECK_THROWS_WITH(import_info("redis_version:7.2.4\nused_memory:9000000\n"),
+                      ContainsSubstring("no Keyspace section"));
+    const double start =
+        test::start_of(import_scenario({.conf = parse_conf("maxmemory 8mb", "redis.conf")}).scenario).used_memory;
+    CHECK((start > 4e6 && start < 8e6));
+}
+
+TEST_CASE("A product that only answers as Redis does is refused by name, unless a version is asked for") {
+    const auto [sign, product] = GENERATE(
+        table<std::string, std::string>({{"dragonfly_version:df-v1.2\nmaxmemory_policy:eviction\n", "Dragonfly"},
+                                         {"executable:/usr/bin/keydb-server\n", "KeyDB"}}));
+    const std::string text = sign + "redis_version:6.2.11\ndb0:keys=5,expires=0\n";
+    CHECK_THROWS_WITH(import_info(text), ContainsSubstring("this is " + product));
+    const Import asked =
+        import_scenario({.version = &find_version("redis-7.2"), .infos = parse_info_dumps(text, "info.txt")});
+    CHECK(asked.scenario.keys.at(0).count == 5U);
+}
+
+TEST_CASE("A managed service is recognised, with its reserves and its own words") {
+    const std::string keys = "db0:keys=5,expires=0\n";
+    const Scenario aws =
+        import_info("redis_version:7.1.0\nos:Amazon ElastiCache\nmaxmemory:10527885773\n" + keys).scenario;
+    CHECK(aws.service.value().name() == "elasticache/cache.r6g.large");
+    CHECK(aws.server.maxmemory_samples == 3);
+    const Scenario azure = import_info(
+                               "redis_version:6.0.14\nmaxmemory:2600000000\nmaxmemory_reservation:300000000\n"
+                               "maxfragmentationmemory_reservation:200000000\n" +
+                               keys)
+                               .scenario;
+    CHECK(azure.service.value().service->name == "azure");
+    CHECK(azure.server.maxmemory == 2'100'000'000);
+    CHECK(import_info("maxmemory_policy:optimistic-volatile\n" + keys).scenario.server.policy.volatile_first);
+    CHECK(settings_from("notify-keyspace-events KExSTIV").notify_keyspace_events == "KExSTIV");
+}
+
+TEST_CASE("Settings of several words add up, in every form") {
+    const Settings settings = settings_from(
+        GENERATE("save 9 9\nsave \"\"\nsave 900 1\nsave 60 100\nclient-output-buffer-limit pubsub 1mb 0 "
+                 "0\nclient-output-buffer-limit normal 0 0 0\n",
+                 "save\n900 1 60 100\nclient-output-buffer-limit\nnormal 0 0 0 pubsub 1048576 0 0\n",
+                 "redis-server --save 900 1 --save '60 100' --client-output-buffer-limit pubsub 1mb 0 0"));
+    CHECK(spell(settings.save) == "900 1 60 100");
+    CHECK(settings.output_limits.pubsub.hard == 1 << 20);
+    CHECK(settings_from("save\n\nhz\n20\n").save.empty());
 }
 
 TEST_CASE("Text that is not whole INFO output is refused") {
@@ -121,7 +235,7 @@ TEST_CASE("Text that is not whole INFO output is refused") {
 }
 
 TEST_CASE("A release without a profile takes the nearest") {
-    CHECK(Release{Family::redis, "7.1.0"}.profile().name == "redis-7.0");
+    CHECK(Release{Family::redis, "7.3.0"}.profile().name == "redis-7.2");
     CHECK(Release{Family::redis, "8.10.2"}.profile().name == "redis-8.10");
     CHECK(Release{Family::redis, "3.2.1"}.profile().name == "redis-5.0");
 }
@@ -132,7 +246,7 @@ TEST_CASE("Sources combine, and the result runs") {
     sandbox.write("info.txt", info_text(100, 60'000, 0, 0));
     const Outcome outcome = sandbox.run(
         "iconv -t UTF-16 info.txt > wide.txt && ttlsim import --conf redis.conf --info wide.txt -o s.json && ttlsim "
-        "run s.json");
+        "run s.json --set duration=1m");
     CHECK(outcome.status == 0);
     CHECK_THAT(outcome.err, ContainsSubstring("hz of 20 wins over 100"));
     CHECK_THAT(sandbox.read("s.json"),

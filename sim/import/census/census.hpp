@@ -9,6 +9,7 @@
 
 #include "command/key.hpp"
 #include "import/census/deadline_sketch.hpp"
+#include "import/census/key_kind.hpp"
 #include "import/census/size_histogram.hpp"
 
 namespace ttlsim {
@@ -23,6 +24,9 @@ struct KeyFacts {
     std::uint64_t elements = 1;
     Bytes footprint = 0;  ///< as key_footprint() counts, or as MEMORY USAGE reports
     std::optional<Deadline> deadline;
+    std::optional<Millis> time_left;  ///< when the key was seen, if that was after time 0
+    std::optional<std::int64_t> idle_s;
+    std::optional<std::uint8_t> frequency;  ///< the LFU counter
 };
 
 /// Keys that are alike enough to become one group.
@@ -39,22 +43,26 @@ struct KeyFamily {
         auto operator<=>(const Traits&) const = default;
     };
 
-    std::string prefix;  ///< with its delimiter; empty for keys that have no common one
+    std::string kind;  ///< empty for keys that have no common one
     Traits traits;
     std::int64_t keys = 0;
     double bytes = 0;
     double key_bytes = 0;
     double elements = 0;
     SizeHistogram sizes;
+    SizeHistogram idle_s;
+    SizeHistogram frequencies;
     DeadlineSketch deadlines;
+    DeadlineSketch times_left;
 
     void absorb(KeyFamily&& other);
 };
 
-/// Tallies keys by database, prefix and type, in memory that does not grow with their number. It keeps no whole name.
+/// Tallies keys by database, kind and type, in memory that does not grow with their number. It keeps no whole name.
 class Census {
 public:
     enum class Sizes : bool { reported, exact };  ///< exact: the lengths of strings are known
+    enum class Grain : bool { fine, by_kind };    ///< by_kind: large keys and integers stay with their kind
 
     explicit Census(Sizes sizes) : sizes_(sizes) {}
     Census(Census&&) = default;
@@ -64,8 +72,10 @@ public:
 
     [[nodiscard]] Sizes sizes() const { return sizes_; }
 
-    /// The families, largest first, with the minor ones joined under a shorter prefix or none.
-    [[nodiscard]] std::vector<KeyFamily> families() &&;
+    void tally(KindTallies& tallies) const;
+
+    /// The families, largest first, under the kinds that fold_kinds() made of the tally.
+    [[nodiscard]] std::vector<KeyFamily> families(const KindMap& kinds, Grain grain) &&;
 
 private:
     struct Slot {
@@ -73,16 +83,13 @@ private:
         KeyFamily* family = nullptr;
     };
 
-    KeyFamily& family_of(std::string_view prefix, const KeyFacts& key);
+    KeyFamily& family_of(std::string_view kind, const KeyFacts& key);
 
     Sizes sizes_;
-    std::map<std::uint64_t, KeyFamily> families_;  ///< by a hash of prefix and traits
+    KindReader kind_of_;
+    std::map<std::uint64_t, KeyFamily> families_;  ///< by a hash of kind and traits
     std::vector<Slot> recent_ =
-        std::vector<Slot>(4096);  ///< a cache of that map, with the prefixes that found no room in it
+        std::vector<Slot>(4096);  ///< a cache of that map, with the kinds that found no room in it
 };
-
-/// The start of `name` that names its kind: "user:" of "user:17:cart", and "app:cart:" of "app:cart:17".
-/// It is never the whole name.
-std::string_view key_prefix(std::string_view name);
 
 }  // namespace ttlsim

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <set>
 
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/core.h>
@@ -38,20 +39,6 @@ private:
     std::int64_t claimed_ = 0;
 };
 
-/// A word that needs no quotes in a --set path.
-std::string name_of(const KeyFamily& family) {
-    constexpr auto tiers = std::to_array<std::string_view>({"", "-large", "-huge"});
-    std::string word = family.prefix;
-    std::ranges::replace_if(
-        word, [](unsigned char byte) { return std::isalnum(byte) == 0; }, '_');
-    boost::trim_if(word, [](char byte) { return byte == '_'; });
-    const auto [db, type, tier, has_ttl] = family.traits;
-    if (word.empty()) word = "other";
-    if (db != 0) word += fmt::format("-db{}", db);
-    if (type != ValueType::string) word += fmt::format("-{}", vocabulary::types.at(static_cast<std::size_t>(type)));
-    return word.append(tiers.at(static_cast<std::size_t>(tier)));
-}
-
 TtlRule rule_of(const std::vector<DeadlineSpan>& spans) {
     TtlRule rule;
     for (const DeadlineSpan& span : spans) {
@@ -63,21 +50,205 @@ TtlRule rule_of(const std::vector<DeadlineSpan>& spans) {
     return rule;
 }
 
-bool is_cliff(const DeadlineSpan& span) {
+bool is_shared_deadline(const DeadlineSpan& span) {
     return span.first == span.last && span.keys > 1;
 }
 
-/// The size that a cliff needs for a group of its own, in which its count is exact. Smaller ones stay in a mix.
-std::int64_t least_separate_cliff(const std::vector<std::vector<DeadlineSpan>>& deadlines) {
-    constexpr std::size_t most_separate = 24;
-    std::vector<std::int64_t> sizes;
-    for (const auto& spans : deadlines) {
-        for (const DeadlineSpan& span : spans) {
-            if (is_cliff(span)) sizes.push_back(span.keys);
+/// A family's deadlines, sorted into those that stay as they are and those that writers explain.
+struct SortedDeadlines {
+    std::vector<DeadlineSpan> cliffs;
+    std::vector<DeadlineSpan> fixed;
+    std::optional<SteadyFlow> flow;
+};
+
+class Planner {
+public:
+    Planner(Census census, const PlanRules& rules, const std::map<DbIndex, Info::Database>& totals)
+        : has_writers_(rules.has_writers),
+          fit_{rules.server, census.sizes(), 0},
+          families_(
+              std::move(census).families(rules.kinds, has_writers_ ? Census::Grain::by_kind : Census::Grain::fine)) {
+        for (const KeyFamily& family : families_) {
+            Stratum& stratum = stratum_of(family);
+            stratum.seen += family.keys;
+            all_.keys += family.keys;
+            all_.bytes += family.bytes;
+            if (const auto found = totals.find(family.traits.db); found != totals.end()) {
+                const Info::Database& database = found->second;
+                stratum.total = family.traits.has_ttl ? database.expires : database.keys - database.expires;
+            }
         }
+        constexpr double tolerable_share = 0.003;
+        for (const KeyFamily& family : families_)
+            fit_.tolerable_noise += tolerable_share * family.bytes * stratum_of(family).scale();
     }
-    std::ranges::sort(sizes, std::greater{});
-    return sizes.size() > most_separate ? sizes[most_separate] + 1 : 0;
+
+    KeyPlan plan() && {
+        std::vector<SortedDeadlines> deadlines;
+        deadlines.reserve(families_.size());
+        for (KeyFamily& family : families_) deadlines.push_back(sort_deadlines(family));
+        const std::int64_t least_separate = least_separate_cliff(deadlines);
+        for (std::size_t at = 0; at < families_.size(); ++at) add_family(families_[at], deadlines[at], least_separate);
+        return std::move(plan_);
+    }
+
+private:
+    Stratum& stratum_of(const KeyFamily& family) { return strata_[{family.traits.db, family.traits.has_ttl}]; }
+
+    /// Whether so many keys are worth a line of their own.
+    [[nodiscard]] bool matters(const DeadlineSpan& part, std::int64_t among) const {
+        constexpr double least_share = 0.0025;
+        if (2 * part.keys >= among || part.bytes >= 20 * least_share * all_.bytes) return true;
+        return part.keys >= 20 && (static_cast<double>(part.keys) >= least_share * static_cast<double>(all_.keys) ||
+                                   part.bytes >= least_share * all_.bytes);
+    }
+
+    SortedDeadlines sort_deadlines(KeyFamily& family) const {
+        std::vector<DeadlineSpan> spans = std::move(family.deadlines).spans();
+        const std::vector<DeadlineSpan> fitted = fit_deadlines(spans);
+        // A sample takes seconds, which can make the deadlines of short-lived keys look like a batch.
+        const std::vector<DeadlineSpan> times_left = std::move(family.times_left).spans();
+        const bool may_hold_batch =
+            times_left.empty() || std::ranges::count(find_bunches(fit_deadlines(times_left)), true) > 0;
+        const std::vector<bool> bunched = find_bunches(fitted);
+
+        SortedDeadlines sorted;
+        std::vector<DeadlineSpan> flowing;
+        for (std::size_t at = 0; at < fitted.size(); ++at) {
+            const DeadlineSpan& part = fitted[at];
+            const bool is_point = is_shared_deadline(part);
+            const bool stays =
+                bunched[at] && (is_point ? matters(part, family.keys) : may_hold_batch && part.keys >= 20);
+            (!stays ? flowing : is_point ? sorted.cliffs : sorted.fixed).push_back(part);
+            if (stays)
+                std::erase_if(spans,
+                              [&](const auto& span) { return span.first >= part.first && span.last <= part.last; });
+        }
+        // A dump's clock is cut to the second.
+        const Millis slack{fit_.known == Census::Sizes::exact ? 1000 : 0};
+        const bool all_flow = flowing.size() == fitted.size() && !times_left.empty();
+        if (has_writers_) sorted.flow = infer_flow(all_flow ? times_left : spans, slack);
+        if (!sorted.flow) sorted.fixed.insert(sorted.fixed.end(), flowing.begin(), flowing.end());
+        return sorted;
+    }
+
+    /// The size that a cliff needs for a group of its own, in which its count is exact. Smaller ones stay in a mix.
+    static std::int64_t least_separate_cliff(const std::vector<SortedDeadlines>& deadlines) {
+        constexpr std::size_t most_separate = 12;
+        std::vector<std::int64_t> sizes;
+        for (const SortedDeadlines& sorted : deadlines) {
+            for (const DeadlineSpan& cliff : sorted.cliffs) sizes.push_back(cliff.keys);
+        }
+        std::ranges::sort(sizes, std::greater{});
+        return sizes.size() > most_separate ? sizes[most_separate] + 1 : 0;
+    }
+
+    void add_family(const KeyFamily& family, SortedDeadlines& sorted, std::int64_t least_separate) {
+        using Role = PlannedGroup::Role;
+        DeadlineSpan rest{.keys = family.keys, .bytes = family.bytes};
+        const auto take = [&](Role role, const std::vector<DeadlineSpan>& spans) {
+            const double scale = stratum_of(family).scale();
+            DeadlineSpan part;
+            for (const DeadlineSpan& span : spans) {
+                part.absorb(span);
+                if (role == Role::cliff || matters(span, all_.keys)) {
+                    plan_.cliffs.push_back({span.first, span.last, std::llround(static_cast<double>(span.keys) * scale),
+                                            span.bytes * scale});
+                }
+            }
+            add_group(family, role, part, {rule_of(spans), {}});
+            rest.keys -= part.keys;
+            rest.bytes -= part.bytes;
+        };
+        for (const DeadlineSpan& cliff : sorted.cliffs) {
+            cliff.keys >= least_separate ? take(Role::cliff, {cliff}) : sorted.fixed.push_back(cliff);
+        }
+        std::ranges::stable_sort(sorted.fixed, {}, &DeadlineSpan::first);
+        take(Role::at_rest, sorted.fixed);
+        add_group(family, sorted.flow ? Role::flowing : Role::at_rest, rest, sorted.flow.value_or(SteadyFlow{}));
+    }
+
+    void add_group(const KeyFamily& family, PlannedGroup::Role role, const DeadlineSpan& part, SteadyFlow flow) {
+        constexpr auto tiers = std::to_array<std::string_view>({"", "-large", "-huge"});
+        const auto [db, type, tier, has_ttl] = family.traits;
+        PlannedGroup group{
+            {.count = stratum_of(family).claim(part.keys), .db = db, .preloaded = true, .ttl = std::move(flow.ttl)},
+            role,
+            family.kind,
+            std::move(flow.renewed)};
+        if (group.count == 0U) return;
+        group.name = group_name(family.kind, db, type).append(tiers.at(static_cast<std::size_t>(tier)));
+        if (has_ttl) group.name += role == PlannedGroup::Role::cliff ? "-cliff" : "-ttl";
+        group.mean_bytes = part.bytes / static_cast<double>(part.keys);
+        for (Reach& reach : group.renewed) reach.keys *= group.keys() / static_cast<double>(part.keys);
+        fit_.apply(group, family, group.mean_bytes);
+        constexpr int quantile_steps = 8;
+        group.idle_s = family.idle_s.quantiles(quantile_steps);
+        group.frequency = family.frequencies.quantiles(quantile_steps);
+        plan_.groups.push_back(std::move(group));
+    }
+
+    bool has_writers_;
+    SizeFit fit_;
+    std::vector<KeyFamily> families_;
+    DeadlineSpan all_;
+    std::map<std::pair<DbIndex, bool>, Stratum> strata_;
+    KeyPlan plan_;
+};
+
+}  // namespace
+
+void PlannedGroup::resize(double factor) {
+    const auto scale = [&](Bytes& size) {
+        size = std::llround(std::clamp(static_cast<double>(size) * factor, 1.0, double{limits::bytes_per_key}));
+    };
+    if (!bytes_per_key) return;
+    if (auto* mix = std::get_if<std::vector<WeightedSize>>(&*bytes_per_key)) {
+        for (WeightedSize& size : *mix) scale(size.bytes);
+    } else {
+        scale(std::get<Bytes>(*bytes_per_key));
+    }
+    mean_bytes *= factor;
+}
+
+std::size_t KeyPlan::add(GroupSpec group) {
+    groups.push_back({std::move(group)});
+    return groups.size() - 1;
+}
+
+void KeyPlan::settle_names(bool has_writers) {
+    std::map<std::string, PlannedGroup*> mains;
+    const auto rank = [](const PlannedGroup& group) { return std::pair(group.role, group.bytes()); };
+    for (PlannedGroup& group : groups) {
+        if (!has_writers || !group.kind || group.role == PlannedGroup::Role::cliff) continue;
+        PlannedGroup*& main = mains[group_name(*group.kind)];
+        if (main == nullptr || rank(group) > rank(*main)) main = &group;
+        if (group.name == group_name(*group.kind)) group.name += "-no-ttl";
+    }
+    for (const auto& [name, main] : mains) main->name = name;
+
+    std::set<std::string> taken;
+    for (PlannedGroup& group : groups) {
+        const std::string wanted = group.name;
+        for (int number = 2; !taken.insert(group.name).second; ++number)
+            group.name = fmt::format("{}-{}", wanted, number);
+        if (!group.key_bytes) group.prefix = group.name + ":";
+    }
+}
+
+KeyPlan plan_keys(Census census, const PlanRules& rules, const std::map<DbIndex, Info::Database>& totals) {
+    return Planner(std::move(census), rules, totals).plan();
+}
+
+std::string group_name(std::string_view kind, DbIndex db, ValueType type) {
+    std::string name(kind);
+    std::ranges::replace_if(
+        name, [](unsigned char byte) { return std::isalnum(byte) == 0; }, '_');
+    boost::trim_if(name, [](char byte) { return byte == '_'; });
+    if (name.empty()) name = "other";
+    if (db != 0) name += fmt::format("-db{}", db);
+    if (type != ValueType::string) name += fmt::format("-{}", vocabulary::types.at(static_cast<std::size_t>(type)));
+    return name;
 }
 
 std::vector<DeadlineSpan> rank_cliffs(std::vector<DeadlineSpan> spans) {
@@ -101,86 +272,6 @@ std::vector<DeadlineSpan> rank_cliffs(std::vector<DeadlineSpan> spans) {
                   [&](const DeadlineSpan& cliff) { return cliff.keys < 2 || cliff.last - cliff.first > widest; });
     std::ranges::stable_sort(cliffs, std::greater{}, &DeadlineSpan::bytes);
     return cliffs;
-}
-
-class Planner {
-public:
-    Planner(Census census, const Settings& server, const std::map<DbIndex, Info::Database>& totals)
-        : fit_{server, census.sizes(), 0}, families_(std::move(census).families()) {
-        for (const KeyFamily& family : families_) {
-            Stratum& stratum = stratum_of(family);
-            stratum.seen += family.keys;
-            if (const auto found = totals.find(family.traits.db); found != totals.end()) {
-                const Info::Database& database = found->second;
-                stratum.total = family.traits.has_ttl ? database.expires : database.keys - database.expires;
-            }
-        }
-        constexpr double tolerable_share = 0.003;
-        for (const KeyFamily& family : families_)
-            fit_.tolerable_noise += tolerable_share * family.bytes * stratum_of(family).scale();
-    }
-
-    KeyPlan plan() && {
-        std::vector<std::vector<DeadlineSpan>> deadlines;
-        for (KeyFamily& family : families_) deadlines.push_back(fit_deadlines(std::move(family.deadlines).spans()));
-        const std::int64_t least_separate = least_separate_cliff(deadlines);
-        for (std::size_t at = 0; at < families_.size(); ++at) add_family(families_[at], deadlines[at], least_separate);
-        plan_.cliffs = rank_cliffs(std::move(plan_.cliffs));
-        return std::move(plan_);
-    }
-
-private:
-    Stratum& stratum_of(const KeyFamily& family) { return strata_[{family.traits.db, family.traits.has_ttl}]; }
-
-    void add_family(const KeyFamily& family, const std::vector<DeadlineSpan>& deadlines, std::int64_t least_separate) {
-        const double scale = stratum_of(family).scale();
-        DeadlineSpan rest{.keys = family.keys, .bytes = family.bytes};
-        std::vector<DeadlineSpan> mix;
-        for (const DeadlineSpan& span : deadlines) {
-            // One key of a sample is no cliff, however many it stands for.
-            if (span.keys > 1 || scale == 1) {
-                plan_.cliffs.push_back(
-                    {span.first, span.last, std::llround(static_cast<double>(span.keys) * scale), span.bytes * scale});
-            }
-            if (is_cliff(span) && span.keys >= least_separate) {
-                add_group(family, "-cliff", span, rule_of({span}));
-                rest.keys -= span.keys;
-                rest.bytes -= span.bytes;
-            } else {
-                mix.push_back(span);
-            }
-        }
-        if (rest.keys > 0) add_group(family, family.traits.has_ttl ? "-ttl" : "", rest, rule_of(mix));
-    }
-
-    void add_group(const KeyFamily& family, std::string_view suffix, const DeadlineSpan& part, TtlRule ttl) {
-        GroupSpec group{.name = name_of(family).append(suffix),
-                        .count = stratum_of(family).claim(part.keys),
-                        .db = family.traits.db,
-                        .preloaded = true,
-                        .ttl = std::move(ttl)};
-        if (group.count == 0U) return;
-        fit_.apply(group, family, part.bytes / static_cast<double>(part.keys));
-        plan_.add(std::move(group));
-    }
-
-    SizeFit fit_;
-    std::vector<KeyFamily> families_;
-    std::map<std::pair<DbIndex, bool>, Stratum> strata_;
-    KeyPlan plan_;
-};
-
-}  // namespace
-
-std::size_t KeyPlan::add(GroupSpec group) {
-    if (const int uses = ++name_uses[group.name]; uses > 1) group.name += fmt::format("-{}", uses);
-    if (!group.key_bytes) group.prefix = group.name + ":";
-    groups.push_back(std::move(group));
-    return groups.size() - 1;
-}
-
-KeyPlan plan_keys(Census census, const Settings& server, const std::map<DbIndex, Info::Database>& totals) {
-    return Planner(std::move(census), server, totals).plan();
 }
 
 }  // namespace ttlsim

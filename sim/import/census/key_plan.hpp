@@ -4,24 +4,60 @@
 #include <vector>
 
 #include "import/census/census.hpp"
+#include "import/census/steady_flow.hpp"
 #include "import/info.hpp"
 #include "server/settings.hpp"
 #include "workload/spec.hpp"
 
 namespace ttlsim {
 
+/// A group, and what the import knows of it beyond what a scenario says.
+struct PlannedGroup : GroupSpec {
+    enum class Role : std::uint8_t {
+        at_rest,  ///< without a TTL, or with deadlines that no writer explains
+        cliff,
+        flowing,  ///< writers replace its keys as they die
+    };
+
+    Role role = Role::at_rest;
+    std::optional<std::string> kind;  ///< none if it stands for keys that no source names
+    std::vector<Reach> renewed;
+    double mean_bytes = 0;  ///< of a key
+    bool knows_ttl = true;
+
+    [[nodiscard]] double keys() const { return static_cast<double>(keys_at_start()); }
+    [[nodiscard]] double bytes() const { return keys() * mean_bytes; }
+    /// New keys a second that keep a flowing group as it is.
+    [[nodiscard]] double turnover() const { return role == Role::flowing ? keys() / mean_ttl(ttl) : 0; }
+    /// Only a group that has bytes_per_key can be resized.
+    void resize(double factor);
+};
+
 /// A keyspace as a scenario states it.
 struct KeyPlan {
-    std::vector<GroupSpec> groups;
-    /// Keys that die on one millisecond or within a minute, across groups, with the most bytes first.
+    std::vector<PlannedGroup> groups;
+    /// Keys that die on one millisecond or within a minute.
     std::vector<DeadlineSpan> cliffs;
-    std::map<std::string, int> name_uses;
 
-    /// Adds `group`, with a number after its name if that is taken, and gives its index.
+    /// Gives the new group's index.
     std::size_t add(GroupSpec group);
+    /// Makes the names distinct. With writers, the main group of each kind takes its name alone.
+    void settle_names(bool has_writers);
+};
+
+struct PlanRules {
+    const Settings& server;
+    const KindMap& kinds;
+    bool has_writers = true;
 };
 
 /// If the census is a sample, `totals` has the counts that it is scaled up to.
-KeyPlan plan_keys(Census census, const Settings& server, const std::map<DbIndex, Info::Database>& totals = {});
+KeyPlan plan_keys(Census census, const PlanRules& rules, const std::map<DbIndex, Info::Database>& totals = {});
+
+/// A name for keys of one kind, database and type, which needs no quotes in a --set path.
+std::string group_name(std::string_view kind, DbIndex db = 0, ValueType type = ValueType::string);
+
+/// Joins the cliffs that coincide, and puts the one with the most bytes first.
+std::vector<DeadlineSpan> rank_cliffs(std::vector<DeadlineSpan> spans);
 
 }  // namespace ttlsim

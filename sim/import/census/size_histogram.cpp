@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace ttlsim {
 
@@ -32,6 +33,18 @@ std::vector<SizeHistogram::Bin> SizeHistogram::means() const {
         if (sum.keys > 0) bins.push_back({sum.keys, sum.footprint / sum.keys, sum.value_bytes / sum.keys});
     }
     return bins;
+}
+
+std::vector<double> SizeHistogram::quantiles(int steps) const {
+    double keys = 0;
+    for (const Bin& sum : sums_) keys += sum.keys;
+    std::vector<double> found;
+    double passed = 0;
+    for (const Bin& bin : means()) {
+        passed += bin.keys;
+        while (static_cast<double>(found.size()) * keys <= passed * steps) found.push_back(std::round(bin.footprint));
+    }
+    return found;
 }
 
 }  // namespace ttlsim

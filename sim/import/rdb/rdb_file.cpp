@@ -38,11 +38,9 @@ constexpr int all_slots = 16384;
 class KeySizer {
 public:
     explicit KeySizer(const Settings& server) : layout_(server.version->layout), allocator_(server.allocator) {
-        const bool stamps_objects =
-            server.maxmemory > 0 && (server.policy.ranking == Ranking::lru || server.policy.ranking == Ranking::lfu);
         const bool can_share = layout_ == Layout::separate || layout_ == Layout::key_in_entry;
         constexpr Bytes object = 16;
-        saved_by_sharing_ = can_share && !stamps_objects ? size_class(object, allocator_) : 0;
+        saved_by_sharing_ = can_share && server.shares_integers() ? size_class(object, allocator_) : 0;
     }
 
     Bytes operator()(Bytes key_bytes, const RdbValue& value, bool has_ttl) const {
@@ -120,8 +118,6 @@ bool RdbFile::skip_record(std::uint8_t opcode, RdbValueReader& values) {
             values.read_template();
             break;
         case table_sizes: input_.skip_lengths(2); break;
-        case frequency: input_.byte(); break;
-        case idle_time: input_.length(); break;
         case function: input_.value(); break;
         case function_prerelease: input_.fail("functions from a release candidate of Redis 7.0 cannot be read");
         case module_state:
@@ -157,12 +153,19 @@ Census RdbFile::read_keys(const Settings& server) {
     DbIndex db = 0;
     constexpr std::int64_t no_ttl = -1;
     std::int64_t unix_millis = no_ttl;
+    constexpr std::uint64_t longest_idle_s = std::uint64_t{90} * 86400;
+    std::optional<std::int64_t> idle_s;
+    std::optional<std::uint8_t> counter;
 
     for (std::uint8_t opcode = input_.byte(); opcode != end_of_file; opcode = input_.byte()) {
         if (opcode == deadline_millis) {
             unix_millis = static_cast<std::int64_t>(little_endian(input_.bytes(8)));
         } else if (opcode == deadline_seconds) {
             unix_millis = static_cast<std::int64_t>(little_endian(input_.bytes(4))) * 1000;
+        } else if (opcode == idle_time) {
+            idle_s = static_cast<std::int64_t>(std::min<std::uint64_t>(input_.length(), longest_idle_s));
+        } else if (opcode == frequency) {
+            counter = input_.byte();
         } else if (opcode == select_db) {
             const std::uint64_t index = input_.length();
             if (index > UINT16_MAX)
@@ -182,11 +185,15 @@ Census RdbFile::read_keys(const Settings& server) {
                     input_.fail("the file is corrupt: a value is larger than any server's memory");
                 KeyFacts key{db, name_start, value.type, key_bytes, value.length, value.elements, footprint};
                 if (has_ttl) key.deadline.emplace(Millis{unix_millis} - origin);
+                key.idle_s = idle_s;
+                key.frequency = counter;
                 census.add(key);
                 foreign_keys_ += value.is_foreign ? 1 : 0;
                 keys_with_field_ttls_ += value.has_field_ttls ? 1 : 0;
             }
             unix_millis = no_ttl;
+            idle_s.reset();
+            counter.reset();
         }
     }
     read_end();

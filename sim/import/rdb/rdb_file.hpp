@@ -33,6 +33,7 @@ public:
     /// Reads the rest, and counts the keys that `server` would load at time 0.
     Census read_keys(const Settings& server);
 
+    [[nodiscard]] std::int64_t dead_keys() const { return dead_keys_; }
     /// The slots that hold keys, if a cluster node wrote the file and noted them.
     [[nodiscard]] int cluster_slots() const { return cluster_slots_; }
     [[nodiscard]] std::vector<std::string> assumptions() const;

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/error.hpp"
+#include "live/sampling/name_draw.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/vocabulary.hpp"
 
@@ -14,33 +15,6 @@ namespace ttlsim {
 namespace {
 
 using Command = RemoteServer::Command;
-using Names = std::vector<std::string_view>;
-
-/// Keys in one round trip: a fraction of a millisecond of the server's time.
-constexpr std::uint64_t batch_keys = 100;
-
-Info read_info(RemoteServer& server) {
-    WireReply reply = server.call({"INFO", "all"});
-    if (error_code_of(*reply) == "NOAUTH")
-        server.fail("wants a password: set REDISCLI_AUTH, and name any user as in redis://USER@HOST");
-    if (reply->type != REDIS_REPLY_STRING) server.fail(fmt::format("does not allow INFO ({})", error_code_of(*reply)));
-    return parse_info(text_of(*reply), server.address());
-}
-
-/// Asks by name, so that no password is sent back.
-std::vector<Directive> read_config(RemoteServer& server) {
-    std::vector<Directive> directives;
-    for (const Setting& setting : settings_table()) {
-        if (setting.origin != Setting::Origin::config) continue;
-        const WireReply reply = server.call({"CONFIG", "GET", setting.name});
-        if (reply->type != REDIS_REPLY_ARRAY) break;
-        if (reply->elements == 2 && reply->element[1]->type == REDIS_REPLY_STRING) {
-            directives.push_back(
-                {std::string(setting.name), std::string(text_of(*reply->element[1])), server.address()});
-        }
-    }
-    return directives;
-}
 
 std::optional<Millis> clock_in(const Info& info) {
     const std::optional<double> micros = info.number("server_time_usec");
@@ -55,24 +29,21 @@ ValueType type_named(std::string_view name) {
 
 class KeySampling {
 public:
-    KeySampling(RemoteServer& server, const SamplingBounds& bounds, const Progress& progress)
-        : server_(server), bounds_(bounds), progress_(progress) {
-        sample_.config = read_config(server);
-        sample_.info = read_info(server);
-        server_start_ = clock_in(sample_.info);
+    KeySampling(RemoteServer& server, const SamplingBounds& bounds, const Progress& progress, ServerSample& sample)
+        : server_(server), bounds_(bounds), progress_(progress), sample_(sample), server_start_(clock_in(sample.info)) {
+        const std::string_view policy = sample.info.text("maxmemory_policy").value_or("");
+        if (sample.info.number("maxmemory") > 0)
+            history_ = policy.ends_with("lru") ? "IDLETIME" : policy.ends_with("lfu") ? "FREQ" : "";
     }
 
-    ServerSample run() && {
-        start_ = WallClock::now();
+    void run() {
         const auto all_keys = static_cast<double>(sample_.info.dbsize());
         for (const auto& [db, database] : sample_.info.databases) {
-            if (bounds_.keys == 0 || database.keys == 0) continue;
+            if (database.keys == 0) continue;
             const double share = static_cast<double>(bounds_.keys) * static_cast<double>(database.keys) / all_keys;
-            sample_database(db, static_cast<std::uint64_t>(std::ceil(share)));
+            sample_database(db, database, static_cast<std::uint64_t>(std::ceil(share)));
         }
-        if (sample_.config.empty()) assume("CONFIG GET is not allowed, so settings come from INFO.");
-        if (bounds_.keys > 0) explain();
-        return std::move(sample_);
+        explain();
     }
 
 private:
@@ -86,37 +57,38 @@ private:
     }
 
     void explain() {
-        assume(
-            fmt::format("The {} keys that were sampled stand for all {}, and keys that are dead but not yet reclaimed "
-                        "count as live.",
-                        sampled_, sample_.info.dbsize()));
+        assume(fmt::format("The {} keys that were sampled stand for all {}{}.", sampled_, sample_.info.dbsize(),
+                           sample_.live_expires.empty() ? "" : ", but for those that are dead and not yet reclaimed"));
         if (has_collections_)
             assume(fmt::format("A collection has one element for every {} bytes.", bytes_per_element));
         if (!server_start_) assume("The server does not show its clock, so a cliff is blurred by the round trip.");
     }
 
-    /// SCAN goes in the order of the keys' hashes, so the first that it finds are a fair sample.
-    void sample_database(DbIndex db, std::uint64_t quota) {
+    void sample_database(DbIndex db, const Info::Database& database, std::uint64_t quota) {
         if (db != 0) {
             const WireReply selected = server_.call({"SELECT", std::to_string(db)});
             if (selected->type == REDIS_REPLY_ERROR) return note_denial("SELECT", *selected);
         }
-        // A sparse table gives few keys for a call, so calls are bounded too.
-        std::uint64_t calls_left = 10 + 4 * quota / batch_keys;
-        std::string cursor = "0";
-        do {
-            const std::uint64_t count = std::min(batch_keys, quota);
-            const WireReply page = server_.call({"SCAN", cursor, "COUNT", std::to_string(count)});
-            if (page->type != REDIS_REPLY_ARRAY || page->elements != 2) return note_denial("SCAN", *page);
-            cursor = text_of(*page->element[0]);
-            Names names;
-            for (const redisReply* name : std::span(page->element[1]->element, page->element[1]->elements))
-                names.push_back(text_of(*name));
-            names.resize(std::min<std::uint64_t>(names.size(), quota));
-            if (!names.empty()) examine(db, names);
-            quota -= names.size();
-            if (cursor != "0") pace(std::max<std::uint64_t>(names.size(), count));
-        } while (cursor != "0" && quota > 0 && --calls_left > 0);
+        const std::optional<Release> release = sample_.info.release();
+        const bool by_slot =
+            sample_.info.text("cluster_enabled") == "1" && release && release->profile().table_per_slot;
+        const std::uint64_t before = sampled_;
+        const NameDraw draw =
+            draw_names(server_, {database.keys, quota, by_slot}, [&](Names names, std::size_t effort) {
+                if (!names.empty()) examine(db, names);
+                pace(effort);
+            });
+        if (!draw.refusal.empty())
+            return assume(fmt::format("SCAN is refused ({}), so INFO stands in for what it would tell.", draw.refusal));
+
+        const auto seen = static_cast<double>(sampled_ - before);
+        if (seen == 0 || draw.share <= 0) return;
+        const double dead = static_cast<double>(database.keys) - seen / draw.share;
+        const double noise = std::sqrt(seen * (1 - std::min(draw.share, 1.0))) / draw.share;
+        // A proxy's cursor need not tell how far it has come.
+        const double most_believable = (draw.is_share_sure ? 1 : 0.6) * static_cast<double>(database.expires);
+        if (dead > 3 * noise && dead < most_believable)
+            sample_.live_expires[db] = database.expires - static_cast<std::uint64_t>(std::llround(dead));
     }
 
     void pace(std::uint64_t keys) {
@@ -127,8 +99,7 @@ private:
         last_pause_ = WallClock::now();
     }
 
-    std::vector<WireReply> ask_each(const Command& start, const Names& names,
-                                    const std::optional<Command>& around = {}) {
+    std::vector<WireReply> ask_each(const Command& start, Names names, const std::optional<Command>& around = {}) {
         std::vector<Command> commands(names.size(), start);
         for (std::size_t at = 0; at < names.size(); ++at) commands[at].push_back(names[at]);
         if (around) {
@@ -140,7 +111,7 @@ private:
 
     /// The replies to PTTL, and the time that they count from. The server's clock is read before and after them; when
     /// both readings agree, every deadline is exact, and a cliff stays on its millisecond.
-    std::pair<std::vector<WireReply>, Deadline> ask_ttls(const Names& names) {
+    std::pair<std::vector<WireReply>, Deadline> ask_ttls(Names names) {
         if (!server_start_)
             return {ask_each({"PTTL"}, names), Deadline{std::chrono::floor<Millis>(WallClock::now() - start_)}};
         const auto clock_of = [&](const WireReply& reply) {
@@ -157,10 +128,12 @@ private:
         }
     }
 
-    void examine(DbIndex db, const Names& names) {
+    void examine(DbIndex db, Names names) {
         const std::vector<WireReply> types = ask_each({"TYPE"}, names);
         const std::vector<WireReply> sizes =
             sample_.knows_sizes ? ask_each({"MEMORY", "USAGE"}, names) : std::vector<WireReply>{};
+        const std::vector<WireReply> histories =
+            history_.empty() ? std::vector<WireReply>{} : ask_each({"OBJECT", history_}, names);
         const auto [ttls, now] = ask_ttls(names);
         for (std::size_t at = 0; at < names.size(); ++at) {
             const redisReply& ttl = *ttls[at];
@@ -182,23 +155,31 @@ private:
                 key.elements = static_cast<std::uint64_t>(key.footprint / bytes_per_element);
                 has_collections_ = true;
             }
-            if (ttl.integer >= 0)
-                key.deadline = std::max(now, Deadline{}) +
-                               std::min(Millis{ttl.integer}, DeadlineSketch::horizon.time_since_epoch());
+            if (ttl.integer >= 0) {
+                key.time_left = std::min(Millis{ttl.integer}, DeadlineSketch::horizon.time_since_epoch());
+                key.deadline = std::max(now, Deadline{}) + *key.time_left;
+            }
+            if (!histories.empty() && histories[at]->type == REDIS_REPLY_INTEGER) {
+                const long long amount = std::clamp(histories[at]->integer, 0LL, longest_idle_s);
+                if (history_ == "FREQ") key.frequency = static_cast<std::uint8_t>(amount);
+                if (history_ == "IDLETIME") key.idle_s = amount;
+            }
             sample_.keys.add(key);
             ++sampled_;
         }
     }
 
     static constexpr Bytes bytes_per_element = 64;
+    static constexpr long long longest_idle_s = 90LL * 86400;
     static constexpr Bytes unknown_size = 160;
 
     RemoteServer& server_;
     SamplingBounds bounds_;
     const Progress& progress_;
-    ServerSample sample_;
+    ServerSample& sample_;
     std::optional<Millis> server_start_;
-    WallClock::time_point start_;
+    WallClock::time_point start_ = WallClock::now();
+    std::string_view history_;  ///< the subcommand of OBJECT that tells how eviction ranks a key, if it does
     WallClock::time_point last_pause_ = WallClock::now();
     std::uint64_t sampled_ = 0;
     bool has_collections_ = false;
@@ -206,8 +187,8 @@ private:
 
 }  // namespace
 
-ServerSample sample_server(RemoteServer& server, const SamplingBounds& bounds, const Progress& progress) {
-    return KeySampling(server, bounds, progress).run();
+void sample_keys(RemoteServer& server, const SamplingBounds& bounds, const Progress& progress, ServerSample& sample) {
+    KeySampling(server, bounds, progress, sample).run();
 }
 
 }  // namespace ttlsim

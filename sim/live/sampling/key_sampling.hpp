@@ -13,8 +13,8 @@ struct SamplingBounds {
     std::uint64_t keys_per_second = 5'000;
 };
 
-/// Reads a server's settings and a sample of its keys, with INFO, CONFIG GET, SELECT, SCAN, TYPE, PTTL and MEMORY
-/// USAGE. It needs INFO; for any other command that is denied it does without, and says so among the assumptions.
-ServerSample sample_server(RemoteServer& server, const SamplingBounds& bounds, const Progress& progress);
+/// Adds keys to a sample that has the server's INFO of this moment. For any command that is denied it does without,
+/// and says so among the assumptions.
+void sample_keys(RemoteServer& server, const SamplingBounds& bounds, const Progress& progress, ServerSample& sample);
 
 }  // namespace ttlsim

@@ -34,7 +34,9 @@ BIO* new_tls_stream(const TlsFiles& files) {
 
 RemoteServer::RemoteServer(const ServerUrl& url, const TlsFiles& tls)
     : RedisConnection(remote_patience), address_(url.address()), uses_tls_(url.uses_tls) {
-    open(redisConnectWithTimeout(url.host.c_str(), url.port, {remote_patience.count(), 0}));
+    const timeval limit{remote_patience.count(), 0};
+    open(url.socket.empty() ? redisConnectWithTimeout(url.host.c_str(), url.port, limit)
+                            : redisConnectUnixWithTimeout(url.socket.c_str(), limit));
     if (uses_tls_) shake_hands(url.host, tls);
     if (url.password) log_in(url);
 }
@@ -77,6 +79,14 @@ std::vector<WireReply> RemoteServer::call_all(const std::vector<Command>& comman
     std::vector<WireReply> replies(commands.size());
     for (WireReply& reply : replies) reply = await_reply();
     return replies;
+}
+
+Info RemoteServer::info(std::string_view section) {
+    const WireReply reply = call({"INFO", section});
+    if (error_code_of(*reply) == "NOAUTH")
+        fail("wants a password: set REDISCLI_AUTH, and name any user as in redis://USER@HOST");
+    if (reply->type != REDIS_REPLY_STRING) fail(fmt::format("does not allow INFO ({})", error_code_of(*reply)));
+    return parse_info(text_of(*reply), address_);
 }
 
 void RemoteServer::fail(const std::string& trouble) const {

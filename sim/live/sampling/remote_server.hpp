@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "import/info.hpp"
 #include "live/redis_connection.hpp"
 #include "live/sampling/server_url.hpp"
 
@@ -28,6 +29,9 @@ public:
     /// Sends the commands together, and gives a reply for each, which may be an error.
     std::vector<WireReply> call_all(const std::vector<Command>& commands);
     WireReply call(const Command& command) { return try_call(command); }
+
+    /// Of one section, or "all". Fails unless the server allows it.
+    Info info(std::string_view section);
 
     [[nodiscard]] const std::string& address() const { return address_; }
     [[noreturn]] void fail(const std::string& trouble) const override;

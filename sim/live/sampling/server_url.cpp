@@ -55,21 +55,29 @@ void read_address(std::string_view text, ServerUrl& url) {
 }  // namespace
 
 std::string ServerUrl::address() const {
+    if (!socket.empty()) return socket;
     return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
 }
 
 ServerUrl parse_server_url(std::string_view url, const std::optional<std::string>& other_password) {
+    if (url.starts_with('/') || url.starts_with("./")) return {.socket = std::string(url), .password = other_password};
     const std::size_t scheme_end = url.find("://");
     const std::string scheme = scheme_end == std::string_view::npos ? "" : lower_case(url.substr(0, scheme_end));
     ServerUrl parsed{.uses_tls = scheme == "rediss" || scheme == "valkeys", .password = other_password};
-    if (!parsed.uses_tls && scheme != "redis" && scheme != "valkey")
-        throw InputError("must start with redis:// or, for TLS, rediss://");
+    const bool is_local = scheme == "unix" || scheme == "redis+unix" || scheme == "redis-socket";
+    if (!parsed.uses_tls && !is_local && scheme != "redis" && scheme != "valkey")
+        throw InputError("must start with redis://, with rediss:// for TLS, or with unix:// for a socket");
     url.remove_prefix(scheme_end + 3);
 
     // The last @, since people paste passwords as they are.
     if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
         read_credentials(url.substr(0, at), parsed);
         url.remove_prefix(at + 1);
+    }
+    if (is_local) {
+        parsed.socket = url.substr(0, url.find('?'));
+        if (!url.starts_with('/') && !url.starts_with("./")) throw InputError("a socket is written as unix:///PATH");
+        return parsed;
     }
     const std::string_view address = url.substr(0, url.find_first_of("/?"));
     read_address(address, parsed);

@@ -1,0 +1,88 @@
+#include "import/self_check.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/ranges.h>
+
+#include "import/census/steady_flow.hpp"
+
+namespace ttlsim {
+namespace {
+
+using namespace std::chrono_literals;
+
+Scenario without_cliffs(Scenario scenario) {
+    double longest_ttl_s = 10;
+    for (GroupSpec& group : scenario.keys) {
+        for (TtlChoice& choice : group.ttl) {
+            if (choice.kind == TtlChoice::Kind::after) longest_ttl_s = std::max(longest_ttl_s, mean_ttl({choice}));
+            if (choice.kind == TtlChoice::Kind::at) choice = {.kind = choice.kind, .time = std::chrono::days{365}};
+        }
+    }
+    scenario.machine.memory = 0;
+    scenario.duration = from_seconds(std::min(std::max(4 * longest_ttl_s, 60.0), to_seconds(open_run_cap)));
+    scenario.duration = affordable_duration(scenario, 1.5);
+    return scenario;
+}
+
+Vitals vitals_of(const Result& result) {
+    const Series& series = result.series;
+    const std::size_t from = 2 * series.t_s.size() / 3;
+    const auto mean_of = [&](const Series::Column& column) {
+        return std::accumulate(column.begin() + static_cast<std::ptrdiff_t>(from), column.end(), 0.0) /
+               static_cast<double>(column.size() - from);
+    };
+    const auto rate_of = [&](const Series::Column& column) {
+        return (column.back() - column[from]) / std::max(series.t_s.back() - series.t_s[from], 1e-3);
+    };
+    const double reads = rate_of(series.keyspace_hits) + rate_of(series.keyspace_misses);
+    return {.keys = mean_of(series.dbsize),
+            .memory = mean_of(series.used_memory),
+            .commands = result.summary.commands.value_or(0) / series.t_s.back(),
+            .expired = rate_of(series.expired_keys),
+            .evicted = rate_of(series.evicted_keys),
+            .hit_rate = reads > 0 ? Figure(rate_of(series.keyspace_hits) / reads) : std::nullopt};
+}
+
+std::string_view what_would_help(Evidence evidence) {
+    switch (evidence) {
+        case Evidence::capture:
+            return "A longer capture would help, with --url or --rdb beside it; or the server is not in a steady "
+                   "state.";
+        case Evidence::snapshot: return "A capture of the traffic would help: --watch 60s, or --monitor FILE.";
+        default: return "The keys themselves would help: --url with --watch 60s, or --rdb.";
+    }
+}
+
+}  // namespace
+
+std::optional<SelfCheck> check_import(const Import& imported, const Progress& progress) {
+    if (std::ranges::all_of(imported.scenario.clients, &ClientSpec::only_watches)) return std::nullopt;
+    const Scenario scenario = without_cliffs(imported.scenario);
+    const Vitals model = vitals_of(simulate(scenario, {.progress = progress}));
+    SelfCheck check{.after = *scenario.duration};
+    std::vector<std::string_view> misses;
+    const auto compare = [&](std::string_view name, Unit unit, Figure Vitals::*figure, double share, double amount) {
+        const Figure real = imported.server.*figure;
+        const Figure modelled = model.*figure;
+        if (real.value_or(0) == 0 && modelled.value_or(0) == 0) return;
+        const bool agrees = !real || std::abs(modelled.value_or(0) - *real) <= share * *real + amount;
+        check.rows.push_back({name, unit, real, modelled, agrees});
+        if (!agrees) misses.push_back(name);
+    };
+    compare("keys", Unit::count, &Vitals::keys, 0.1, 10);
+    compare("memory", Unit::bytes, &Vitals::memory, 0.1, 1e6);
+    compare("commands", Unit::per_second, &Vitals::commands, 0.25, 10);
+    compare("expiries", Unit::per_second, &Vitals::expired, 0.25, 10);
+    compare("evictions", Unit::per_second, &Vitals::evicted, 0.25, 10);
+    compare("hit rate", Unit::share, &Vitals::hit_rate, 0, 0.05);
+    if (!misses.empty()) {
+        check.verdict = fmt::format("The model disagrees with the server on {}. {}", fmt::join(misses, ", "),
+                                    what_would_help(imported.evidence));
+    }
+    return check;
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "import/import.hpp"
+#include "run/run.hpp"
+
+namespace ttlsim {
+
+/// An imported scenario should hold its server's present state. This is how near it comes.
+struct SelfCheck {
+    struct Row {
+        std::string_view figure;
+        Unit unit;
+        std::optional<double> server;
+        std::optional<double> model;
+        bool agrees = true;
+    };
+
+    Duration after{};  ///< the model's figures are means over the last third of so long a run
+    std::vector<Row> rows;
+    std::string verdict;  ///< where they disagree and what would help; empty if they agree
+};
+
+/// Runs the scenario, without its cliffs, until its keys have been replaced a few times or for a few seconds' work.
+/// None for a scenario without traffic.
+std::optional<SelfCheck> check_import(const Import& imported, const Progress& progress = {});
+
+}  // namespace ttlsim

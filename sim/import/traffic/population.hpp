@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "workload/spec.hpp"
+
+namespace ttlsim {
+
+/// What picks do to a key, each as a share of all picks.
+struct KeyLife {
+    double creating = 0;  ///< those that store a key that is not there
+    double renewing = 0;  ///< those that start the TTL of a present key anew
+    double deleting = 0;
+    double ttl_s = 0;  ///< 0 for none
+
+    /// The share of the time that a key exists, if it is picked at this rate.
+    [[nodiscard]] double presence(double picks_per_s) const;
+};
+
+/// Keys that are picked independently, by Zipf's law, at a steady rate.
+class Population {
+public:
+    Population(double keys, double exponent, double rate);
+
+    /// How many distinct keys are picked within a span.
+    [[nodiscard]] double reach(double seconds) const;
+    /// How many keys exist, in the steady state.
+    [[nodiscard]] double present(const KeyLife& life) const;
+    /// The share of the picks that find their key.
+    [[nodiscard]] double found(const KeyLife& life) const;
+
+    [[nodiscard]] Pick pick() const;
+
+    double keys;
+    double exponent;
+    double rate;
+
+private:
+    /// Neighbouring ranks, taken together.
+    struct Band {
+        double keys;
+        double share;  ///< of the picks, for one key
+    };
+
+    std::vector<Band> bands_;
+};
+
+/// A figure that was observed, and that a population predicts.
+struct Clue {
+    std::function<double(const Population&)> predict;
+    double observed = 0;
+    double tolerance = 0.02;  ///< as a share of it
+};
+
+/// Of a count that is as uncertain as a Poisson draw, or a little more.
+Clue reach_clue(double seconds, double keys, double seen_keys);
+
+/// The population of `least_keys` or more that explains the clues best. Without a `rate`, that is fitted too.
+Population fit_population(const std::vector<Clue>& clues, double least_keys, std::optional<double> rate);
+
+}  // namespace ttlsim

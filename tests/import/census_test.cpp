@@ -1,0 +1,177 @@
+#include <cmath>
+#include <functional>
+
+#include <fmt/core.h>
+
+#include "core/random.hpp"
+#include "imported.hpp"
+#include "support/catch.hpp"
+
+namespace ttlsim {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct MadeKey {
+    std::string name;
+    std::optional<double> seconds_left;
+};
+
+/// As from a live server whose every key was sampled.
+ServerSample sample_of(int keys, const std::function<MadeKey(int, Random&)>& make, const std::string& name = "server") {
+    ServerSample sample{
+        .info = parse_info(fmt::format("run_id:{}\ncluster_enabled:{:d}\n# Keyspace", name, name != "server"), name)};
+    Random random(1, name);
+    Info::Database& database = sample.info.databases[0];
+    for (int index = 0; index < keys; ++index) {
+        const MadeKey made = make(index, random);
+        KeyFacts key{.name = made.name, .key_bytes = 12, .footprint = 200};
+        if (made.seconds_left) key.deadline = Deadline{Millis{std::llround(1000 * *made.seconds_left)}};
+        sample.keys.add(key);
+        ++database.keys;
+        database.expires += key.deadline ? 1 : 0;
+    }
+    return sample;
+}
+
+Import import_keys(int keys, const std::function<MadeKey(int, Random&)>& make, bool has_writers = true) {
+    Sources sources{.has_writers = has_writers};
+    sources.samples.push_back(sample_of(keys, make));
+    return import_scenario(std::move(sources));
+}
+
+std::vector<std::string> group_names(const Import& imported) {
+    std::vector<std::string> names;
+    names.reserve(imported.scenario.keys.size());
+    for (const GroupSpec& group : imported.scenario.keys) names.push_back(group.name);
+    std::ranges::sort(names);
+    return names;
+}
+
+}  // namespace
+
+TEST_CASE("A kind is a name without its ids, and never the whole name") {
+    const auto [name, kind] = GENERATE(table<std::string, std::string>({
+        {"user:17:cart", "user:cart"},
+        {"app:v2:cart:17", "app:v2:cart"},
+        {":1:views:17", "views"},
+        {"{u7}:cart", "cart"},
+        {"{tenant42}:cart:9", "tenant:cart"},
+        {"550e8400-e29b-41d4-a716-446655440000:profile", "profile"},
+        {"cache:item_17", "cache:item"},
+        {"user_17_cart", "user:cart"},
+        {"session_8f2c", "session"},
+        {"key17", "key"},
+        {"queue:jobs", "queue"},
+        {"lock:", ""},
+        {"jobs", ""},
+    }));
+    CHECK(KindReader()(name) == kind);
+}
+
+TEST_CASE("Countless kinds fold into a few groups") {
+    const Import imported = import_keys(3 * 17'576, [](int index, Random&) -> MadeKey {
+        const int number = index / 3;
+        const std::string word{static_cast<char>('a' + number % 26), static_cast<char>('a' + number / 26 % 26),
+                               static_cast<char>('a' + number / 676)};
+        if (index % 3 == 2) return {"shop" + word.substr(0, 2) + ":order:1"};
+        return {index % 3 == 0 ? "user:" + word + ":cart" : word + ":1"};
+    });
+    CHECK(test::group_named(imported.scenario, "user").count == 17'576U);
+    CHECK(group_names(imported) == std::vector<std::string>{"order", "other", "user"});
+}
+
+TEST_CASE("Cliffs keep their count and millisecond among spread deadlines") {
+    const bool has_writers = GENERATE(false, true);
+    const Import imported = import_keys(
+        200'000,
+        [](int index, Random& random) -> MadeKey {
+            if (index % 10 == 0) return {"k:1", 7200.123};
+            if (index % 200 == 1) return {"k:1", 7300};
+            if (index % 10'000 == 2) return {"k:1", 9000};
+            // A bulk load of five seconds, and a day of steady writes.
+            return {"k:1", index % 10 < 4 ? 3600 + 5 * random.fraction() : 86'400 * random.fraction()};
+        },
+        has_writers);
+    const Scenario& scenario = imported.scenario;
+    REQUIRE(scenario.keys.size() == (has_writers ? 4 : 3));
+    CHECK(scenario.keys[0].count == 20'000U);
+    CHECK(scenario.keys[0].ttl.at(0).time == 7'200'123ms);
+    CHECK(scenario.keys[0].ttl.at(0).jitter.width == 0ms);
+    CHECK(scenario.keys[1].count == 1000U);
+    CHECK(test::start_of(scenario).dbsize == 200'000);
+    REQUIRE(imported.cliffs.size() == 3);
+    CHECK(static_cast<double>(imported.cliffs[0].keys) == Approx(59'000).epsilon(0.01));
+    CHECK(imported.cliffs[0].last - imported.cliffs[0].first < 6s);
+    REQUIRE(scenario.clients.size() == (has_writers ? 1 : 0));
+    if (!has_writers) return;
+    CHECK(test::group_named(scenario, "k").ttl.at(0).time == 24h);
+    CHECK(test::rate_of(scenario, "k-writer") == Approx(120'000.0 / 86'400).epsilon(0.02));
+}
+
+TEST_CASE("A batch, or a deadline with jitter, implies no writer") {
+    const double width_s = GENERATE(0.0, 3.0, 900.0);
+    const Import imported = import_keys(20'000, [&](int, Random& random) {
+        return MadeKey{"report:1", 3600 + width_s * random.fraction()};
+    });
+    CHECK(imported.scenario.clients.empty());
+    CHECK(imported.scenario.keys.size() == 1);
+}
+
+TEST_CASE("Spread deadlines give the writers that hold them") {
+    const Import imported = import_keys(100'000, [](int index, Random& random) -> MadeKey {
+        const double share = random.fraction();
+        switch (index % 5) {
+            case 0: return {"page:1", 60 * share};
+            case 1: return {"page:1", 600 * share};
+            // A writer that sends a batch every second.
+            case 2: return {"metric:1", std::ceil(15 * share)};
+            // 40,000 users, each of whom comes back every 173 s on average, and stays for 120.
+            case 3: return {"session:1", 120 + 173 * std::log(1 - share / 2)};
+            default: return {"user:1", std::nullopt};
+        }
+    });
+    const Scenario& scenario = imported.scenario;
+    CHECK(group_names(imported) == std::vector<std::string>{"metric", "page", "session", "user"});
+    const TtlRule& pages = test::group_named(scenario, "page").ttl;
+    REQUIRE(pages.size() == 2);
+    CHECK((pages[0].time == 1min && pages[1].time == 10min));
+    CHECK(pages[0].weight / pages[1].weight == Approx(10).epsilon(0.1));
+    CHECK(test::rate_of(scenario, "page-writer") == Approx(20'000.0 / 60 + 20'000.0 / 600).epsilon(0.03));
+    CHECK(test::rate_of(scenario, "metric-writer") == Approx(20'000.0 / 15).epsilon(0.1));
+    CHECK(test::group_named(scenario, "session").ttl.at(0).time == 2min);
+    CHECK(test::rate_of(scenario, "session-writer") == Approx(40'000.0 / 173).epsilon(0.2));
+    const test::Held held = test::held_after(scenario, 3min);
+    CHECK(held.expired_per_s == Approx(367 + 1333 + 116).epsilon(0.1));
+    CHECK(held.live_keys == Approx(100'000).epsilon(0.05));
+}
+
+TEST_CASE("The check says where the model and the server disagree") {
+    Import imported = import_keys(20'000, [](int, Random& random) {
+        return MadeKey{"page:1", 3600 * random.fraction()};
+    });
+    CHECK(check_import(imported).value().verdict.empty());
+    imported.scenario.clients.at(0).rate = 2.0;
+    CHECK_THAT(check_import(imported).value().verdict, ContainsSubstring("on keys") && ContainsSubstring("--watch"));
+}
+
+TEST_CASE("Shards share the groups that are alike, and keep their own cliffs") {
+    Sources sources;
+    for (const std::string name : {"a", "b"}) {
+        sources.samples.push_back(sample_of(
+            name == "a" ? 10'000 : 30'000,
+            [](int index, Random& random) {
+                return MadeKey{"page:1", index < 10'000 ? 600 * random.fraction() : 90};
+            },
+            name));
+    }
+    const Import imported = import_scenario(std::move(sources));
+    CHECK(group_names(imported) == std::vector<std::string>{"page", "page-cliff"});
+    CHECK(test::group_named(imported.scenario, "page").shards.size() == 2);
+    const std::vector<NodeShare>& cliff = test::group_named(imported.scenario, "page-cliff").shards;
+    REQUIRE(cliff.size() == 1);
+    CHECK(cliff[0].name == "b");
+    CHECK(test::rate_of(imported.scenario, "page-writer") == Approx(20'000.0 / 600).epsilon(0.02));
+}
+
+}  // namespace ttlsim
