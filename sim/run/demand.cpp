@@ -120,18 +120,6 @@ void add_deaths(GroupDemand& group, double keys, const TtlRule& rule, bool toget
     if (mortal > 0) group.deaths_a_second = std::max(group.deaths_a_second, keys * mortal / weights * mortal / held_s);
 }
 
-double mean_life_s(const TtlRule& rule, double length_s) {
-    double weights = 0;
-    double life_s = 0;
-    for (const TtlChoice& choice : rule) {
-        weights += choice.weight;
-        life_s +=
-            choice.weight *
-            (has_deadline(choice) ? std::min(length_s, to_seconds(choice.time + choice.jitter.width / 2)) : length_s);
-    }
-    return rule.empty() ? length_s : life_s / weights;
-}
-
 GroupDemand demand_at_start(const GroupSpec& group, double length_s) {
     constexpr double overhead_bytes = 60;
     GroupDemand demand{.keys = static_cast<double>(group.keys_at_start())};
@@ -199,6 +187,9 @@ double traffic_effort_s(const ClientSpec& client, double picks, double keys) {
 
 double effort_s(const Demand& demand, const Scenario& scenario) {
     constexpr double keys_listed_by_a_lookup = 3000;
+    // A cycle that does not follow SCAN's order meets the keys of a cliff far apart in memory.
+    const Sampling sampling = scenario.server.version->sampling;
+    const bool in_order = sampling != Sampling::random_keys && sampling != Sampling::bucket_order;
     double seconds = 0;
     double lookups = 0;
     double deaths = 0;
@@ -214,7 +205,8 @@ double effort_s(const Demand& demand, const Scenario& scenario) {
         const double listed = std::min(preloaded, (lookups + lone + group.cliff_keys) * keys_listed_by_a_lookup);
         const bool alike = lone == 0 && group.bytes_squared < 1.001 * group.bytes * group.bytes;
         seconds += (alike ? 0 : (preloaded + listed) * effort::drawn_key) + listed * effort::listed_key +
-                   group.cliff_keys * effort::key_in_a_cliff + lone * effort::lone_death;
+                   group.cliff_keys * (in_order ? effort::key_in_a_cliff : effort::lone_death) +
+                   lone * effort::lone_death;
         deaths += lone;
     }
     // Ticks are passed over where thousands go by with nothing to do.

@@ -3,7 +3,21 @@
 #include <algorithm>
 #include <numeric>
 
+#include "workload/ttl_drawer.hpp"
+
 namespace ttlsim {
+
+double mean_life_s(const TtlRule& rule, double longest_s) {
+    double weights = 0;
+    double life_s = 0;
+    for (const TtlChoice& choice : rule) {
+        const bool lasts = choice.kind == TtlChoice::Kind::none || choice.kind == TtlChoice::Kind::keep;
+        const Millis shift = earliest_shift(choice.jitter) + choice.jitter.width / 2;
+        weights += choice.weight;
+        life_s += choice.weight * (lasts ? longest_s : std::clamp(to_seconds(choice.time + shift), 0.0, longest_s));
+    }
+    return rule.empty() ? longest_s : life_s / weights;
+}
 
 double lasting_rate(const Rate& rate) {
     if (const auto* ramp = std::get_if<RampRate>(&rate)) return ramp->to;

@@ -47,6 +47,9 @@ struct TtlChoice {
 /// One choice, or a weighted mix. Empty where no rule is given.
 using TtlRule = std::vector<TtlChoice>;
 
+/// About how long a key that is written by `rule` lives, where none counts as living longer than `longest_s`.
+double mean_life_s(const TtlRule& rule, double longest_s);
+
 struct UniformSize {
     Bytes low = 0;
     Bytes high = 0;

@@ -5,6 +5,8 @@
 
 #include <boost/math/tools/roots.hpp>
 
+#include "command/preload.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -36,7 +38,8 @@ SteadyTraffic::SteadyTraffic(const GroupSpec& group, std::span<const ClientSpec*
     bands_ = skewed ? rank_bands(*group.count) : std::vector{RankBand{0, *group.count, 0, *group.count}};
     if (!group.preloaded || group.age != GroupSpec::Age::steady) return;
     for (const ClientSpec* client : clients) add(*client, group);
-    if (skewed && exists() && group.keys_at_start() < *group.count) put_first(group.keys_at_start());
+    if (skewed && exists() && group.keys_at_start() < *group.count)
+        put_first(group.keys_at_start(), mean_life_s(group.ttl, to_seconds(PreloadedKey::oldest)));
 }
 
 void SteadyTraffic::add(const ClientSpec& client, const GroupSpec& group) {
@@ -55,12 +58,17 @@ void SteadyTraffic::add(const ClientSpec& client, const GroupSpec& group) {
     }
 }
 
-/// A cache holds the keys that were asked for within some time, be it a TTL or what LRU leaves them (Che, Tung and
-/// Wang, 2002). This finds the time that makes them `present` in number, and parts each band in two.
-void SteadyTraffic::put_first(std::uint64_t present) {
+/// A key comes when it is asked for, and stays until its TTL ends or nothing has asked for it for some time, as LRU has
+/// it (Che, Tung and Wang, 2002). This finds the time that makes them `present` in number, and parts each band in two.
+void SteadyTraffic::put_first(std::uint64_t present, double ttl_s) {
     const auto held = [&](std::size_t band, double log_time) {
-        const double rate = rates_[band].reads + rates_[band].writes;
-        return -static_cast<double>(bands_[band].keys) * std::expm1(-rate * std::exp(log_time));
+        const auto [reads, writes, renewals] = rates_[band];
+        const double time_s = std::exp(log_time);
+        const double lasts_s = renewals > 0 ? std::expm1(renewals * ttl_s) / renewals : ttl_s;
+        // How many times as long it stays as it is away. More keys than their TTL allows must have had a longer one.
+        const double stay =
+            std::min((reads + writes) * std::max(lasts_s, time_s), std::expm1((reads + writes) * time_s));
+        return static_cast<double>(bands_[band].keys) * (1 - 1 / (1 + stay));
     };
     const auto surplus = [&](double log_time) {
         double keys = 0;

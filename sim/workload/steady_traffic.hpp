@@ -35,7 +35,7 @@ public:
 
 private:
     void add(const ClientSpec& client, const GroupSpec& group);
-    void put_first(std::uint64_t present);
+    void put_first(std::uint64_t present, double ttl_s);
 
     std::vector<RankBand> bands_;
     std::vector<KeyRates> rates_;  ///< by band
