@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "command/key.hpp"
@@ -42,6 +43,8 @@ public:
 
     /// Replaces `keys` with those of one shard, in an order of its own that is the same every time.
     virtual void list(std::size_t shard, std::vector<PreloadedKey>& keys) const = 0;
+
+    [[nodiscard]] virtual std::optional<PreloadedKey> find(Position position) const = 0;
 
     /// Shows the keys whose positions, from the second bit up, end in as many ones as `one_in`, a power of two, has
     /// zeros.

@@ -2,12 +2,14 @@
 
 #include <vector>
 
+#include <tsl/robin_map.h>
+
 #include "command/preload.hpp"
 #include "keyspace/shard.hpp"
 
 namespace ttlsim {
 
-/// A key that a lookup found, if any. Valid until the store next gains or loses a key.
+/// A key that a lookup found, if any. Valid until the next lookup, insertion or erasure.
 class KeyRef {
 public:
     explicit operator bool() const { return record_ != nullptr; }
@@ -24,17 +26,22 @@ private:
 
 /// The keys of one database, in order of position. It has nothing to do with the size of the server's tables.
 ///
-/// A shard lists its preloaded keys when something first touches it, and frees its memory when it empties. So a
-/// walk can pass a billion dead keys through a few shards at a time.
+/// A shard lists its preloaded keys when a walk first reaches it, and frees its memory when it empties. So a walk can
+/// pass a billion dead keys through a few shards at a time. A lookup fetches just its own key, until so many have been
+/// fetched that listing the shard is cheaper.
 class KeyStore {
 public:
     /// `preload` may be null; otherwise it must outlive the store.
     KeyStore(const Preload* preload, StoreOptions options);
 
     KeyRef find(Position position) {
+        const std::size_t index = index_of(position);
         KeyRef key;
-        key.shard_ = &touch(index_of(position));
+        key.shard_ = &shards_[index];
         if (key.shard_->has_room()) key.record_ = key.shard_->find(position);
+        if (!key && unlisted_[index]) [[unlikely]] {
+            key.record_ = fetch_preloaded(position);
+        }
         return key;
     }
 
@@ -47,10 +54,10 @@ public:
         if (const Shard& shard = shards_[index_of(position)]; shard.has_room()) shard.list_record(position, lines);
     }
 
-    /// The key must be absent.
+    /// A lookup must have found the key absent.
     void insert(Record record, Stamp stamp) {
         const std::size_t index = index_of(record.position());
-        Shard& shard = touch(index);
+        Shard& shard = shards_[index];
         if (!shard.has_room()) [[unlikely]] {
             shard.fit(1);
             with_keys_.set(index);
@@ -81,14 +88,15 @@ private:
     [[nodiscard]] std::size_t index_of(Position position) const { return position >> shard_shift_; }
     [[nodiscard]] Position start_of(std::size_t index) const { return Position{index} << shard_shift_; }
 
-    Shard& touch(std::size_t index) {
-        if (!shards_[index].has_room() && unlisted_[index]) [[unlikely]] {
+    Shard& listed(std::size_t index) {
+        if (unlisted_[index]) [[unlikely]] {
             list_preloaded(index);
         }
         return shards_[index];
     }
 
     void cut_into_shards(int shard_bits);
+    Record* fetch_preloaded(Position position);
     void list_preloaded(std::size_t index);
     void split();
 
@@ -97,6 +105,7 @@ private:
     int shard_shift_ = position_bits;  ///< a shard has 2^this positions
     std::vector<Shard> shards_;
     std::vector<bool> unlisted_;
+    tsl::robin_map<std::size_t, std::vector<Position>> fetched_;  ///< by unlisted shard, erased ones included
     Marks with_keys_;  ///< every shard that may have a key; sweeps unmark the others
     Marks with_ttls_;  ///< likewise for keys with a TTL
     std::int64_t stored_ = 0;
@@ -109,7 +118,7 @@ void KeyStore::walk(KeyWalk& walk, Visit&& visit) {
     const Marks& marks = walk.among == KeySet::ttl_keys ? with_ttls_ : with_keys_;
     for (std::size_t index = marks.next(index_of(walk.from)); index != Marks::none && start_of(index) < walk.to;
          index = marks.next(index + 1)) {
-        Shard& shard = touch(index);
+        Shard& shard = listed(index);
         const Position end = start_of(index + 1);
         if (shard.has_room()) shard.walk(walk, std::max(walk.from, start_of(index)), end, visit);
         // Midway, the survivors are bunched at one end, and a smaller shard would not hold them.

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 
 #include "command/key.hpp"
 #include "core/random.hpp"
@@ -30,6 +31,14 @@ public:
         return (column + column_shift(row)) & column_mask_;
     }
 
+    /// The serial that has this position, if one does.
+    [[nodiscard]] std::optional<std::uint64_t> serial_at(Position wanted) const {
+        for (std::uint64_t serial = (wanted & serial_bits) >> 1U; serial < count_; serial += serial_period) {
+            if (position(serial) == wanted) return serial;
+        }
+        return std::nullopt;
+    }
+
     /// Calls visit(serial, position) for each serial in the shard.
     template <typename Visit>
     void list(std::uint64_t shard, Visit&& visit) const {
@@ -43,6 +52,9 @@ public:
     [[nodiscard]] std::size_t most_in_a_shard() const { return rows_; }
 
 private:
+    static constexpr std::uint64_t serial_period = std::uint64_t{1} << 26U;
+    static constexpr Position serial_bits = (serial_period - 1) << 1U;
+
     [[nodiscard]] std::uint64_t wrap(std::uint64_t row) const { return row - (row >= rows_ ? rows_ : 0); }
     /// 32 bits for a Feistel round. Squaring is the cheapest step that is not linear.
     static std::uint64_t round_bits(std::uint64_t key, std::uint64_t input) {
@@ -54,7 +66,6 @@ private:
         return (round_bits(row_key_, column) * rows_) >> 32U;
     }
     [[nodiscard]] Position position_in(std::uint64_t shard, std::uint64_t serial) const {
-        constexpr Position serial_bits = ((Position{1} << 26U) - 1) << 1U;
         const Position random = scramble(position_key_ + serial) >> (shard_bits_ + 1);
         return (shard << (position_bits - shard_bits_)) | (random & ~serial_bits) | ((serial << 1U) & serial_bits);
     }

@@ -29,6 +29,15 @@ inline const KeyGroup& PreloadedDatabase::group_of(std::uint64_t serial) const {
     keys.erase(next, keys.end());
 }
 
+std::optional<PreloadedKey> PreloadedDatabase::find(Position position) const {
+    const std::optional<std::uint64_t> serial = placement_.serial_at(position);
+    if (!serial) return std::nullopt;
+    const KeyGroup& group = group_of(*serial);
+    PreloadedKey key{.position = position};
+    group.describe(*serial - group.first_serial(), key);
+    return key;
+}
+
 void PreloadedDatabase::sample(std::int64_t one_in, const Visit& visit) const {
     const auto step = static_cast<std::uint64_t>(one_in);
     for (std::uint64_t serial = step - 1; serial < serials(); serial += step) {

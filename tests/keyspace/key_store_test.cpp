@@ -82,6 +82,63 @@ TEST_CASE("the store agrees with an ordered map as it grows, splits and empties"
     }
 }
 
+/// Thirty keys in each of 2,048 shards, which is enough shards for lookups to fetch keys one by one.
+class ListedPreload final : public Preload {
+public:
+    ListedPreload() {
+        for (std::uint64_t serial = 0; serial < 30 << 11; ++serial)
+            keys[scramble(serial) >> 1U] = Deadline{Millis{serial % 1000}};
+    }
+
+    [[nodiscard]] DbIndex db() const override { return 0; }
+    [[nodiscard]] int shard_bits() const override { return 11; }
+    void list(std::size_t shard, std::vector<PreloadedKey>& listed) const override {
+        ++shards_listed;
+        listed.clear();
+        for (auto key = keys.lower_bound(shard << 52U); key != keys.end() && key->first >> 52U == shard; ++key)
+            listed.push_back({key->first, key->second});
+    }
+    [[nodiscard]] std::optional<PreloadedKey> find(Position position) const override {
+        return keys.contains(position) ? std::optional(PreloadedKey{position, keys.at(position)}) : std::nullopt;
+    }
+    void sample(std::int64_t /*one_in*/, const Visit& /*visit*/) const override {}
+    [[nodiscard]] std::vector<bool> shards_with_ttls() const override { return std::vector<bool>(1 << 11, true); }
+    void census(const Tally& /*tally*/) const override {}
+
+    Reference keys;
+    mutable int shards_listed = 0;
+};
+
+TEST_CASE("changes to preloaded keys that were fetched singly outlast the listing of their shards") {
+    const ListedPreload preload;
+    KeyStore store(&preload, {});
+    Reference reference = preload.keys;
+    Random random(1, "test");
+    for (int step = 0; step < 40'000; ++step) {
+        if (step == 5'000) CHECK(preload.shards_listed == 0);
+        const Position position = scramble(random.below(80'000)) >> 1U;
+        const KeyRef key = store.find(position);
+        if (static_cast<bool>(key) != reference.contains(position)) FAIL("presence differs at step " << step);
+        if (!key) {
+            store.insert({position, 0, reference[position] = no_deadline}, {});
+        } else if (random.below(2) == 0) {
+            store.replace(key, {position, 0, reference[position] = Deadline{Millis{5000}}});
+        } else {
+            store.erase(key);
+            reference.erase(position);
+        }
+    }
+    CHECK(preload.shards_listed > 0);
+    Reference walked;
+    KeyWalk whole;
+    store.walk(whole, [&](const Record& record) {
+        walked[record.position()] = record.deadline();
+        return KeyFate::keep;
+    });
+    CHECK(whole.met == std::ssize(reference));
+    CHECK((walked == reference));
+}
+
 TEST_CASE("a record holds the latest deadline and the last shape") {
     constexpr ShapeId last_shape = (1U << shape_bits) - 1;
     const Record record(end_position - 1, last_shape, latest_deadline, true);
