@@ -11,6 +11,12 @@ Position position_of(std::string_view name, std::uint64_t seed) {
     return hash_text(name, seed) >> (64 - position_bits);
 }
 
+const Shapes::ElementOrder& Shapes::element_order(GroupId group) const {
+    static const ElementOrder none;
+    const auto found = orders_.find(group);
+    return found != orders_.end() ? found->second : none;
+}
+
 ShapeId Shapes::add(const Shape& shape) {
     constexpr std::size_t limit = std::size_t{1} << shape_bits;
     if (shapes_.size() == limit) {

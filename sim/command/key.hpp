@@ -1,9 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <string_view>
 #include <vector>
 
+#include "core/random.hpp"
 #include "core/time.hpp"
 #include "core/units.hpp"
 
@@ -24,6 +28,9 @@ using GroupId = std::uint16_t;
 /// `integer` is a string that holds a canonical 64-bit integer.
 enum class ValueType : std::uint8_t { string, integer, list, hash, set, zset, stream };
 
+inline constexpr auto value_type_names =
+    std::to_array<std::string_view>({"string", "integer", "list", "hash", "set", "zset", "stream"});
+
 constexpr bool is_collection(ValueType type) {
     return type != ValueType::string && type != ValueType::integer;
 }
@@ -33,9 +40,11 @@ struct Shape {
     GroupId group = 0;
     ValueType type = ValueType::string;
     Bytes key_bytes = 0;
-    Bytes value_bytes = 0;       ///< a string's length
-    Bytes stated_bytes = 0;      ///< what MEMORY USAGE reports; 0 to derive it from the lengths
-    std::uint64_t elements = 1;  ///< of a collection
+    Bytes value_bytes = 0;        ///< the length of a string, or of each element's value
+    Bytes stated_bytes = 0;       ///< what MEMORY USAGE reports; 0 to derive it from the lengths
+    std::uint64_t elements = 1;   ///< of a collection; 0 for a value that commands build, whatever its type
+    Bytes field_bytes = 10;       ///< the length of each field's name, in a hash or a stream
+    bool holds_integers = false;  ///< as its elements' values
 
     bool operator==(const Shape&) const = default;
 };
@@ -47,14 +56,25 @@ inline constexpr int shape_bits = 21;
 /// The shapes of a run. Keys and requests carry an index into it. It only grows.
 class Shapes {
 public:
+    /// Draws the score, the deadline or the ID of an element of a preloaded collection.
+    using ElementOrder = std::function<double(Random&)>;
+
     /// Throws InputError when there are more shapes than a key can index.
     ShapeId add(const Shape& shape);
 
     const Shape& operator[](ShapeId id) const { return shapes_[id]; }
     [[nodiscard]] std::size_t size() const { return shapes_.size(); }
 
+    void set_element_order(GroupId group, ElementOrder order) { orders_[group] = std::move(order); }
+    /// Empty for a group whose elements are all alike.
+    [[nodiscard]] const ElementOrder& element_order(GroupId group) const;
+    [[nodiscard]] bool has_field_ttls(ShapeId id) const {
+        return shapes_[id].type == ValueType::hash && orders_.contains(shapes_[id].group);
+    }
+
 private:
     std::vector<Shape> shapes_;
+    std::map<GroupId, ElementOrder> orders_;
 };
 
 }  // namespace ttlsim

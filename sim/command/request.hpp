@@ -5,55 +5,11 @@
 #include <string_view>
 
 #include "command/key.hpp"
+#include "command/op.hpp"
 
 namespace ttlsim {
 
-/// What each reply holds is noted beside it. A missing key gives Status::missing.
-enum class Op : std::uint8_t {
-    get,     ///< GET, or GETEX if the request has a TTL effect
-    exists,  ///< a lookup that does not count as an access
-    pttl,    ///< value: milliseconds left, or -1 without a TTL
-    set,     ///< value: 1 if the key existed; Status::unmet if NX or XX forbade the write
-    expire,  ///< the EXPIRE family, or PERSIST with TtlEffect::clear; Status::unmet if nothing changed
-    del,
-    unlink,
-    scan,  ///< value: the next cursor, 0 at the end
-    keys,
-    random_key,  ///< value: the key's position
-    dbsize,      ///< value: keys in the database
-    info,
-    ping,
-};
-
-struct Traits {
-    std::string_view name;  ///< of the plainest command with this op
-    bool names_key = false;
-    bool reads = false;   ///< it counts as a hit or a miss
-    bool writes = false;  ///< it can change its key
-    bool grows = false;   ///< it can make a key, and is refused when the server is full
-};
-
-constexpr Traits traits_of(Op op) {
-    switch (op) {
-        case Op::get: return {.name = "GET", .names_key = true, .reads = true};
-        case Op::exists: return {.name = "EXISTS", .names_key = true, .reads = true};
-        case Op::pttl: return {.name = "PTTL", .names_key = true, .reads = true};
-        case Op::set: return {.name = "SET", .names_key = true, .writes = true, .grows = true};
-        case Op::expire: return {.name = "PEXPIRE", .names_key = true, .writes = true};
-        case Op::del: return {.name = "DEL", .names_key = true, .writes = true};
-        case Op::unlink: return {.name = "UNLINK", .names_key = true, .writes = true};
-        case Op::scan: return {.name = "SCAN"};
-        case Op::keys: return {.name = "KEYS"};
-        case Op::random_key: return {.name = "RANDOMKEY"};
-        case Op::dbsize: return {.name = "DBSIZE"};
-        case Op::info: return {.name = "INFO"};
-        default: return {.name = "PING"};
-    }
-}
-
-constexpr bool has_key(Op op) {
-    return traits_of(op).names_key;
-}
+struct Detail;
 
 /// What a command does to its key's TTL. A plain SET is `clear`; a plain GET is `keep`.
 enum class TtlEffect : std::uint8_t { keep, clear, after, at };
@@ -76,17 +32,29 @@ struct Conditions {
     }
 };
 
+/// How a request belongs with the one before it. Nothing is evicted between the two, and the clock stands still.
+enum class Link : std::uint8_t {
+    none,
+    nested,     ///< a further command of a transaction or a script
+    also,       ///< a further part of the same command
+    then,       ///< the same, but only if the last part took effect
+    otherwise,  ///< the same, but only if the last part missed its key
+};
+
 struct Request {
     Position key = 0;         ///< for SCAN, the cursor
     std::uint64_t index = 0;  ///< the key's number in its group, which names it on a real server; SCAN's COUNT
     Millis ttl{};             ///< for TtlEffect::after, the TTL; for `at`, the deadline since the start of the run
-    ShapeId shape = 0;        ///< what SET stores. Gives other commands the key's length, and SCAN its MATCH.
+    const Detail* detail = nullptr;  ///< of a command from the table, which outlives the request
+    ShapeId shape = 0;               ///< what SET stores. Gives other commands the key's length, and SCAN its MATCH.
+    std::uint32_t round = 0;         ///< of a `send`, which its placeholders follow from
     DbIndex db = 0;
     std::uint16_t follow_ups = 0;  ///< the client's own note: how many touches its session has left
     Op op = Op::ping;
     TtlEffect effect = TtlEffect::keep;
     Conditions only_if{};
-    bool match_group = false;  ///< SCAN: MATCH only the keys in the group of `shape`
+    Link link : 4 = Link::none;
+    bool match_group : 1 = false;  ///< SCAN: MATCH only the keys in the group of `shape`
 };
 
 /// Requests that are sent together. It also shows those known to come next, for the simulator to prefetch.
@@ -114,7 +82,21 @@ private:
 /// How many requests ahead the simulator asks for a key's memory: enough for the cache misses to overlap.
 inline constexpr std::size_t prefetch_distance = 16;
 
-enum class Status : std::uint8_t { ok, missing, unmet, refused };
+enum class Status : std::uint8_t {
+    ok,
+    missing,
+    unmet,
+    refused,  ///< for lack of memory
+    aborted,  ///< together with a request that was refused
+    wrong_type,
+    not_a_number,
+    out_of_range,
+    unknown,  ///< to this version
+};
+
+constexpr bool was_turned_away(Status status) {
+    return status == Status::refused || status == Status::aborted;
+}
 
 struct Reply {
     Status status = Status::ok;

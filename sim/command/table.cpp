@@ -8,16 +8,27 @@
 namespace ttlsim {
 
 void Command::parse(Words arguments, Call& call) const {
-    call = {call.dialect, call.unix_time, name, arguments, std::move(call.actions)};
+    call.name = name;
+    call.arguments = arguments;
     call.actions.clear();
+    call.details.clear();
+    call.answer = answer;
+    call.time_word = call.comparison = {};
+    call.returns_old_value = false;
     if (arguments.size() < fewest_arguments || arguments.size() > most_arguments) call.refuse_count();
     translate(call);
+    for (Detail& detail : call.details) {
+        constexpr std::int64_t framing = 7;
+        detail.command = static_cast<std::uint16_t>(this - command_table().data());
+        for (const Atom& atom : detail.atoms) detail.wire_bytes += static_cast<std::uint32_t>(framing + atom.length);
+    }
 }
 
 std::span<const Command> command_table() {
     static const std::vector<Command> table = [] {
         std::vector<Command> all;
-        for (const auto part : {rows::strings(), rows::keys(), rows::server()}) {
+        for (const auto part : {rows::strings(), rows::keys(), rows::hashes(), rows::sets(), rows::sorted_sets(),
+                                rows::lists(), rows::streams(), rows::server()}) {
             all.insert(all.end(), part.begin(), part.end());
         }
         return all;

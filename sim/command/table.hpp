@@ -5,25 +5,6 @@
 // The one table of Redis commands. Each file of rows/ holds some of its rows, and the functions that they name.
 namespace ttlsim {
 
-/// What a client gets back.
-enum class Answer : std::uint8_t {
-    none,    ///< it rests on something that the model does not keep, so the shell lacks the command
-    server,  ///< about the server and not its keys
-    ok,      ///< or nil, if a condition forbade the write
-    count,   ///< of the actions that took effect
-    value,
-    values,
-    sum,
-    type,
-    seconds_left,
-    millis_left,
-    deadline_in_seconds,
-    deadline_in_millis,
-    page,
-    names,
-    name,
-};
-
 struct Command {
     static constexpr std::size_t any = SIZE_MAX;
 

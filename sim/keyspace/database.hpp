@@ -35,6 +35,10 @@ public:
     [[nodiscard]] SlotTables& tables(KeySet among) { return among == KeySet::all_keys ? main_ : expires_; }
     [[nodiscard]] const KeyStore& store() const { return store_; }
 
+    [[nodiscard]] Slot slot_of(Position position) const {
+        return slots_ == 1 ? 0 : std::min<Slot>(position / slot_width_, slots_ - 1);
+    }
+
     KeyRef find(Position position) { return store_.find(position); }
 
     void insert(Record record, Stamp stamp) {
@@ -84,9 +88,6 @@ public:
     ScanResult scan(const Scan& scan, Steps steps, Visit&& visit);
 
 private:
-    [[nodiscard]] Slot slot_of(Position position) const {
-        return slots_ == 1 ? 0 : std::min<Slot>(position / slot_width_, slots_ - 1);
-    }
     [[nodiscard]] Position start_of(Slot slot) const { return slot < slots_ ? slot * slot_width_ : end_position; }
 
     void step(Slot slot, Steps steps, std::int64_t times) {

@@ -29,13 +29,14 @@ void DeadLedger::accumulate(Deadline now) {
 }
 
 void DeadLedger::catch_up(Deadline now) {
-    while (calendar_.earliest() <= now) {
-        now_ = calendar_.earliest();
-        const DeadlineCalendar::Due due = calendar_.pop();
+    while (no_death_before() <= now) {
+        now_ = no_death_before();
+        const bool of_keys = calendar_.earliest() == now_;
+        const DeadlineCalendar::Due due = (of_keys ? calendar_ : field_calendar_).pop();
         if (due.amount.keys == 0) continue;
         accumulate(now_);
         deliver_deletes(now_);
-        bury(due.group, due.amount);
+        of_keys ? bury(due.group, due.amount) : count_fields(due.group, now_, due.amount);
     }
     deliver_deletes(now);
 }
@@ -45,6 +46,20 @@ void DeadLedger::bury(GroupId group, KeysAndBytes amount) {
     total_.add(amount, now_);
     if (replica_lag_) replica_.add(amount, now_);
     deaths_.add(now_, now_);
+}
+
+void DeadLedger::count_fields(GroupId group, Deadline deadline, KeysAndBytes amount) {
+    if (deadline > horizon_) {
+        beyond_horizon_ += amount.keys;
+        return;
+    }
+    if (!is_dead(deadline)) return field_calendar_.add(deadline, group, amount);
+    for (DeadAccount* account : {&groups_[group], &total_}) {
+        account->dead_fields += amount.keys;
+        account->peak_fields = std::max(account->peak_fields, account->dead_fields);
+        amount.keys > 0 ? account->add({0, amount.bytes}, now_) : account->remove({0, -amount.bytes}, now_);
+    }
+    if (amount.keys > 0) deaths_.add(now_, now_);
 }
 
 void DeadLedger::hold_on_replica(KeysAndBytes amount) {

@@ -9,16 +9,20 @@
 
 namespace ttlsim {
 
-/// The dead keys of one group, or of all.
+/// The dead keys and fields of one group, or of all.
 struct DeadAccount {
-    KeysAndBytes dead;
+    KeysAndBytes dead;  ///< its bytes include the fields'
     KeysAndBytes peak;  ///< each of the two at its own peak
+    std::int64_t dead_fields = 0;
+    std::int64_t peak_fields = 0;
     std::optional<Deadline> last_death;
     Deadline last_removal{};  ///< or when its memory is back, which may be yet to come
 
+    [[nodiscard]] bool has_dead() const { return dead.keys != 0 || dead_fields != 0; }
+
     /// From the last death until none was left, and their memory was back.
     [[nodiscard]] std::optional<Millis> drain() const {
-        if (!last_death || dead.keys != 0) return std::nullopt;
+        if (!last_death || has_dead()) return std::nullopt;
         return last_removal - *last_death;
     }
 
@@ -58,6 +62,14 @@ public:
         }
     }
 
+    /// The value of a key that has been entered grows or shrinks.
+    void resize(GroupId group, Deadline deadline, Bytes more) {
+        more > 0 ? enter(group, deadline, {0, more}) : leave(group, deadline, {0, -more});
+    }
+
+    /// Fields take a deadline; a negative amount loses it, or goes. A replica's fields are not followed.
+    void count_fields(GroupId group, Deadline deadline, KeysAndBytes amount);
+
     /// The memory of a dead key that leaves comes back only at `freed`.
     void prolong_drain(GroupId group, Deadline freed) {
         groups_[group].remove({}, freed);
@@ -67,7 +79,7 @@ public:
     /// Does nothing if `now` has passed. The ledger's time stops at the horizon.
     void advance(Deadline now) {
         now = std::min(now, horizon_);
-        if (now >= calendar_.earliest() || !in_transit_.empty()) catch_up(now);
+        if (now >= no_death_before() || !in_transit_.empty()) catch_up(now);
         now_ = std::max(now_, now);
     }
 
@@ -79,8 +91,12 @@ public:
     [[nodiscard]] const DeadAccount& total() const { return total_; }
     [[nodiscard]] const DeadAccount& group(GroupId group) const { return groups_[group]; }
     [[nodiscard]] const DeadAccount& replica() const { return replica_; }
-    [[nodiscard]] bool awaits_deaths() const { return !calendar_.empty() || beyond_horizon_ != 0; }
-    [[nodiscard]] Deadline no_death_before() const { return calendar_.earliest(); }
+    [[nodiscard]] bool awaits_deaths() const {
+        return !calendar_.empty() || !field_calendar_.empty() || beyond_horizon_ != 0;
+    }
+    [[nodiscard]] Deadline no_death_before() const {
+        return std::min(calendar_.earliest(), field_calendar_.earliest());
+    }
     [[nodiscard]] const Stretches& deaths() const { return deaths_; }
 
     /// Dead bytes, and dead keys as a share of all keys, times milliseconds.
@@ -110,6 +126,7 @@ private:
     Deadline now_{};
     Deadline horizon_;
     DeadlineCalendar calendar_;
+    DeadlineCalendar field_calendar_;
     std::int64_t beyond_horizon_ = 0;
     DeadAccount total_;
     std::vector<DeadAccount> groups_;

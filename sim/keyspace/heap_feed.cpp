@@ -17,28 +17,34 @@ std::int64_t one_in_for(std::int64_t count, std::int64_t most) {
 
 }  // namespace
 
-HeapFeed::HeapFeed(const Version& version, Allocator allocator, bool shares_integers, const Shapes& shapes)
+HeapFeed::HeapFeed(const Version& version, Allocator allocator, bool shares_integers, const Shapes& shapes,
+                   const Bodies& bodies)
     : heap(allocator, version.heap),
       version_(version),
       allocator_(allocator),
       shares_integers_(shares_integers),
-      shapes_(shapes) {}
+      shapes_(shapes),
+      bodies_(bodies) {}
 
 /// The object comes first, then the value, and last the entry in the expires table, if there is one.
 Allocations HeapFeed::blocks_of(Record record) const {
     const Shape& shape = shapes_[record.shape()];
     const bool has_ttl = record.has_ttl() || record.has_spare_ttl_field();
+    if (is_collection(shape.type) || shape.elements == 0) {
+        Allocations blocks = string_blocks(shape, has_ttl, version_.layout);
+        const Contents value = bodies_.contents(record);
+        if (value.bytes <= bulky_above) blocks.insert(blocks.begin() + 1, value.blocks.begin(), value.blocks.end());
+        return blocks;
+    }
     if (shape.stated_bytes == 0) return string_blocks(shape, has_ttl, version_.layout, shares_integers_);
 
-    // The key and its object take what an integer's do, and the rest is cut into as many blocks as freeing walks.
+    // The key and its object take what an integer's do, and the rest is the string.
     const Shape bare{.type = ValueType::integer, .key_bytes = shape.key_bytes};
     Allocations blocks = string_blocks(bare, has_ttl, version_.layout);
     const Bytes value = key_footprint(shape, has_ttl, version_.layout, allocator_) - used_by(blocks, allocator_);
-    const auto parts = static_cast<std::int64_t>(free_effort(shape));
-    if (value < 8 * parts || (parts > 1 && value > bulky_above)) return blocks;
+    if (value < 8) return blocks;
     // What is stated has been rounded up already.
-    const Bytes part = size_class(value / parts * 9 / 10, allocator_);
-    blocks.insert(blocks.begin() + 1, {part, parts});
+    blocks.insert(blocks.begin() + 1, {size_class(value * 9 / 10, allocator_)});
     return blocks;
 }
 

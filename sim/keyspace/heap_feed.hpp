@@ -4,6 +4,7 @@
 #include <span>
 
 #include "command/preload.hpp"
+#include "keyspace/bodies.hpp"
 #include "keyspace/dead_ledger.hpp"
 #include "keyspace/key_walk.hpp"
 #include "keyspace/record.hpp"
@@ -22,7 +23,8 @@ enum class Rewrite : bool { deadline, value };
 /// written at random.
 class HeapFeed {
 public:
-    HeapFeed(const Version& version, Allocator allocator, bool shares_integers, const Shapes& shapes);
+    HeapFeed(const Version& version, Allocator allocator, bool shares_integers, const Shapes& shapes,
+             const Bodies& bodies);
 
     /// Lays out `keys` preloaded keys with `free_room` among them.
     void load(std::span<const Preload* const> preloads, std::int64_t keys, Bytes free_room, Random random);
@@ -54,6 +56,7 @@ private:
     Allocator allocator_;
     bool shares_integers_;
     const Shapes& shapes_;
+    const Bodies& bodies_;
     Region main_table_, expires_table_, bulky_;
 };
 

@@ -10,10 +10,11 @@ namespace ttlsim {
 Keyspace::Keyspace(const KeyspaceOptions& options, const Shapes& shapes, std::span<const Preload* const> preloads,
                    WorkClock& clock)
     : ledger(options.groups, options.horizon, options.replica_lag),
+      bodies({options.version, options.allocator, options.packing}, shapes, options.seed),
       options_(options),
       shapes_(shapes),
       tables_{options.tables, memory, clock},
-      feed_(options.version, options.allocator, options.shares_integers, shapes) {
+      feed_(options.version, options.allocator, options.shares_integers, shapes, bodies) {
     learn_shapes();
     for (const Preload* preload : preloads) load(*preload);
     feed_.load(preloads, size_, options.fragmentation, Random(options.seed, "server/heap"));
@@ -38,6 +39,7 @@ void Keyspace::load(const Preload& preload) {
         keys += count;
         if (deadline != no_deadline) ttl_keys += count;
     });
+    load_field_ttls(preload);
     // A database with many slots has counted each slot's keys itself.
     if (options_.slots > 1) return;
     database(preload.db()).tables(KeySet::all_keys).preload(0, keys);
@@ -52,11 +54,17 @@ void Keyspace::add_database(DbIndex index, const Preload* preload) {
 
 void Keyspace::add_footprints() {
     while (footprints_.size() < shapes_.size()) {
-        const Shape& shape = shapes_[static_cast<ShapeId>(footprints_.size())];
+        const auto id = static_cast<ShapeId>(footprints_.size());
+        const Shape& shape = shapes_[id];
+        const bool may_have_body = is_collection(shape.type) || shape.elements == 0;
+        const auto object = [&] {
+            return used_by(string_blocks(shape, false, options_.version.layout), options_.allocator);
+        };
+        const Bytes content = may_have_body ? bodies.describe(id, object()) : 0;
         const auto bytes = [&](bool has_ttl) {
             return key_footprint(shape, has_ttl, options_.version.layout, options_.allocator,
                                  options_.shares_integers) +
-                   options_.extra_bytes_per_key;
+                   options_.extra_bytes_per_key + (shape.stated_bytes == 0 ? content : 0);
         };
         // Measured: a small key is one allocation, large ones have fewer neighbours to a slab, and a long name takes
         // longer to hash and to compare.
@@ -66,10 +74,14 @@ void Keyspace::add_footprints() {
         footprints_.push_back(
             {.bytes = {bytes(false), bytes(true)},
              .name_wire_bytes = std::ssize(std::string_view("$\r\n\r\n")) + length_digits + shape.key_bytes,
-             .value_bytes = shape.stated_bytes != 0 ? shape.stated_bytes : shape.value_bytes,
-             .free_effort = static_cast<std::int64_t>(free_effort(shape)),
+             .value_bytes = shape.stated_bytes != 0 ? shape.stated_bytes
+                            : may_have_body         ? content
+                                                    : shape.value_bytes,
+             .content_bytes = content,
              .removal_weight = static_cast<std::int32_t>(weight * Footprint::usual_weight),
-             .group = shape.group});
+             .group = shape.group,
+             .type = shape.type,
+             .may_have_body = may_have_body});
     }
 }
 

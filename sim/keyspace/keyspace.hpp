@@ -18,15 +18,18 @@ struct Footprint {
     std::array<Bytes, 2> bytes;  ///< without and with a TTL
     Bytes name_wire_bytes;       ///< the name as an argument of a command
     Bytes value_bytes;
-    std::int64_t free_effort;
+    Bytes content_bytes;          ///< the part of `bytes` in a collection's value
     std::int32_t removal_weight;  ///< the cost of deleting it, where a key of 160 bytes has the usual weight
     GroupId group;
+    ValueType type;
+    bool may_have_body;
 };
 
 struct KeyspaceOptions {
     const Version& version;
     Allocator allocator = Allocator::jemalloc;
     TableRules tables{};
+    PackingLimits packing{};
     bool shares_integers = false;
     Bytes extra_bytes_per_key = 0;
     Bytes fragmentation = 0;
@@ -91,6 +94,27 @@ public:
         if ((bytes != old_bytes || is_forked()) && heap().samples(record.position())) feed_.replace(old, record, what);
         if (old.has_ttl()) ledger.leave(footprint(old.shape()).group, old.deadline(), {1, old_bytes});
         if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {1, bytes});
+        if (footprint(old.shape()).may_have_body) [[unlikely]] {
+            move_body(old, record);
+        }
+    }
+
+    /// The key's body, which it builds from the shape if need be. Whatever changes it, settle() follows.
+    Body& open(const Database& database, Record record);
+    /// Brings the accounts up to date with the body.
+    void settle(Record record, Body& body);
+    /// Takes a key's body, if it has one, out of the accounts; before the key goes or is overwritten.
+    std::unique_ptr<Body> take_body(Record record);
+    /// To a key that was just inserted.
+    void give_body(const Database& database, Record record, std::unique_ptr<Body> given);
+    [[nodiscard]] std::int64_t elements_of(Record record) const {
+        return static_cast<std::int64_t>(shapes_[record.shape()].elements);
+    }
+
+    /// Enters a hash in the field index, or with no_deadline takes it out.
+    void index_fields(Position position, Body& body, Deadline due);
+    [[nodiscard]] bool indexes_fields_by_slot() const {
+        return options_.slots > 1 && options_.version.collections.expires_fields_by_slot;
     }
 
     /// For keys that their database erases: this for each, and count_out() for all that are alike.
@@ -119,6 +143,7 @@ public:
 
     Memory memory;
     DeadLedger ledger;
+    Bodies bodies;
 
 private:
     void count_in(Record record, std::int64_t keys = 1) {
@@ -127,6 +152,12 @@ private:
         memory.add(Account::keys, bytes);
         if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {keys, bytes});
     }
+
+    // In keyspace_bodies.cpp.
+    void count_body(Record record, Body& body, Bytes bytes);
+    void move_body(Record old, Record record);
+    void count_fields(GroupId group);
+    void load_field_ttls(const Preload& preload);
 
     void add_database(DbIndex index, const Preload* preload);
     void add_footprints();

@@ -10,13 +10,17 @@ constexpr Bytes table_entry = 24;
 constexpr Bytes ttl_field = 8;
 constexpr Bytes embedded_sds_overhead = 4;
 
+bool is_plain_text(const Shape& shape) {
+    return shape.type == ValueType::string && shape.elements != 0;
+}
+
 Allocations object_with_key(const Shape& shape, bool has_ttl, Layout layout) {
     const auto head = [&](bool with_ttl) {
         return object_header + (with_ttl ? ttl_field : 0) + 1 + sds_bytes(shape.key_bytes);
     };
     // A long key reserves the TTL field, to spare a copy when the TTL comes.
     const Allocation object{head(has_ttl || shape.key_bytes >= 128)};
-    if (shape.type == ValueType::integer) return {object};
+    if (!is_plain_text(shape)) return {object};
     const Bytes whole = head(has_ttl) + embedded_sds_overhead + shape.value_bytes;
     if (layout == Layout::key_in_object_128) {
         constexpr Bytes pointer = 8;
@@ -33,10 +37,11 @@ Allocations string_blocks(const Shape& shape, bool has_ttl, Layout layout, bool 
     constexpr Bytes longest_embedded = 44;
     if (has_ttl_field(layout)) return object_with_key(shape, has_ttl, layout);
     const Bytes name = sds_bytes(shape.key_bytes);
-    const bool is_text = shape.type == ValueType::string;
+    const bool is_text = is_plain_text(shape);
     const bool embedded = is_text && shape.value_bytes <= longest_embedded;
     Allocations blocks{{object_header + (embedded ? embedded_sds_overhead + shape.value_bytes : 0)}};
-    if (shares_integers && !is_text && shape.value_bytes > 0 && shape.value_bytes <= 4) blocks.clear();
+    if (shares_integers && shape.type == ValueType::integer && shape.value_bytes > 0 && shape.value_bytes <= 4)
+        blocks.clear();
     if (is_text && !embedded) blocks.push_back({sds_bytes(shape.value_bytes)});
     blocks.push_back({layout == Layout::separate ? name : 17 + name});
     if (layout == Layout::separate) blocks.push_back({table_entry});
@@ -54,26 +59,6 @@ Bytes key_footprint(const Shape& shape, bool has_ttl, Layout layout, Allocator a
     if (shape.stated_bytes == 0) return used_by(string_blocks(shape, has_ttl, layout, shares_integers), allocator);
     // MEMORY USAGE includes a TTL field inside the object, but not an entry in the expires table.
     return shape.stated_bytes + (has_ttl && !has_ttl_field(layout) ? size_class(table_entry, allocator) : 0);
-}
-
-std::uint64_t free_effort(const Shape& shape) {
-    const auto bytes = static_cast<std::uint64_t>(shape.stated_bytes);
-    // At the default limits a compact encoding holds this many elements, of at most 64 bytes a part.
-    const auto unless_compact = [&](std::uint64_t most_elements, std::uint64_t most_bytes_each) -> std::uint64_t {
-        const bool compact = shape.elements <= most_elements && bytes <= shape.elements * most_bytes_each + 128;
-        return compact ? 1 : shape.elements;
-    };
-    const auto nodes_of = [&](std::uint64_t node_bytes) {
-        return std::clamp<std::uint64_t>(bytes / node_bytes, 1, shape.elements);
-    };
-    switch (shape.type) {
-        case ValueType::hash: return unless_compact(512, 132);
-        case ValueType::set:
-        case ValueType::zset: return unless_compact(128, 76);
-        case ValueType::list: return nodes_of(8192);
-        case ValueType::stream: return std::max(nodes_of(4096), shape.elements / 100);
-        default: return 1;
-    }
 }
 
 }  // namespace ttlsim

@@ -24,14 +24,12 @@ constexpr bool has_ttl_field(Layout layout) {
 /// The allocation that a dynamic string of `length` asks for.
 Bytes sds_bytes(Bytes length);
 
-/// The blocks of a string key, without its share of the table arrays, chain nodes and overflow buckets. Where the
-/// server shares the objects of small integers and the layout lets it, those of up to four digits have none.
+/// The blocks of a string key, or those of any other beside its value, without its share of the table arrays, chain
+/// nodes and overflow buckets. Where the server shares the objects of small integers and the layout lets it, those of
+/// up to four digits have none.
 Allocations string_blocks(const Shape& shape, bool has_ttl, Layout layout, bool shares_integers = false);
 
 /// What they take, or what the shape states.
 Bytes key_footprint(const Shape& shape, bool has_ttl, Layout layout, Allocator allocator, bool shares_integers = false);
-
-/// How many allocations freeing the value walks. Strings and compact encodings count 1.
-std::uint64_t free_effort(const Shape& shape);
 
 }  // namespace ttlsim

@@ -43,6 +43,11 @@ void SlotTables::settle(Slot slot) {
     update(slot, [&](TableModel& table) { table.settle(*context_); });
 }
 
+void SlotTables::release_all() {
+    for (Slot slot = 0; slot < tables_.size(); ++slot)
+        update(slot, [&](TableModel& table) { table.release(*context_); });
+}
+
 void SlotTables::check_sizes() {
     const Slot slots_a_tick = context_->rules.slots_checked_a_tick;
     const Slot first = next_to_check_;

@@ -31,6 +31,9 @@ public:
         if (rehashing_count_ != 0 && tables_[slot].count_steps(steps)) settle(slot);
     }
 
+    /// Frees the arrays, once every key has gone.
+    void release_all();
+
     /// Cron's look at the sizes of the next few tables.
     void check_sizes();
     /// Cron's rehashing. Returns the time that it took.

@@ -12,20 +12,8 @@ namespace {
 constexpr Bytes node_bytes = 16;
 constexpr double most_empty_buckets_a_step = 10;
 
-bool seven_slots(const TableRules& rules) {
-    return rules.buckets == Buckets::seven_slots;
-}
-
-Bytes bucket_bytes(const TableRules& rules) {
-    return seven_slots(rules) ? 64 : 8;
-}
-
 std::int64_t power_of_two_for(std::int64_t count) {
     return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)));
-}
-
-std::int64_t buckets_for(std::int64_t keys, const TableRules& rules) {
-    return power_of_two_for(seven_slots(rules) ? (5 * keys + 31) / 32 : std::max<std::int64_t>(keys, 4));
 }
 
 double overflow_bytes(double keys, double buckets) {
@@ -36,7 +24,7 @@ double overflow_bytes(double keys, double buckets) {
 }
 
 bool crosses_limit(std::int64_t buckets, const TableContext& context) {
-    return context.memory.over_limit(buckets * bucket_bytes(context.rules));
+    return context.memory.over_limit(buckets * context.rules.bucket_bytes());
 }
 
 }  // namespace
@@ -49,7 +37,8 @@ void TableModel::Array::remove(double count) {
 
 void TableModel::preload(std::int64_t keys, TableContext& context) {
     size_ = keys;
-    current_.buckets = seven_slots(context.rules) ? power_of_two_for((keys + 6) / 7) : buckets_for(keys, context.rules);
+    current_.buckets =
+        context.rules.has_seven_slots() ? power_of_two_for((keys + 6) / 7) : context.rules.buckets_for(keys);
     current_.keys = static_cast<double>(keys);
     current_.nodes = current_.keys * chained_share(current_.keys / static_cast<double>(current_.buckets));
     publish(context);
@@ -97,23 +86,13 @@ void TableModel::release(TableContext& context) {
 }
 
 bool TableModel::resize_due(const TableRules& rules) const {
-    return !rehashing() && (size_ <= shrinks_at(rules) || (rules.resizes_eagerly && size_ > capacity(rules)));
+    return !rehashing() && (size_ <= rules.shrinks_at(current_.buckets) ||
+                            (rules.resizes_eagerly && size_ > rules.capacity(current_.buckets)));
 }
 
 Bytes TableModel::bucket_bytes_in_use(const TableRules& rules) const {
-    if (seven_slots(rules)) return bytes_;
-    return (current_.buckets + (rehashing() ? std::llround(old_buckets_left()) : 0)) * bucket_bytes(rules);
-}
-
-std::int64_t TableModel::capacity(const TableRules& rules) const {
-    return current_.buckets * (seven_slots(rules) ? 7 : 1);
-}
-
-/// The most keys at which the table shrinks, or -1.
-std::int64_t TableModel::shrinks_at(const TableRules& rules) const {
-    if (current_.buckets <= buckets_for(0, rules)) return -1;
-    if (seven_slots(rules)) return capacity(rules) * 13 / 100;
-    return rules.resizes_eagerly ? current_.buckets / 8 : (current_.buckets - 1) / 10;
+    if (rules.has_seven_slots()) return bytes_;
+    return (current_.buckets + (rehashing() ? std::llround(old_buckets_left()) : 0)) * rules.bucket_bytes();
 }
 
 std::pair<double, double> TableModel::loads(double keys) const {
@@ -123,7 +102,7 @@ std::pair<double, double> TableModel::loads(double keys) const {
 
 Work TableModel::rehash_cost(double keys, double buckets, const TableContext& context) const {
     keys *= current_.buckets < old_.buckets ? context.rules.shrink_key_cost : context.rules.grow_key_cost;
-    const double words = buckets * static_cast<double>(bucket_bytes(context.rules)) / 8;
+    const double words = buckets * static_cast<double>(context.rules.bucket_bytes()) / 8;
     return std::chrono::duration_cast<Work>(keys * context.key_cost + words * context.bucket_cost);
 }
 
@@ -134,7 +113,7 @@ bool TableModel::is_frozen(const TableContext& context) const {
 }
 
 void TableModel::apply_counts(TableContext& context) {
-    if (current_.buckets == 0 && inserts_ != 0) current_.buckets = buckets_for(0, context.rules);
+    if (current_.buckets == 0 && inserts_ != 0) current_.buckets = context.rules.buckets_for(0);
     const auto inserts = static_cast<double>(inserts_);
     const auto erases = static_cast<double>(erases_);
     if (inserts_ != 0) {
@@ -188,20 +167,20 @@ void TableModel::move(double keys, double buckets, TableContext& context) {
 
 void TableModel::try_to_grow(TableContext& context) {
     const TableRules& rules = context.rules;
-    const std::int64_t fits = capacity(rules);
+    const std::int64_t fits = rules.capacity(current_.buckets);
     if (rehashing() || size_ <= fits * (context.forked ? rules.forked.grows_at_load : 1)) return;
-    const std::int64_t buckets = buckets_for(rules.grows_to_twice_the_keys ? 2 * (size_ - 1) : size_, rules);
-    const double tolerated_load = seven_slots(rules) ? 5 : 1.618;
+    const std::int64_t buckets = rules.buckets_for(rules.grows_to_twice_the_keys ? 2 * (size_ - 1) : size_);
+    const double tolerated_load = rules.has_seven_slots() ? 5 : 1.618;
     const bool can_wait = static_cast<double>(size_ - 1) <= tolerated_load * static_cast<double>(fits);
     if (rules.postpones_growth && can_wait && crosses_limit(buckets, context)) return;
     start_resize(buckets);
 }
 
 void TableModel::try_to_shrink(TableContext& context) {
-    if (rehashing() || size_ > shrinks_at(context.rules)) return;
-    const double load = static_cast<double>(size_) / static_cast<double>(capacity(context.rules));
+    if (rehashing() || size_ > context.rules.shrinks_at(current_.buckets)) return;
+    const double load = static_cast<double>(size_) / static_cast<double>(context.rules.capacity(current_.buckets));
     if (context.forked && load >= context.rules.forked.shrinks_below_load) return;
-    const std::int64_t buckets = buckets_for(size_, context.rules);
+    const std::int64_t buckets = context.rules.buckets_for(size_);
     if (context.rules.postpones_shrink && crosses_limit(buckets, context)) return;
     start_resize(buckets);
 }
@@ -218,7 +197,7 @@ void TableModel::publish(TableContext& context) {
     const TableRules& rules = context.rules;
     double extra = 0;
     if (rules.buckets == Buckets::chained_lean) extra = (old_.nodes + current_.nodes) * node_bytes;
-    if (seven_slots(rules)) {
+    if (rules.has_seven_slots()) {
         // Keys in the new array lie mostly in the stretch that the rehash has passed.
         const double filled = size_ != 0 ? current_.keys / static_cast<double>(size_) : 1;
         extra = overflow_bytes(current_.keys, filled * static_cast<double>(current_.buckets)) +
@@ -226,7 +205,7 @@ void TableModel::publish(TableContext& context) {
     }
     invariant(extra >= 0, "a table's nodes are a number");
     const Bytes bytes =
-        all_buckets() == 0 ? 0 : rules.header_bytes + all_buckets() * bucket_bytes(rules) + std::llround(extra);
+        all_buckets() == 0 ? 0 : rules.header_bytes + all_buckets() * rules.bucket_bytes() + std::llround(extra);
     context.memory.add(Account::tables, bytes - bytes_);
     bytes_ = bytes;
 
@@ -236,7 +215,8 @@ void TableModel::publish(TableContext& context) {
             rules.skips_empty_buckets ? std::min(old_.keys, old_buckets_left()) : old_buckets_left();
         settle_in_ = std::min(settle_in_, static_cast<std::int64_t>(steps_left / 4) + 1);
     } else {
-        for (const std::int64_t distance : {capacity(rules) + 1 - size_, size_ - shrinks_at(rules)}) {
+        for (const std::int64_t distance :
+             {rules.capacity(current_.buckets) + 1 - size_, size_ - rules.shrinks_at(current_.buckets)}) {
             if (distance > 0) settle_in_ = std::min(settle_in_, distance);
         }
     }

@@ -85,8 +85,6 @@ private:
         void remove(double count);
     };
 
-    [[nodiscard]] std::int64_t capacity(const TableRules& rules) const;
-    [[nodiscard]] std::int64_t shrinks_at(const TableRules& rules) const;
     [[nodiscard]] double old_buckets_left() const { return static_cast<double>(old_.buckets) - passed_; }
 
     /// The new array's load where the rehash has not yet brought its keys, and where it has.

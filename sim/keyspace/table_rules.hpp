@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 
 namespace ttlsim {
@@ -42,6 +44,24 @@ struct TableRules {
     /// Cron's check of the sizes goes round all of a cluster's slots, whether the node owns them or not.
     std::size_t slots_in_cluster = 16384;
     std::size_t slots_checked_a_tick = 16;
+
+    [[nodiscard]] bool has_seven_slots() const { return buckets == Buckets::seven_slots; }
+    [[nodiscard]] std::int64_t bucket_bytes() const { return has_seven_slots() ? 64 : 8; }
+    /// The keys that so many buckets take before they grow.
+    [[nodiscard]] std::int64_t capacity(std::int64_t count) const { return count * (has_seven_slots() ? 7 : 1); }
+
+    /// What a resize chooses.
+    [[nodiscard]] std::int64_t buckets_for(std::int64_t keys) const {
+        const std::int64_t least = has_seven_slots() ? (5 * keys + 31) / 32 : std::max<std::int64_t>(keys, 4);
+        return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
+    }
+
+    /// The most keys at which so many buckets shrink, or -1.
+    [[nodiscard]] std::int64_t shrinks_at(std::int64_t count) const {
+        if (count <= buckets_for(0)) return -1;
+        if (has_seven_slots()) return capacity(count) * 13 / 100;
+        return resizes_eagerly ? count / 8 : (count - 1) / 10;
+    }
 };
 
 }  // namespace ttlsim

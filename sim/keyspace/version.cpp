@@ -64,7 +64,9 @@ std::vector<Version> make_table() {
         v.heap.child_gives_back = true;
         v.heap.purge_delay = {};
         v.process_bytes = 10'700'000;
-        v.collections.table_header = 56;
+        v.collections.uses_ziplists = false;
+        v.collections.set_header = v.collections.hash_header = v.collections.zset_header = 56;
+        v.collections.shrinks_stream_nodes = true;
         v.collections.list_node = 40;
         v.collections.stream_header = 112;
     });
@@ -80,7 +82,7 @@ std::vector<Version> make_table() {
         v.empty_bytes = 876'000;
         v.cluster_bytes = 766'000;
         v.reclaim_cost = 1.13;
-        v.collections.packs_short_lists = true;
+        v.collections.packs_short_lists = v.collections.packs_short_sets = true;
         v.collections.sets = Buckets::chained_lean;
     });
     row("redis-7.4", 704, "redis-7.2", Evidence::binary, [](Version& v) {
@@ -92,6 +94,9 @@ std::vector<Version> make_table() {
         v.tables.steps_on_own_bucket = true;
         v.table_per_slot = true;
         v.shares_rehash_budget = true;
+        v.refuses_any_transaction = false;
+        v.collections.field_expiry = FieldExpiry::by_deadline;
+        v.collections.refuses_field_ttls_when_full = true;
         v.cluster_bytes_per_key = 0;
         v.cluster_bytes = 1'382'000;
         v.empty_bytes = 958'000;
@@ -125,6 +130,12 @@ std::vector<Version> make_table() {
         v.collections.hashes_and_zsets = Buckets::chained_lean;
         v.collections.embeds_zset_members = true;
         v.collections.stream_header = 200;
+        v.collections.set_header = v.collections.hash_header = 64;
+        v.collections.skiplist = 696;
+        v.collections.list_header = 48;
+        v.collections.timed_packed_header = 24;
+        v.collections.refuses_field_ttls_when_full = false;
+        v.collections.expires_fields_by_slot = true;
     });
     row("redis-8.8", 808, "redis-8.6", Evidence::binary, [](Version& v) {
         v.past_set = PastSet::always_expires;
@@ -144,6 +155,8 @@ std::vector<Version> make_table() {
         v.lazyfree_by_default = true;
         v.backlog_bytes = 10 << 20;
         v.layout = Layout::key_in_entry;
+        v.collections.field_expiry = FieldExpiry::none;
+        v.collections.refuses_field_ttls_when_full = false;
     });
     row("valkey-8.1", 801, "valkey-8.0", Evidence::source, [](Version& v) {
         v.expire_in_past_counts = true;
@@ -167,11 +180,12 @@ std::vector<Version> make_table() {
         v.cluster_bytes = 1'888'000;
         v.tables.header_bytes = 96;
         v.reclaim_cost = 0.83;
-        v.collections.table_header = 80;
+        v.collections.set_header = v.collections.hash_header = v.collections.zset_header = 80;
         v.collections.sets = v.collections.hashes_and_zsets = Buckets::seven_slots;
         v.collections.stream_header = 120;
     });
-    row("valkey-9.0", 900, "valkey-8.1", Evidence::binary, [](Version&) {});
+    row("valkey-9.0", 900, "valkey-8.1", Evidence::binary,
+        [](Version& v) { v.collections.field_expiry = FieldExpiry::by_sweep; });
     row("valkey-9.1", 901, "valkey-9.0", Evidence::binary, [](Version& v) {
         v.layout = Layout::key_in_object_128;
         v.tables.skips_empty_buckets = true;
@@ -179,6 +193,8 @@ std::vector<Version> make_table() {
         v.empty_bytes = 937'000;
         v.cluster_bytes = 1'848'000;
         v.reclaim_cost = 0.59;
+        v.collections.hash_header = 96;
+        v.collections.skiplist = 656;
         v.collections.embeds_zset_members = true;
     });
     return table;

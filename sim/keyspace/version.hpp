@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "command/dialect.hpp"
+#include "keyspace/collection_rules.hpp"
 #include "keyspace/layout.hpp"
 #include "keyspace/table_rules.hpp"
 #include "memory/heap_rules.hpp"
@@ -30,18 +31,6 @@ struct RehashSteps {
     static constexpr Steps removal{1, 1};
 };
 
-/// How a version stores collections.
-struct CollectionRules {
-    Bytes table_header = 96;
-    Bytes list_node = 32;
-    bool packs_short_lists = false;  ///< a list of one node is a bare listpack
-    Buckets sets = Buckets::chained;
-    Buckets hashes_and_zsets = Buckets::chained;
-    bool embeds_zset_members = false;  ///< in their skiplist nodes
-    Bytes stream_header = 72;
-    Bytes pending_entry = 78;
-};
-
 /// One row of the table of server versions. Code asks for a behaviour here, never for a version number.
 struct Version : Dialect {
     std::string_view name;   ///< "redis-8.8"
@@ -60,6 +49,7 @@ struct Version : Dialect {
     bool client_timer = false;          ///< client upkeep wakes the loop on its own
     bool limits_eviction_time = false;  ///< by maxmemory-eviction-tenacity
     bool lazyfree_by_default = false;
+    bool refuses_any_transaction = true;  ///< when it is full, even one that only reads
 
     Layout layout = Layout::separate;
     TableRules tables{};

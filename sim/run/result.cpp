@@ -46,6 +46,10 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(limited_by_budget_s, seconds, "time that dead keys waited because the cycle ran out of time"),
         TTLSIM_FIELD(limited_by_sample_s, seconds, "time that they waited because its sample held too few of them"),
         TTLSIM_FIELD(limited_by_stall_s, seconds, "time that they waited because it skipped a sparse table"),
+        TTLSIM_FIELD(limited_by_fields_s, seconds, "time that dead hash fields waited while no key was dead"),
+        TTLSIM_FIELD(expired_fields, count, "hash fields that expired"),
+        TTLSIM_FIELD(peak_dead_fields, count, "most dead hash fields at once"),
+        TTLSIM_FIELD(still_dead_fields, count, "dead hash fields at the end"),
         TTLSIM_FIELD_AS(notify_delay_p50_s, seconds, wait, most,
                         "median delay of the expired notification after the deadline"),
         TTLSIM_FIELD_AS(notify_delay_p99_s, seconds, wait, most, "its 99th percentile"),
@@ -92,6 +96,8 @@ std::span<const Field<GroupResult>> group_fields() {
         TTLSIM_FIELD(expired, count, "its keys that expired, lazily or actively"),
         TTLSIM_FIELD(evicted_dead, count, "its dead keys that eviction removed"),
         TTLSIM_FIELD(evicted_live, count, "its live keys that eviction removed"),
+        TTLSIM_FIELD(expired_fields, count, "its hash fields that expired"),
+        TTLSIM_FIELD(still_dead_fields, count, "its dead hash fields at the end"),
     });
     return fields;
 }
@@ -120,7 +126,7 @@ std::span<const Field<Series, Series::Column>> series_fields() {
         TTLSIM_FIELD(used_memory, bytes, "as in INFO; not RSS"),
         TTLSIM_FIELD(refused_writes, count, "writes refused so far"),
         TTLSIM_FIELD(dead_keys, count, "keys past their deadline"),
-        TTLSIM_FIELD(dead_bytes, bytes, "their memory, tables aside"),
+        TTLSIM_FIELD(dead_bytes, bytes, "their memory and that of dead fields, tables aside"),
         TTLSIM_FIELD(table_bytes, bytes, "hash table arrays, chain nodes and overflow buckets"),
         TTLSIM_FIELD_AS(maxmemory, bytes, same, sum, "the limit in force; 0 for none"),
         TTLSIM_FIELD(expired_keys, count, "as in INFO"),
@@ -131,6 +137,8 @@ std::span<const Field<Series, Series::Column>> series_fields() {
         TTLSIM_FIELD_AS(expire_cycle_cpu_milliseconds, milliseconds, same, sum, "as in INFO"),
         TTLSIM_FIELD(expired_time_cap_reached_count, count, "as in INFO"),
         TTLSIM_FIELD(expired_stale_perc, percent, "as in INFO"),
+        TTLSIM_FIELD(expired_subkeys, count, "as in INFO, where Valkey has it as expired_fields"),
+        TTLSIM_FIELD(dead_fields, count, "hash fields past their deadline"),
         TTLSIM_FIELD(replica_dead_keys, count, "dead keys that a replica holds; 0 without replicas"),
         TTLSIM_FIELD(used_memory_rss, bytes, "as in INFO"),
         TTLSIM_FIELD(cow_bytes, bytes, "the child's private pages"),

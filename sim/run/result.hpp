@@ -24,7 +24,8 @@ struct Summary {
     Figure first_eviction_s, first_refusal_s;
     Figure expired_lazy, expired_active, evicted_dead, evicted_live;
     Figure longest_pause_ms, expiry_cpu_s, expiry_cpu_share;
-    Figure limited_by_budget_s, limited_by_sample_s, limited_by_stall_s;
+    Figure limited_by_budget_s, limited_by_sample_s, limited_by_stall_s, limited_by_fields_s;
+    Figure expired_fields, peak_dead_fields, still_dead_fields;
     Figure notify_delay_p50_s, notify_delay_p99_s, notify_delay_max_s, notify_never;
     Figure replication_bytes, aof_bytes, replica_drain_s, replica_peak_dead_bytes;
     Figure peak_rss, final_rss, settled_rss, stranded_rss, peak_cow_bytes, peak_footprint, peak_footprint_s,
@@ -37,6 +38,7 @@ struct Summary {
 struct GroupResult {
     std::string name;
     Figure drain_s, peak_dead_bytes, still_dead, expired, evicted_dead, evicted_live;
+    Figure expired_fields, still_dead_fields;
 };
 
 struct ClientResult {
@@ -52,6 +54,7 @@ struct Series {
     Column expired_keys, evicted_keys, evicted_live, keyspace_hits, keyspace_misses;
     Column expire_cycle_cpu_milliseconds, expired_time_cap_reached_count, expired_stale_perc;
     Column replica_dead_keys, used_memory_rss, cow_bytes, footprint;
+    Column expired_subkeys, dead_fields;
 };
 
 struct Expectation {

@@ -96,6 +96,8 @@ void Sampler::record(Server& server, Instant instant) {
     add(series_.expire_cycle_cpu_milliseconds, to_milliseconds(counters.expiry_time));
     add(series_.expired_time_cap_reached_count, counters.capped_cycles);
     add(series_.expired_stale_perc, std::round(server.stale_percent() * 100) / 100);
+    add(series_.expired_subkeys, counters.expired_fields);
+    add(series_.dead_fields, ledger.total().dead_fields);
     add(series_.replica_dead_keys, ledger.replica().dead.keys);
     if (!predicts_rss(state.settings)) return;
     const Residence& residence = server.process().last();

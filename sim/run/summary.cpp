@@ -34,6 +34,8 @@ void add_dead_keys(Summary& summary, const Server& server, Instant end, Duration
     summary.peak_dead_bytes = total.peak.bytes;
     summary.peak_dead_keys = total.peak.keys;
     summary.still_dead = total.dead.keys;
+    summary.peak_dead_fields = total.peak_fields;
+    summary.still_dead_fields = total.dead_fields;
     if (averaged >= Millis{1}) {
         summary.mean_dead_bytes = std::round(ledger.byte_integral() / to_milliseconds(averaged));
         summary.mean_dead_share = ledger.share_integral() / to_milliseconds(averaged);
@@ -44,6 +46,8 @@ void add_dead_keys(Summary& summary, const Server& server, Instant end, Duration
     summary.limited_by_budget_s = to_seconds(counters.waited_for_budget);
     summary.limited_by_sample_s = to_seconds(counters.waited_for_sample);
     summary.limited_by_stall_s = to_seconds(counters.waited_for_table);
+    summary.limited_by_fields_s = to_seconds(counters.waited_for_fields);
+    summary.expired_fields = counters.expired_fields;
 }
 
 void add_side_effects(Summary& summary, const ServerState& state) {
@@ -97,7 +101,9 @@ GroupResult group_result(const std::string& name, GroupId group, const Server& s
             .still_dead = account.dead.keys,
             .expired = counters.expired,
             .evicted_dead = counters.evicted_dead,
-            .evicted_live = counters.evicted_live};
+            .evicted_live = counters.evicted_live,
+            .expired_fields = counters.expired_fields,
+            .still_dead_fields = account.dead_fields};
 }
 
 }  // namespace

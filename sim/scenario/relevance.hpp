@@ -27,7 +27,7 @@ inline bool picks_keys(const ClientSpec& client, const std::vector<GroupSpec>& g
 }
 
 inline bool takes_ttl_rule(const ClientSpec& client) {
-    return client.writes() && !client.trace;
+    return client.send.empty() ? client.writes() && !client.trace : client.sends_drawn_ttl || client.refill;
 }
 
 inline bool has_deadline(const TtlChoice& choice) {
@@ -35,7 +35,11 @@ inline bool has_deadline(const TtlChoice& choice) {
 }
 
 inline bool is_collection(const GroupSpec& group) {
-    return group.type != ValueType::string && group.type != ValueType::integer;
+    return is_collection(group.type);
+}
+
+inline bool has_field_lengths(const GroupSpec& group) {
+    return (group.type == ValueType::hash || group.type == ValueType::stream) && !group.bytes_per_key;
 }
 
 }  // namespace ttlsim

@@ -147,7 +147,7 @@ Scenario sample_of(const Scenario& scenario, std::uint32_t one_in) {
     for (ClientSpec& client : sample.clients) {
         if (client.trace) client.trace->one_in = one_in;
         // Each node has the monitors and scanners that the scenario gives, but a sample only its part of them.
-        if (client.only_watches()) thin(client, 1.0 / one_in);
+        if (client.only_watches() && client.send.empty()) thin(client, 1.0 / one_in);
         client.think *= one_in;
         if (client.retry) *client.retry *= one_in;
     }

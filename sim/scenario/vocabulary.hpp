@@ -20,11 +20,12 @@ inline constexpr auto machine = words("profile", "slowdown", "costs", "growth", 
 inline constexpr auto change = words("at", "server", "keys", "clients");
 inline constexpr auto group_change = words("ttl", "value_bytes", "bytes_per_key");
 inline constexpr auto client_change = words("rate", "ttl");
-inline constexpr auto group = words("count", "prefix", "key_bytes", "type", "value_bytes", "bytes_per_key", "elements",
-                                    "db", "preloaded", "ttl", "age", "loaded_apart", "idle", "frequency", "shards");
-inline constexpr auto client =
-    words("command", "trace", "keys", "pick", "ttl", "enabled", "start", "stop", "limit", "repeat", "connections",
-          "pipeline", "rate", "arrivals", "think", "on_refused", "refill", "touches", "touch_every", "count");
+inline constexpr auto group =
+    words("count", "prefix", "key_bytes", "type", "value_bytes", "bytes_per_key", "elements", "field_bytes", "integers",
+          "field_ttl", "db", "preloaded", "ttl", "age", "loaded_apart", "idle", "frequency", "shards");
+inline constexpr auto client = words("command", "send", "trace", "keys", "pick", "ttl", "enabled", "start", "stop",
+                                     "limit", "repeat", "connections", "pipeline", "rate", "arrivals", "think",
+                                     "on_refused", "refill", "touches", "touch_every", "count");
 inline constexpr auto ttl = words("after", "at", "every", "jitter", "spread", "weight");
 inline constexpr auto trace_ttl = words("scale", "jitter", "spread");
 inline constexpr auto size = words("uniform", "median", "sigma");
@@ -37,7 +38,7 @@ inline constexpr auto followed_file = words("file", "metric", "times", "start");
 // Values, in the order of their enumerations.
 inline constexpr auto verbs =
     words("set", "expire", "get", "getex", "del", "session", "scan", "info", "dbsize", "ping");
-inline constexpr auto types = words("string", "integer", "list", "hash", "set", "zset", "stream");
+inline constexpr auto types = value_type_names;
 inline constexpr auto ttl_kinds = words("none", "keep", "after", "at", "every");
 inline constexpr auto spreads = words("later", "earlier", "around");
 inline constexpr auto ages = words("steady", "fresh");

@@ -160,10 +160,14 @@ Json group_json(const GroupSpec& group, Defaults defaults) {
     members.add("type", word(vocabulary::types, group.type), "string");
     if (group.bytes_per_key) {
         members.add("bytes_per_key", size_json(*group.bytes_per_key));
+    } else if (group.holds_integers) {
+        members.add("integers", true);
     } else {
         members.add("value_bytes", size_json(group.value_bytes));
     }
     if (is_collection(group)) members.add("elements", group.elements, 1);
+    if (has_field_lengths(group)) members.add("field_bytes", group.field_bytes, Shape{}.field_bytes);
+    if (!group.field_ttl.empty()) members.add("field_ttl", rule_json(group.field_ttl, defaults));
     if (!group.shards.empty()) members.add("shards", weights_json(group.shards));
     members.add("db", group.db, 0);
     members.add("preloaded",
@@ -216,7 +220,7 @@ void add_trace(Members& members, const TraceSpec& trace) {
 }
 
 void add_commands(Members& members, const ClientSpec& client, const std::vector<GroupSpec>& groups) {
-    members.add("command", commands_json(client.commands));
+    client.send.empty() ? members.add("command", commands_json(client.commands)) : members.add("send", client.send);
     if (client.group) members.add("keys", groups.at(*client.group).name);
     if (picks_keys(client, groups)) {
         const bool zipf = client.pick.kind == Pick::Kind::zipf;

@@ -14,11 +14,18 @@ void ActiveExpiry::run_fast_cycle() {
 
 ActiveExpiry::Ending ActiveExpiry::run_cycle(Duration budget) {
     constexpr int databases_a_cycle = 16;
-    const int databases = state_.settings.databases;
+    const int databases = state_.databases();
     const int quota = out_of_time_ ? databases : std::min(databases, databases_a_cycle);
     out_of_time_ = false;
     Cycle cycle{state_.clock.now(), budget};
-    visit_databases(cycle, quota);
+    // Redis always starts with the fields. In Valkey they take turns with the keys.
+    if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) fields_go_first_ = !fields_go_first_;
+    const auto expire_fields = [&] {
+        return fields_.has_work() && fields_.run(cycle.start + budget, budget == state_.timers.slow_cycle);
+    };
+    out_of_time_ = fields_go_first_ && expire_fields();
+    if (!out_of_time_) visit_databases(cycle, quota);
+    if (!out_of_time_ && !fields_go_first_) out_of_time_ = expire_fields();
 
     state_.counters.expiry_time += state_.clock.now() - cycle.start;
     state_.counters.capped_cycles += static_cast<int>(out_of_time_);
@@ -32,7 +39,7 @@ ActiveExpiry::Ending ActiveExpiry::run_cycle(Duration budget) {
 
 /// The server steps through every index; this jumps over those that were never used.
 void ActiveExpiry::visit_databases(Cycle& cycle, int quota) {
-    const int databases = state_.settings.databases;
+    const int databases = state_.databases();
     const bool counts_empty_databases = state_.version.sampling != Sampling::scan_one_lap;
     const int reach = counts_empty_databases ? quota : databases;
     const int first = next_database_;

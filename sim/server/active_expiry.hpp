@@ -1,19 +1,20 @@
 #pragma once
 
 #include "server/expiry_sampler.hpp"
+#include "server/field_expiry.hpp"
 
 namespace ttlsim {
 
 /// The expiry cycle. In each database in turn it takes samples of about twenty keys, and repeats while more than a
 /// tenth of the last sample was dead (a quarter, in 5.0), until its time is up. Cron runs the slow cycle, which has a
 /// quarter of the tick. The event loop tries a fast cycle of a millisecond before each sleep, which runs only while
-/// cycles keep running out of time: so traffic speeds up a mass expiry. Hash-field TTLs are left out.
+/// cycles keep running out of time: so traffic speeds up a mass expiry. Dead fields share its time.
 class ActiveExpiry {
 public:
     /// Why a cycle ended.
     enum class Ending : std::uint8_t { few_dead, out_of_time, sparse_table };
 
-    ActiveExpiry(ServerState& state, std::uint64_t seed) : state_(state), sampler_(state, seed) {}
+    ActiveExpiry(ServerState& state, std::uint64_t seed) : state_(state), sampler_(state, seed), fields_(state) {}
 
     Ending run_slow_cycle() { return run_cycle(state_.timers.slow_cycle); }
 
@@ -48,6 +49,8 @@ private:
 
     ServerState& state_;
     ExpirySampler sampler_;
+    FieldCycle fields_;
+    bool fields_go_first_ = true;
     int next_database_ = 0;
     bool out_of_time_ = false;
     Instant next_fast_cycle_{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/access.hpp"
+#include "server/deadlines.hpp"
 
 namespace ttlsim {
 namespace {
@@ -19,14 +20,8 @@ Bytes wire_bytes(const Request& request, const Keyspace& keyspace) {
     if (!has_key(request.op)) return framing;
     const Footprint& footprint = keyspace.footprint(request.shape);
     return framing + footprint.name_wire_bytes + (request.op == Op::set ? footprint.value_bytes : 0) +
-           (request.effect >= TtlEffect::after ? ttl_argument : 0);
-}
-
-/// The conditions of the EXPIRE family, for which no TTL is an endless one.
-bool allows(Conditions only_if, Deadline current, Deadline wanted) {
-    const bool has_ttl = current != no_deadline;
-    return !((only_if.nx && has_ttl) || (only_if.xx && !has_ttl) || (only_if.gt && wanted <= current) ||
-             (only_if.lt && wanted >= current));
+           (sets_deadline(request.effect) ? ttl_argument : 0) +
+           (request.detail != nullptr ? request.detail->wire_bytes : 0);
 }
 
 }  // namespace
@@ -39,13 +34,16 @@ bool allows(Conditions only_if, Deadline current, Deadline wanted) {
     const std::span<const Request> plan = input.unread.plan();
     std::size_t next_prefetch = input.until_prefetch;
     std::size_t done = 0;
-    for (Bytes taken = 0; done < unread.size() && taken < read_bytes; ++done) {
+    for (Bytes taken = 0; done < unread.size(); ++done) {
+        const bool starts = unread[done].link == Link::none || done == 0;
+        if (starts && taken >= read_bytes) break;
         if (done == next_prefetch) {
             if (done + 3 * prefetch_window <= plan.size()) prefetch(plan.subspan(done).first<3 * prefetch_window>());
             next_prefetch += prefetch_window;
         }
         taken += wire_bytes(unread[done], state_.keyspace);
-        replies[done] = execute(unread[done], input.listing);
+        replies[done] = starts ? start_command(plan.subspan(done), input.listing)
+                               : continue_command(unread[done], replies[done - 1], input.listing);
     }
     state_.counters.commands += static_cast<std::int64_t>(done);
     input.unread = input.unread.without_first(done);
@@ -64,19 +62,75 @@ void Commands::prefetch(std::span<const Request, 3 * prefetch_window> coming) co
         database->store().list_block(coming[at + prefetch_window].key, lines);
     }
     lines.issue();
+    if (!state_.keyspace.bodies.empty()) prefetch_bodies(coming);
 }
 
-inline Reply Commands::execute(const Request& request, Listing* listing) {
+[[gnu::noinline]] void Commands::prefetch_bodies(std::span<const Request, 3 * prefetch_window> coming) const {
+    Prefetches lines;
+    for (std::size_t at = prefetch_window; at < 3 * prefetch_window; ++at) {
+        if (coming[at].key == coming[at - 1].key) continue;
+        const Bodies& bodies = state_.keyspace.bodies;
+        at < 2 * prefetch_window ? bodies.list_members(coming[at].key, lines) : bodies.list_body(coming[at].key, lines);
+    }
+    lines.issue();
+}
+
+inline Reply Commands::start_command(std::span<const Request> rest, Listing* listing) {
     state_.clock.spend(state_.costs.command);
-    note_first_use(request.op);
+    note_first_use(rest.front());
     if (state_.keyspace.memory.over_limit()) {
         state_.read_clock();
-        if (!eviction_.make_room() && request.op == Op::set) {
-            ++state_.counters.refused_writes;
-            return {Status::refused};
+        if (const Status status = eviction_.make_room() ? Status::ok : admit(rest); status != Status::ok) {
+            return status == Status::refused ? refuse() : Reply{status};
         }
     }
     state_.read_clock();
+    return execute(rest.front(), listing);
+}
+
+[[gnu::noinline]] Reply Commands::continue_command(const Request& request, Reply last, Listing* listing) {
+    if (request.link == Link::nested) {
+        state_.clock.spend(state_.costs.command);
+        note_first_use(request);
+        const bool is_refused = is_refusable(request) && (script_is_refused_ || was_turned_away(last.status));
+        script_is_refused_ = script_is_refused_ && !traits_of(request.op).writes;
+        if (is_refused) return refuse();
+    }
+    if (was_turned_away(last.status)) return {Status::aborted};
+    const bool runs = request.link == Link::then ? last.status == Status::ok
+                      : request.link == Link::otherwise
+                          ? last.status == Status::missing
+                          : request.link == Link::nested || last.status != Status::wrong_type;
+    return runs ? execute(request, listing) : last;
+}
+
+bool Commands::is_refusable(const Request& request) const {
+    return can_be_refused(request.op, request.effect, request.detail,
+                          state_.version.collections.refuses_field_ttls_when_full);
+}
+
+[[gnu::noinline]] Status Commands::admit(std::span<const Request> rest) {
+    const Request& first = rest.front();
+    if (first.op == Op::script) {
+        script_is_refused_ = true;
+        return Status::unmet;
+    }
+    const bool is_transaction = first.op == Op::multi;
+    if (is_transaction && state_.version.refuses_any_transaction && rest.size() > 1 && rest[1].link == Link::nested)
+        return Status::aborted;
+    const auto end = std::find_if(rest.begin() + 1, rest.end(), [&](const Request& next) {
+        return next.link == Link::none || (next.link == Link::nested && !is_transaction);
+    });
+    if (std::none_of(rest.begin(), end, [&](const Request& part) { return is_refusable(part); })) return Status::ok;
+    return is_transaction ? Status::aborted : Status::refused;
+}
+
+inline Reply Commands::refuse() {
+    ++state_.counters.refused_writes;
+    return {Status::refused};
+}
+
+inline Reply Commands::execute(const Request& request, Listing* listing) {
     Database& database = state_.keyspace.database(request.db);
     Reply reply;
     switch (request.op) {
@@ -87,26 +141,46 @@ inline Reply Commands::execute(const Request& request, Listing* listing) {
         case Op::expire: reply = expire(database, request); break;
         case Op::del:
         case Op::unlink: reply = del(database, request); break;
-        case Op::scan: reply = scan(database, request, listing); break;
-        case Op::keys: reply = keys(database, listing); break;
-        case Op::random_key: reply = random_key(database); break;
-        case Op::dbsize: reply.value = database.size(KeySet::all_keys); break;
-        case Op::info: state_.clock.spend(state_.costs.info); break;
-        case Op::ping: break;
+        default: reply = execute_rare(database, request, listing);
     }
     state_.note_memory();
     return reply;
 }
 
-inline void Commands::note_first_use(Op op) {
-    const std::uint32_t bit = 1U << static_cast<unsigned>(op);
-    if ((ops_used_ & bit) != 0) return;
-    ops_used_ |= bit;
+/// Out of line, to keep the loop over strings small.
+[[gnu::noinline]] Reply Commands::execute_rare(Database& database, const Request& request, Listing* listing) {
+    switch (request.op) {
+        case Op::probe: return probe(database, request, listing);
+        case Op::detach: return detach(database, request);
+        case Op::attach: return attach(database, request);
+        case Op::scan: return scan(database, request, listing);
+        case Op::keys: return keys(database, listing);
+        case Op::random_key: return random_key(database);
+        case Op::dbsize: return {.value = database.size(KeySet::all_keys)};
+        case Op::flush_db:
+        case Op::flush_all: flush(database, request); break;
+        case Op::info: state_.clock.spend(state_.costs.info); break;
+        case Op::multi:
+        case Op::script: script_is_refused_ = false; break;
+        case Op::bgsave: state_.chores.ask_for(&Chores::bgsave); break;
+        case Op::rewrite_aof: state_.chores.ask_for(&Chores::rewrite_aof); break;
+        case Op::purge: state_.chores.ask_for(&Chores::purge); break;
+        case Op::ping: break;
+        default: return on_elements(database, request, listing);
+    }
+    return {};
+}
+
+inline void Commands::note_first_use(const Request& request) {
+    const std::size_t bit =
+        request.detail != nullptr ? most_ops + request.detail->command : static_cast<std::size_t>(request.op);
+    if (used_[bit]) return;
+    used_.set(bit);
     state_.keyspace.memory.add(Account::server, state_.fixed(state_.version.first_command_bytes));
     state_.note_memory();
 }
 
-inline KeyRef Commands::look_up(Database& database, const Request& request, Steps steps) {
+KeyRef Commands::look_up(Database& database, const Request& request, Steps steps) {
     state_.clock.spend(state_.costs.lookup);
     database.step(request.key, steps);
     const KeyRef key = database.find(request.key);
@@ -115,14 +189,7 @@ inline KeyRef Commands::look_up(Database& database, const Request& request, Step
     return {};
 }
 
-inline Deadline Commands::deadline_after(const Request& request, Deadline current) const {
-    if (request.effect == TtlEffect::keep) return current;
-    if (request.effect == TtlEffect::clear) return no_deadline;
-    const Deadline from = request.effect == TtlEffect::after ? state_.now() : Deadline{};
-    return std::clamp(from + std::min(request.ttl, no_deadline - Deadline{}), Deadline{}, latest_deadline);
-}
-
-inline void Commands::touch(KeyRef key, bool writes) {
+void Commands::touch(KeyRef key, bool writes) {
     if (!state_.keyspace.stamped() || state_.keyspace.is_forked() ||
         (!writes && state_.settings.policy.ranking == Ranking::lrm))
         return;
@@ -135,6 +202,7 @@ inline Reply Commands::read(Database& database, const Request& request) {
         state_.count_miss();
         return {Status::missing};
     }
+    if (is_wrong_type(request, key)) return {Status::wrong_type};
     ++state_.counters.hits;
     const Record record = key.record();
     if (request.op == Op::pttl) return {.value = record.has_ttl() ? (record.deadline() - state_.now()).count() : -1};
@@ -143,17 +211,18 @@ inline Reply Commands::read(Database& database, const Request& request) {
     const bool changes_ttl = request.effect != TtlEffect::keep;
     touch(key, changes_ttl);
     state_.clock.spend(state_.keyspace.footprint(record.shape()).value_bytes * state_.costs.value_byte);
-    if (changes_ttl) change_deadline(database, key, deadline_after(request, record.deadline()));
+    if (changes_ttl) change_deadline(database, key, deadline_after(request, state_.now(), record.deadline()));
     return {};
 }
 
 inline Reply Commands::set(Database& database, const Request& request) {
     const KeyRef key = look_up(database, request, state_.version.steps.set);
+    if (key && is_wrong_type(request, key)) return {Status::wrong_type};
     const Reply done{.value = key ? 1 : 0};
     if (key ? request.only_if.nx : request.only_if.xx) return {Status::unmet, done.value};
 
     const Record record(request.key, request.shape,
-                        deadline_after(request, key ? key.record().deadline() : no_deadline));
+                        deadline_after(request, state_.now(), key ? key.record().deadline() : no_deadline));
     if (request.effect == TtlEffect::at && record.deadline() <= state_.now() &&
         state_.version.past_set != PastSet::stores_dead_key) [[unlikely]] {
         set_in_the_past(database, key, request.shape);
@@ -163,7 +232,10 @@ inline Reply Commands::set(Database& database, const Request& request) {
     const OperationCosts& costs = state_.costs;
     const Footprint& footprint = state_.keyspace.footprint(request.shape);
     state_.clock.spend(costs.store + costs.propagate + footprint.value_bytes * costs.value_byte +
-                       (footprint.free_effort - 1) * costs.free_element + (record.has_ttl() ? costs.set_ttl : Work{}));
+                       (record.has_ttl() ? costs.set_ttl : Work{}));
+    if (footprint.may_have_body) [[unlikely]] {
+        state_.clock.spend(state_.work_for(state_.keyspace.bodies.contents(record)));
+    }
     state_.propagate(
         1, set_bytes + footprint.name_wire_bytes + footprint.value_bytes + (record.has_ttl() ? pxat_bytes : 0));
     if (key) {
@@ -192,8 +264,8 @@ inline Reply Commands::expire(Database& database, const Request& request) {
     if (!key) return {Status::missing};
     touch(key, true);
     const Deadline current = key.record().deadline();
-    const Deadline wanted = deadline_after(request, current);
-    const bool does_nothing = request.effect < TtlEffect::after && wanted == current;
+    const Deadline wanted = deadline_after(request, state_.now(), current);
+    const bool does_nothing = !sets_deadline(request.effect) && wanted == current;
     if (does_nothing || !allows(request.only_if, current, wanted)) return {Status::unmet};
     change_deadline(database, key, wanted);
     return {};

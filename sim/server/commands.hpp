@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <span>
 
 #include "command/request.hpp"
@@ -9,7 +10,7 @@
 namespace ttlsim {
 
 /// Executes requests. Every lookup deletes a dead key that it meets, and every command is preceded by eviction if
-/// memory is over the limit. Only SET is refused when that fails: EXPIRE and DEL still run.
+/// memory is over the limit. Only commands that can add data are refused when that fails: EXPIRE and DEL still run.
 class Commands {
 public:
     Commands(ServerState& state, Eviction& eviction, std::uint64_t seed)
@@ -29,13 +30,27 @@ private:
     static constexpr std::size_t prefetch_window = prefetch_distance / 2;
 
     void prefetch(std::span<const Request, 3 * prefetch_window> coming) const;
+    void prefetch_bodies(std::span<const Request, 3 * prefetch_window> coming) const;
+    /// `rest` starts with the request, and goes on with all that are known to follow.
+    Reply start_command(std::span<const Request> rest, Listing* listing);
+    Reply continue_command(const Request& request, Reply last, Listing* listing);
+    [[nodiscard]] bool is_refusable(const Request& request) const;
+    /// What the first of `rest` gets on a full server.
+    Status admit(std::span<const Request> rest);
+    Reply refuse();
     Reply execute(const Request& request, Listing* listing);
-    void note_first_use(Op op);
+    Reply execute_rare(Database& database, const Request& request, Listing* listing);
+    void note_first_use(const Request& request);
+
+    [[nodiscard]] bool is_wrong_type(const Request& request, KeyRef key) const {
+        if (request.detail == nullptr || !request.detail->typed) return false;
+        const ValueType wanted = state_.keyspace.footprint(request.shape).type;
+        const ValueType found = state_.keyspace.footprint(key.record().shape()).type;
+        return wanted != found && (is_collection(wanted) || is_collection(found));
+    }
 
     /// Finds a key, unless it is dead.
     KeyRef look_up(Database& database, const Request& request, Steps steps);
-    /// The deadline that a request gives a key which has `current`.
-    [[nodiscard]] Deadline deadline_after(const Request& request, Deadline current) const;
     void touch(KeyRef key, bool writes);
     void change_deadline(Database& database, KeyRef key, Deadline deadline);
     void delete_as_expired(Database& database, KeyRef key);
@@ -47,6 +62,14 @@ private:
     Reply expire(Database& database, const Request& request);
     Reply del(Database& database, const Request& request);
 
+    // In key_commands.cpp.
+    Reply on_elements(Database& database, const Request& request, Listing* listing);
+    void let_grow(Database& database, KeyRef key, ShapeId shape);
+    Reply probe(Database& database, const Request& request, Listing* listing);
+    Reply detach(Database& database, const Request& request);
+    Reply attach(Database& database, const Request& request);
+    void flush(Database& database, const Request& request);
+
     // In enumeration.cpp.
     Reply scan(Database& database, const Request& request, Listing* listing);
     Reply keys(Database& database, Listing* listing);
@@ -56,8 +79,18 @@ private:
     Eviction& eviction_;
     Random random_;
     KeySampler sampler_;
-    std::vector<Record> dead_;  ///< that one SCAN met
-    std::uint32_t ops_used_ = 0;
+    std::vector<Record> dead_;        ///< that one SCAN met
+    std::bitset<512> used_;           ///< the ops, and then the rows of the table
+    bool script_is_refused_ = false;  ///< at its first write that can add data
+
+    // What one part of a command leaves for the next.
+    struct HeldKey {
+        Record record;
+        Stamp stamp;
+        std::unique_ptr<Body> body;
+    };
+    std::optional<HeldKey> held_key_;
+    Atom held_element_;
 };
 
 }  // namespace ttlsim

@@ -32,11 +32,15 @@ Console::Console(const Settings& settings, const Machine& machine, const Shapes&
 Console::~Console() = default;
 
 Reply Console::call(const Request& request, Listing* listing) {
+    return call({&request, 1}, listing).front();
+}
+
+std::span<const Reply> Console::call(std::span<const Request> requests, Listing* listing) {
     Server& server = session_->server;
     sleep(session_->machine.round_trip());
-    server.submit(session_->connection, Batch({&request, 1}), listing);
-    server.turn();
-    return server.replies(session_->connection).front();
+    server.submit(session_->connection, Batch(requests), listing);
+    while (server.turn().empty()) continue;
+    return server.replies(session_->connection);
 }
 
 void Console::sleep(Duration duration) {
@@ -62,7 +66,12 @@ const Counters& Console::counters() const {
 Console::Info Console::info() const {
     const Server& server = session_->server;
     const Keyspace& keyspace = server.state().keyspace;
-    Info info{keyspace.memory.used(), keyspace.ledger.total().dead.keys, server.stale_percent(), server.hz(), {}};
+    Info info{keyspace.memory.used(),
+              keyspace.ledger.total().dead.keys,
+              keyspace.ledger.total().dead_fields,
+              server.stale_percent(),
+              server.hz(),
+              {}};
     for (const Database* database : keyspace.databases()) {
         if (const std::int64_t keys = database->size(KeySet::all_keys); keys != 0) {
             info.databases.push_back({database->index(), keys, database->size(KeySet::ttl_keys)});

@@ -22,7 +22,7 @@ public:
             std::int64_t keys, expires;
         };
         Bytes used_memory;
-        std::int64_t dead_keys;
+        std::int64_t dead_keys, dead_fields;
         double expired_stale_perc;
         int hz;
         std::vector<Db> databases;  ///< those with keys
@@ -34,6 +34,8 @@ public:
 
     /// Sends one request and waits for its reply, which takes virtual time.
     Reply call(const Request& request, Listing* listing = nullptr);
+    /// The parts of one command. The replies are valid until the next call.
+    std::span<const Reply> call(std::span<const Request> requests, Listing* listing);
     void sleep(Duration duration);
     void configure(const Settings& settings);
 

@@ -12,6 +12,7 @@ namespace ttlsim {
 
 struct GroupCounters {
     std::int64_t expired = 0;
+    std::int64_t expired_fields = 0;
     std::int64_t evicted_dead = 0;
     std::int64_t evicted_live = 0;
 };
@@ -36,6 +37,7 @@ struct Counters {
 
     std::int64_t expired_lazy = 0;
     std::int64_t expired_active = 0;
+    std::int64_t expired_fields = 0;
     std::int64_t evicted_dead = 0;
     std::int64_t evicted_live = 0;
     std::optional<Instant> first_eviction;
@@ -65,9 +67,10 @@ struct Counters {
     Duration waited_for_budget{};  ///< ran out of time
     Duration waited_for_sample{};  ///< found too few of them
     Duration waited_for_table{};   ///< skipped a sparse table
+    Duration waited_for_fields{};  ///< left only dead fields
 
     /// Rises whenever a key or a client is served or removed.
-    [[nodiscard]] std::int64_t events() const { return commands + expired() + evicted(); }
+    [[nodiscard]] std::int64_t events() const { return commands + expired() + expired_fields + evicted(); }
     [[nodiscard]] std::int64_t expired() const { return expired_lazy + expired_active; }
     [[nodiscard]] std::int64_t evicted() const { return evicted_dead + evicted_live; }
 };

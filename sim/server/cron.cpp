@@ -46,7 +46,8 @@ void Cron::expire() {
         case ActiveExpiry::Ending::few_dead: waiting_for_ = &counters.waited_for_sample; break;
         case ActiveExpiry::Ending::sparse_table: waiting_for_ = &counters.waited_for_table; break;
     }
-    if (state_.keyspace.ledger.total().dead.keys == 0) waiting_for_ = nullptr;
+    const DeadAccount& total = state_.keyspace.ledger.total();
+    if (total.dead.keys == 0) waiting_for_ = total.dead_fields != 0 ? &counters.waited_for_fields : nullptr;
 }
 
 /// It stays with one database until that is done, and serves the main table before the expires table.

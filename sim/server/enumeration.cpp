@@ -15,10 +15,12 @@ Reply Commands::scan(Database& database, const Request& request, Listing* listin
     const Keyspace& keyspace = state_.keyspace;
     const auto count = static_cast<std::int64_t>(std::min(request.index, largest_count));
     const Deadline now = state_.now();
+    const bool has_pattern = request.detail != nullptr && request.detail->matches;
     const auto visit = [&](const Record& record) {
         const auto group_of = [&](ShapeId shape) { return keyspace.footprint(shape).group; };
         const bool matches = (!request.match_group || group_of(record.shape()) == group_of(request.shape)) &&
-                             admits(listing, record.position());
+                             admits(listing, record.position()) &&
+                             (!has_pattern || request.detail->matches(record.position()));
         if (record.deadline() < now && (matches || state_.version.scan_expires_unmatched)) {
             dead_.push_back(record);
             return KeyFate::erase;

@@ -21,6 +21,7 @@ struct Costs {
     double propagate = 0;
     double notify = 0;
     double free_element = 0;
+    double free_page = 0;
     double fork_page = 0;
 
     // These wait on memory, so they follow Machine::growth.

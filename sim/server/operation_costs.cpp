@@ -17,6 +17,7 @@ OperationCosts::OperationCosts(const Machine& machine, const Settings& settings,
     info = cpu(costs.info);
     value_byte = cpu(costs.value_byte);
     free_element = cpu(costs.free_element);
+    free_page = cpu(costs.free_page);
     fork_page = cpu(costs.fork_page);
 
     lookup = memory_bound(costs.lookup);

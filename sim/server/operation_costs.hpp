@@ -10,7 +10,7 @@ namespace ttlsim {
 struct OperationCosts {
     OperationCosts(const Machine& machine, const Settings& settings, double most_keys_held);
 
-    Work wakeup, socket, tick, command, info, value_byte, free_element;
+    Work wakeup, socket, tick, command, info, value_byte, free_element, free_page;
     Work lookup, store, set_ttl, reclaim, examine, bucket, evict_sample, rehash_key, rehash_bucket;
     Work fork_page, defrag_block, defrag_move;
     Work propagate;       ///< one change, to the AOF and the replicas that there are

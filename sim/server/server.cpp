@@ -93,7 +93,7 @@ void Server::watch_for_idleness() {
 void Server::skip_idle_ticks(Instant until) {
     const DeadLedger& ledger = state_.keyspace.ledger;
     state_.read_clock();
-    if (state_.counters.events() != events_at_last_tick_ || ledger.total().dead.keys != 0) return idle_stretch_.end();
+    if (state_.counters.events() != events_at_last_tick_ || ledger.total().has_dead()) return idle_stretch_.end();
     const Instant next_death = ledger.no_death_before();
     const IdleStretch::Times skipped =
         idle_stretch_.skip(std::min({until, next_death, process_.idle_until()}) - next_tick_);

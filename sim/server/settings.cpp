@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "core/error.hpp"
@@ -31,6 +32,10 @@ bool since(const Version& version) {
     return version.release >= Release;
 }
 
+bool before_listpacks(const Version& version) {
+    return version.collections.uses_ziplists;
+}
+
 bool has_dynamic_hz(const Version& version) {
     return !version.client_timer;
 }
@@ -47,7 +52,7 @@ std::size_t choose(std::string_view word, std::span<const std::string_view> word
     return static_cast<std::size_t>(found - words.begin());
 }
 
-template <int Settings::*Member, int Low, int High>
+template <auto Member, int Low, int High>
 constexpr Setting integer(std::string_view name, bool changeable, std::string_view help, Known known = always,
                           Origin origin = Origin::config) {
     const auto set = [](Settings& settings, std::string_view text) {
@@ -71,7 +76,7 @@ constexpr Setting yes_no(std::string_view name, bool changeable, std::string_vie
     return {name, Kind::yes_no, origin, changeable, help, known, set, get};
 }
 
-template <Bytes Settings::*Member>
+template <auto Member>
 constexpr Setting bytes(std::string_view name, bool changeable, std::string_view help, Origin origin = Origin::config) {
     const auto set = [](Settings& settings, std::string_view text) { settings.*Member = parse_bytes(text); };
     const auto get = [](const Settings& settings) { return std::to_string(settings.*Member); };
@@ -93,6 +98,12 @@ void set_policy(Settings& settings, std::string_view text) {
         throw InputError(fmt::format("{} does not have {}, which came with redis-8.6", version.name, policy.name));
     }
     settings.policy = policy;
+}
+
+void set_list_size(Settings& settings, std::string_view text) {
+    const bool is_size = text.starts_with('-');
+    const auto number = static_cast<int>(is_size ? parse_whole(text.substr(1), 1, 5) : parse_whole(text, 0, INT_MAX));
+    settings.list_size = is_size ? -number : number;
 }
 
 void set_samples(Settings& settings, std::string_view text) {
@@ -131,6 +142,7 @@ constexpr auto setting_rows = std::to_array<Setting>({
     yes_no<&Settings::lazyfree_eviction>("lazyfree-lazy-eviction", any_time, "the same for evicted values"),
     yes_no<&Settings::lazyfree_server_del>("lazyfree-lazy-server-del", any_time, "the same for overwritten values"),
     yes_no<&Settings::lazyfree_user_del>("lazyfree-lazy-user-del", any_time, "the same for DEL", since<600>),
+    yes_no<&Settings::lazyfree_user_flush>("lazyfree-lazy-user-flush", any_time, "the same for FLUSHDB", since<602>),
     integer<&Settings::databases, 1, 65536>("databases", at_start, "number of databases"),
     yes_no<&Settings::cluster_enabled>("cluster-enabled", at_start, "be a cluster node"),
     integer<&Settings::cluster_slots, 1, 16384>("cluster-slots", at_start, "slots that the node owns", always,
@@ -139,6 +151,36 @@ constexpr auto setting_rows = std::to_array<Setting>({
                                                    always, Origin::model),
     bytes<&Settings::idle_client_bytes>("idle-client-bytes", any_time, "the memory of each of those", Origin::model),
     bytes<&Settings::other_memory>("other-memory", any_time, "buffers, scripts and modules", Origin::model),
+
+    integer<&Settings::hash_entries, 0, INT_MAX>("hash-max-listpack-entries", any_time,
+                                                 "the most fields of a hash in one block", since<700>),
+    integer<&Settings::hash_value, 0, INT_MAX>("hash-max-listpack-value", any_time, "its longest field or value",
+                                               since<700>),
+    integer<&Settings::zset_entries, 0, INT_MAX>("zset-max-listpack-entries", any_time,
+                                                 "the most members of a sorted set in one block", since<700>),
+    integer<&Settings::zset_value, 0, INT_MAX>("zset-max-listpack-value", any_time, "its longest member", since<700>),
+    {"list-max-listpack-size", Kind::integer, Origin::config, any_time,
+     "elements in a node of a list; -1 to -5 for 4 to 64 KiB", since<700>, set_list_size,
+     [](const Settings& s) { return std::to_string(s.list_size); }},
+    integer<&Settings::hash_entries, 0, INT_MAX>("hash-max-ziplist-entries", any_time,
+                                                 "the most fields of a hash in one block", before_listpacks),
+    integer<&Settings::hash_value, 0, INT_MAX>("hash-max-ziplist-value", any_time, "its longest field or value",
+                                               before_listpacks),
+    integer<&Settings::zset_entries, 0, INT_MAX>("zset-max-ziplist-entries", any_time,
+                                                 "the most members of a sorted set in one block", before_listpacks),
+    integer<&Settings::zset_value, 0, INT_MAX>("zset-max-ziplist-value", any_time, "its longest member",
+                                               before_listpacks),
+    {"list-max-ziplist-size", Kind::integer, Origin::config, any_time,
+     "elements in a node of a list; -1 to -5 for 4 to 64 KiB", before_listpacks, set_list_size,
+     [](const Settings& s) { return std::to_string(s.list_size); }},
+    integer<&Settings::intset_entries, 0, INT_MAX>("set-max-intset-entries", any_time,
+                                                   "the most integers of a set in one block"),
+    integer<&Settings::set_entries, 0, INT_MAX>("set-max-listpack-entries", any_time, "the most other members",
+                                                since<702>),
+    integer<&Settings::set_value, 0, INT_MAX>("set-max-listpack-value", any_time, "the longest of those", since<702>),
+    integer<&Settings::stream_entries, 0, INT_MAX>("stream-node-max-entries", any_time,
+                                                   "entries in a node of a stream"),
+    bytes<&Settings::stream_bytes>("stream-node-max-bytes", any_time, "its size"),
 
     yes_no<&Settings::active_defrag>("activedefrag", any_time, "move blocks out of sparse slabs"),
     bytes<&Settings::defrag_ignore_bytes>("active-defrag-ignore-bytes", any_time, "the free room that starts a pass"),
@@ -201,6 +243,7 @@ Settings::Settings(const Version& of)
       lazyfree_eviction(of.lazyfree_by_default),
       lazyfree_server_del(of.lazyfree_by_default),
       lazyfree_user_del(of.lazyfree_by_default),
+      lazyfree_user_flush(of.lazyfree_by_default),
       idle_client_bytes(of.idle_client_bytes),
       repl_backlog_size(of.backlog_bytes),
       diskless_sync(since<700>(of)),
@@ -217,10 +260,18 @@ std::span<const Setting> settings_table() {
     return setting_rows;
 }
 
+std::string name_in(const Version& version, std::string_view setting) {
+    if (boost::istarts_with(setting, "set-")) return std::string(setting);
+    const bool is_old = before_listpacks(version);
+    return boost::ireplace_first_copy(std::string(setting), is_old ? "listpack" : "ziplist",
+                                      is_old ? "ziplist" : "listpack");
+}
+
 const Setting& find_setting(std::string_view name, const Version& version) {
+    const std::string own_name = name_in(version, name);
     std::vector<std::string_view> names{"version"};
     for (const Setting& setting : setting_rows) {
-        if (boost::iequals(setting.name, name)) {
+        if (boost::iequals(setting.name, own_name)) {
             if (setting.known_to(version)) return setting;
             throw InputError(fmt::format("{} has no setting \"{}\"", version.name, setting.name));
         }

@@ -21,7 +21,7 @@ struct EvictionPolicy {
 };
 
 /// A server's configuration. Change it through the table of settings, which knows each version's ranges.
-struct Settings {
+struct Settings : PackingLimits {
     explicit Settings(const Version& of = default_version());
 
     /// How many channels get keyspace events of this class.
@@ -51,6 +51,7 @@ struct Settings {
     bool lazyfree_eviction = false;
     bool lazyfree_server_del = false;
     bool lazyfree_user_del = false;
+    bool lazyfree_user_flush = false;
 
     int databases = 16;
     bool cluster_enabled = false;
@@ -113,6 +114,9 @@ struct Setting {
 
 /// Every setting but `version`, which the Settings constructor takes.
 std::span<const Setting> settings_table();
+
+/// The limits of listpacks were once those of ziplists. Either name serves for any version.
+std::string name_in(const Version& version, std::string_view setting);
 
 /// Throws InputError, with the nearest name, if no version or not this one knows `name`.
 const Setting& find_setting(std::string_view name, const Version& version);

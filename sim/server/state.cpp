@@ -22,6 +22,7 @@ KeyspaceOptions keyspace_options(const Settings& settings, const ServerSetup& se
     KeyspaceOptions options{.version = version,
                             .allocator = settings.allocator,
                             .tables = version.tables,
+                            .packing = settings,
                             .shares_integers = settings.shares_integers(),
                             .extra_bytes_per_key = settings.cluster_enabled ? version.cluster_bytes_per_key : 0,
                             .fragmentation = settings.fragmentation / setup.one_in,
@@ -54,6 +55,7 @@ ServerState::ServerState(const Settings& initial, const ServerSetup& setup)
 
 void ServerState::configure(const Settings& changed) {
     settings = changed;
+    keyspace.bodies.editor.layout.limits = settings;
     const Bytes idle = fixed(settings.idle_client_bytes * settings.idle_clients +
                              version.client_bytes * settings.replicas + settings.other_memory);
     keyspace.memory.add(Account::clients, idle - std::exchange(idle_bytes_, idle));
@@ -85,20 +87,67 @@ void ServerState::finish_frees(Instant instant) {
     }
 }
 
-void ServerState::free_collection(Record record, bool lazily) {
-    constexpr std::int64_t most_effort_freed_at_once = 64;
-    const std::int64_t effort = keyspace.footprint(record.shape()).free_effort;
-    const Work work = effort * costs.free_element;
-    Instant done;
-    if (!lazily || effort <= most_effort_freed_at_once) {
+Work ServerState::work_for(const Contents& contents) const {
+    std::int64_t blocks = 0;
+    for (const Allocation& part : contents.blocks) blocks += part.count;
+    // One block is part of what deleting any key costs.
+    return blocks > 1 ? blocks * costs.free_element / 2 + contents.bytes / page_bytes * costs.free_page : Work{};
+}
+
+Instant ServerState::free_blocks(Work work, Bytes bytes, bool in_background) {
+    if (!in_background) {
         clock.spend(work);
-        done = clock.now();
-    } else {
-        done = background_frees_.empty() ? clock.now() : std::max(clock.now(), background_frees_.back().done);
-        done += std::chrono::duration_cast<Duration>(work);
-        background_frees_.push_back({done, keyspace.bytes_of(record)});
-        keyspace.memory.add(Account::being_freed, background_frees_.back().bytes);
+        return clock.now();
     }
+    const Instant starts =
+        background_frees_.empty() ? clock.now() : std::max(clock.now(), background_frees_.back().done);
+    background_frees_.push_back({starts + std::chrono::duration_cast<Duration>(work), bytes});
+    keyspace.memory.add(Account::being_freed, bytes);
+    return background_frees_.back().done;
+}
+
+void ServerState::flush(Database& database, bool lazily) {
+    // Freeing a key takes less than deleting it, which must first find and unlink it.
+    const Work each = costs.reclaim / 3;
+    std::vector<Record> records;
+    KeyWalk everything;
+    database.walk(everything, {}, [&](const Record& record) {
+        records.push_back(record);
+        return KeyFate::keep;
+    });
+    const Bytes before = keyspace.memory.of(Account::keys);
+    Work work = each * std::ssize(records);
+    for (const Record record : records) {
+        const Footprint& footprint = keyspace.footprint(record.shape());
+        if (footprint.may_have_body) work += work_for(keyspace.bodies.contents(record));
+        keyspace.take_body(record);
+        keyspace.release_blocks(record);
+        keyspace.count_out(footprint.group, record.deadline(), {1, keyspace.bytes_of(record)});
+        database.erase(database.find(record.position()));
+    }
+    for (const KeySet table : {KeySet::all_keys, KeySet::ttl_keys}) database.tables(table).release_all();
+    free_blocks(work, before - keyspace.memory.of(Account::keys), lazily);
+    propagate(std::ssize(records), 0);
+}
+
+void ServerState::expire_fields(ShapeId shape, MemberSet& fields, MemberSet::Spot spot, std::uint32_t count) {
+    constexpr Bytes hdel_framing = 21;
+    const Bytes deletes =
+        count * (hdel_framing + keyspace.footprint(shape).name_wire_bytes + fields.list()[spot].name.text_length());
+    fields.remove(spot, count, keyspace.bodies.editor);
+    count_expired_fields(shape, count);
+    clock.spend(count * (costs.reclaim + costs.propagate));
+    propagate(0, deletes);
+    counters.propagated_bytes += deletes;
+}
+
+[[gnu::noinline]] void ServerState::free_collection(Record record, bool lazily) {
+    constexpr std::int64_t most_effort_freed_at_once = 64;
+    const Contents contents = keyspace.bodies.contents(record);
+    const Bytes bytes = keyspace.bytes_of(record) - keyspace.footprint(record.shape()).content_bytes + contents.bytes;
+    keyspace.take_body(record);
+    const Instant done =
+        free_blocks(work_for(contents), bytes, lazily && contents.free_effort > most_effort_freed_at_once);
     if (keyspace.ledger.is_dead(record.deadline())) {
         keyspace.ledger.prolong_drain(keyspace.footprint(record.shape()).group, millisecond_of(done));
     }
@@ -106,6 +155,7 @@ void ServerState::free_collection(Record record, bool lazily) {
 
 inline bool ServerState::frees_lazily(Cause cause) const {
     if (cause == Cause::del) return settings.lazyfree_user_del;
+    if (cause == Cause::overwrite) return settings.lazyfree_server_del;
     return cause == Cause::unlink || (cause == Cause::eviction ? settings.lazyfree_eviction : settings.lazyfree_expire);
 }
 
@@ -132,7 +182,7 @@ void ServerState::remove(Database& database, KeyRef key, Cause cause) {
             amount += {1, keyspace.bytes_of(*next)};
             weight += footprint.removal_weight;
             names += footprint.name_wire_bytes;
-            free_value(*next, lazily);
+            if (footprint.may_have_body && cause != Cause::rename) free_collection(*next, lazily);
             keyspace.release_blocks(*next);
         } while (++next != records.end() && next->deadline() == deadline &&
                  keyspace.footprint(next->shape()).group == group);

@@ -22,7 +22,7 @@ struct ServerSetup {
 };
 
 /// Why a key goes. With `past_deadline`, a command gave it a deadline that had passed.
-enum class Cause : std::uint8_t { lazy_expiry, active_expiry, eviction, del, unlink, past_deadline };
+enum class Cause : std::uint8_t { lazy_expiry, active_expiry, eviction, del, unlink, past_deadline, overwrite, rename };
 
 /// What commands have asked the server to do once they are answered.
 struct Chores {
@@ -64,14 +64,40 @@ public:
 
     /// Pays for freeing a collection, or hands a big one to the background thread.
     void free_value(Record record, bool lazily) {
-        if (keyspace.footprint(record.shape()).free_effort > 1) [[unlikely]] {
+        if (keyspace.footprint(record.shape()).may_have_body) [[unlikely]] {
             free_collection(record, lazily);
         }
     }
 
+    /// What building or freeing such a value takes, beside its key.
+    [[nodiscard]] Work work_for(const Contents& contents) const;
+
+    /// Removes every key of a database, without a word about each.
+    void flush(Database& database, bool lazily);
+
+    /// After a change to a key's body. A collection that is now empty goes, unless it is a stream.
+    void settle(Database& database, KeyRef key, Body& body) {
+        keyspace.settle(key.record(), body);
+        const ValueType type = keyspace.footprint(key.record().shape()).type;
+        if (body.size() == 0 && is_collection(type) && type != ValueType::stream) remove(database, key, Cause::del);
+    }
+
+    /// Removes dead fields from the hash of a key with this shape.
+    void expire_fields(ShapeId shape, MemberSet& fields, MemberSet::Spot spot, std::uint32_t count);
+    void count_expired_fields(ShapeId shape, std::int64_t count) {
+        counters.expired_fields += count;
+        counters.groups[keyspace.footprint(shape).group].expired_fields += count;
+    }
+
+    /// As configured, or more if a trace has used more.
+    [[nodiscard]] int databases() const {
+        const std::span<Database* const> in_use = keyspace.databases();
+        return in_use.empty() ? settings.databases : std::max(settings.databases, in_use.back()->index() + 1);
+    }
+
     /// Whether any memory is yet to come back: of dead keys here or on a replica, or in the background thread.
     [[nodiscard]] bool has_memory_to_reclaim() const {
-        return keyspace.ledger.total().dead.keys != 0 || keyspace.ledger.replica().dead.keys != 0 ||
+        return keyspace.ledger.total().has_dead() || keyspace.ledger.replica().dead.keys != 0 ||
                !background_frees_.empty();
     }
 
@@ -114,6 +140,8 @@ private:
     [[nodiscard]] bool frees_lazily(Cause cause) const;
     void reprice();
     void free_collection(Record record, bool lazily);
+    /// Returns when the memory is back.
+    Instant free_blocks(Work work, Bytes bytes, bool in_background);
 
     const Machine& machine_;
     Bytes idle_bytes_ = 0;  ///< of the connections that follow from the settings

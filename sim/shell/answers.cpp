@@ -1,7 +1,6 @@
 #include "shell/answers.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/core.h>
@@ -29,6 +28,7 @@ bool takes_effect(const Action& action, NamedServer& server) {
 }
 
 Response answer_write(const Call& call, NamedServer& server) {
+    if (call.actions.size() > 1) return answer_about_elements(call, server);
     const Action& set = call.actions.front();
     const bool compares = !call.comparison.empty();
     std::optional<std::string> old;
@@ -50,35 +50,54 @@ Response answer_sum(const Action& action, NamedServer& server) {
     return Response::integer(sum);
 }
 
-/// Rounded to the nearest second. A negative code stays as it is.
-Response in_seconds(std::int64_t millis) {
-    return Response::integer(millis < 0 ? millis : millis / 1000 + (millis % 1000 >= 500 ? 1 : 0));
+/// Rounded to the nearest unit. A negative code stays as it is.
+Response answer_time(const Call& call, NamedServer& server) {
+    const std::string_view key = call.actions.front().key;
+    const std::int64_t millis = call.time_form.effect == TtlEffect::at ? server.pexpiretime(key) : server.pttl(key);
+    const std::int64_t unit = call.time_form.unit.count();
+    return Response::integer(millis < 0 ? millis : millis / unit + (2 * (millis % unit) >= unit ? 1 : 0));
+}
+
+std::string type_name(ValueType type) {
+    return std::string(value_type_names.at(static_cast<std::size_t>(is_collection(type) ? type : ValueType::string)));
+}
+
+Response answer_encoding(const Call& call, NamedServer& server) {
+    constexpr std::size_t longest_embedded = 44;
+    const NamedServer::Outcome outcome = server.run(call);
+    if (outcome.last.status != Status::ok) return {};
+    if (!outcome.listing.encoding.empty()) return Response::bulk(std::string(outcome.listing.encoding));
+    const std::string& value = server.last_value_of(call.actions.front().key);
+    return Response::bulk(is_canonical_integer(value) ? "int" : value.size() <= longest_embedded ? "embstr" : "raw");
 }
 
 Response answer_names(const Action& action, NamedServer& server) {
-    constexpr auto types = std::to_array<std::string_view>({"string", "list", "set", "zset", "hash", "stream"});
-    const std::string type = action.value.data() == nullptr ? "string" : lower_case(action.value);
+    const bool is_any = action.value.data() == nullptr;
+    const std::string type = lower_case(action.value);
     const bool filters_first = server.version().scan_filters_type_first;
-    if (filters_first && std::ranges::count(types, type) == 0) {
+    if (!is_any && filters_first && (std::ranges::count(value_type_names, type) == 0 || type == "integer")) {
         throw ErrorReply(fmt::format("ERR unknown type name '{}'", action.value));
     }
+    const auto has_type = [&](std::string_view name) { return is_any || type_name(server.last_type_of(name)) == type; };
     const auto matches = [&](std::string_view name) {
-        return (type == "string" || !filters_first) && glob_matches(action.key, name);
+        return (!filters_first || has_type(name)) && glob_matches(action.key, name);
     };
     const NamedServer::Page page = server.list(action, matches);
     std::vector<Response> names;
-    if (type == "string") std::ranges::transform(page.names, std::back_inserter(names), Response::bulk);
+    for (const std::string& name : page.names) {
+        if (has_type(name)) names.push_back(Response::bulk(name));
+    }
     if (action.op == Op::keys) return Response::array(std::move(names));
     return Response::array({Response::bulk(std::to_string(page.cursor)), Response::array(std::move(names))});
 }
 
 }  // namespace
 
-Response answer(Answer form, const Call& call, NamedServer& server) {
-    if (form == Answer::server) return answer_about_server(call, server);
+Response answer(const Call& call, NamedServer& server) {
+    if (call.answer == Answer::server) return answer_about_server(call, server);
     const Action& first = call.actions.front();
-    switch (form) {
-        case Answer::ok: return answer_write(call, server);
+    switch (call.answer) {
+        case Answer::stored: return answer_write(call, server);
         case Answer::count:
             return Response::integer(std::ranges::count_if(
                 call.actions, [&](const Action& action) { return takes_effect(action, server); }));
@@ -90,17 +109,23 @@ Response answer(Answer form, const Call& call, NamedServer& server) {
         case Answer::values: {
             std::vector<Response> values;
             values.reserve(call.actions.size());
-            for (const Action& action : call.actions) values.push_back(Response::bulk(server.get(action.key)));
+            for (const Action& action : call.actions) {
+                const bool is_string =
+                    server.finds(Op::get, action.key) && !is_collection(server.last_type_of(action.key));
+                values.push_back(is_string ? Response::bulk(server.last_value_of(action.key)) : Response{});
+            }
             return Response::array(std::move(values));
         }
         case Answer::sum: return answer_sum(first, server);
-        case Answer::type: return {Response::Kind::status, takes_effect(first, server) ? "string" : "none"};
-        case Answer::seconds_left: return in_seconds(server.pttl(first.key));
-        case Answer::millis_left: return Response::integer(server.pttl(first.key));
-        case Answer::deadline_in_seconds: return in_seconds(server.pexpiretime(first.key));
-        case Answer::deadline_in_millis: return Response::integer(server.pexpiretime(first.key));
+        case Answer::value_length: return Response::integer(std::ssize(server.get(first.key).value_or("")));
+        case Answer::type:
+            return {Response::Kind::status,
+                    takes_effect(first, server) ? type_name(server.last_type_of(first.key)) : "none"};
+        case Answer::encoding: return answer_encoding(call, server);
+        case Answer::time: return answer_time(call, server);
         case Answer::name: return Response::bulk(server.random_key());
-        default: return answer_names(first, server);
+        case Answer::names: return answer_names(first, server);
+        default: return answer_about_elements(call, server);
     }
 }
 

@@ -7,9 +7,12 @@
 // Each of these runs a parsed command and words its reply. They throw ErrorReply.
 namespace ttlsim {
 
-Response answer(Answer form, const Call& call, NamedServer& server);
+Response answer(const Call& call, NamedServer& server);
 
-/// For Answer::server.
+/// For the answers of collections.
+Response answer_about_elements(const Call& call, NamedServer& server);
+
+/// For Answer::server, but for transactions.
 Response answer_about_server(const Call& call, NamedServer& server);
 
 }  // namespace ttlsim

@@ -32,6 +32,8 @@ std::string memory_section(const Console& console) {
 std::string stats_section(const Console& console) {
     const Counters& counters = console.counters();
     return field("expired_keys", counters.expired()) +
+           field(console.settings().version->family == Family::redis ? "expired_subkeys" : "expired_fields",
+                 counters.expired_fields) +
            field("expired_stale_perc", fmt::format("{:.2f}", console.info().expired_stale_perc)) +
            field("expired_time_cap_reached_count", counters.capped_cycles) +
            field("expire_cycle_cpu_milliseconds", counters.expiry_time / Millis{1}) +
@@ -42,9 +44,9 @@ std::string stats_section(const Console& console) {
 /// What no real server can tell.
 std::string model_section(const Console& console) {
     const Counters& counters = console.counters();
-    return field("dead_keys", console.info().dead_keys) + field("expired_lazy", counters.expired_lazy) +
-           field("expired_active", counters.expired_active) + field("evicted_dead", counters.evicted_dead) +
-           field("evicted_live", counters.evicted_live);
+    return field("dead_keys", console.info().dead_keys) + field("dead_fields", console.info().dead_fields) +
+           field("expired_lazy", counters.expired_lazy) + field("expired_active", counters.expired_active) +
+           field("evicted_dead", counters.evicted_dead) + field("evicted_live", counters.evicted_live);
 }
 
 std::string keyspace_section(const Console& console) {

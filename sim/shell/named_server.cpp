@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "io/text.hpp"
 
 namespace ttlsim {
@@ -16,6 +18,13 @@ std::uint64_t reverse_position(std::uint64_t bits) {
     return reversed;
 }
 
+Status unless_failed(Status status) {
+    if (was_turned_away(status)) throw ErrorReply(std::string(out_of_memory_error));
+    if (status == Status::wrong_type)
+        throw ErrorReply("WRONGTYPE Operation against a key holding the wrong kind of value");
+    return status;
+}
+
 }  // namespace
 
 NamedServer::NamedServer(const Settings& settings, const Machine& machine, std::uint64_t seed, Millis start)
@@ -24,25 +33,65 @@ NamedServer::NamedServer(const Settings& settings, const Machine& machine, std::
     console_.sleep(Millis{1});
 }
 
+NamedServer::Outcome NamedServer::run(const Call& call) {
+    std::vector<Request> requests;
+    for (const Action& action : call.actions) {
+        const Detail* detail = &call.details[requests.size()];
+        requests.emplace_back(request(action)).detail = detail;
+    }
+    for (const std::string_view word : call.arguments) {
+        if (const Atom atom = Atom::of(word); !atom.is_integer()) texts_.try_emplace(atom.id, word);
+    }
+    Outcome outcome;
+    outcome.last = console_.call(requests, &outcome.listing).back();
+    unless_failed(outcome.last.status);
+    note_effect(call, outcome);
+    return outcome;
+}
+
+void NamedServer::note_effect(const Call& call, const Outcome& outcome) {
+    const Action& last = call.actions.back();
+    if (!has_key(last.op)) return;
+    Note& key = note(position(last.key));
+    if (outcome.listing.made_key) key = {std::string(last.key), "", last.type};
+    if (outcome.last.status != Status::ok) return;
+    if (last.op == Op::extend) key.value += last.value;
+    if (last.op == Op::attach) {
+        key = Note(note(position(call.actions.front().key)));
+        key.name = last.key;
+    }
+    for (const Action& action : call.actions) {
+        if (action.op == Op::set) note(position(action.key)) = {std::string(action.key), std::string(action.value)};
+    }
+}
+
+std::string NamedServer::text_of(Atom atom) const {
+    if (atom.kind == Atom::Kind::text) return texts_.at(atom.id);
+    return atom.is_integer() ? std::to_string(atom.id) : fmt::format("{}", atom.number());
+}
+
 std::optional<std::string> NamedServer::get(std::string_view name, TtlChange ttl) {
-    const Request get = request(Op::get, name, {}, ttl);
-    if (console_.call(get).status == Status::missing) return std::nullopt;
+    Request get = request(Op::get, name, {}, ttl);
+    get.detail = &typed_;
+    if (unless_failed(console_.call(get).status) == Status::missing) return std::nullopt;
     note_deadline(get.key, ttl);
     return note(get.key).value;
 }
 
 std::optional<std::string> NamedServer::get_to_change(std::string_view name) {
     // Writing the same value back changes nothing, but takes the path of a write.
-    const std::string value = note(position_of(name, seed_)).value;
-    return set(name, value, {TtlEffect::keep}, {.xx = true}) ? std::optional(value) : std::nullopt;
+    const std::string& value = last_value_of(name);
+    Request set = request(Op::set, name, value, {TtlEffect::keep});
+    set.only_if.xx = true;
+    set.detail = &typed_;
+    return unless_failed(console_.call(set).status) == Status::ok ? std::optional(value) : std::nullopt;
 }
 
 bool NamedServer::set(std::string_view name, std::string_view value, TtlChange ttl, Conditions only_if) {
     Request set = request(Op::set, name, value, ttl);
     set.only_if = only_if;
-    const Status status = console_.call(set).status;
-    if (status == Status::refused) throw ErrorReply(std::string(out_of_memory_error));
-    if (status != Status::ok) return false;
+    if (unless_failed(console_.call(set).status) != Status::ok) return false;
+    note(set.key).type = ValueType::string;
     note(set.key).name = name;
     note(set.key).value = value;
     note_deadline(set.key, ttl);
@@ -66,7 +115,7 @@ bool NamedServer::expire(std::string_view name, TtlChange ttl, Conditions only_i
 bool NamedServer::finds(Op op, std::string_view name) {
     const Request lookup = request(op, name);
     const bool found = console_.call(lookup).status == Status::ok;
-    if (op != Op::exists) notes_.erase({db_, lookup.key});
+    if (traits_of(op).writes) notes_.erase(lookup.key);
     return found;
 }
 
@@ -80,7 +129,7 @@ std::int64_t NamedServer::pttl(std::string_view name) {
 
 std::int64_t NamedServer::pexpiretime(std::string_view name) {
     const std::int64_t left = pttl(name);
-    return left < 0 ? left : note(position_of(name, seed_)).deadline.count();
+    return left < 0 ? left : note(position(name)).deadline.count();
 }
 
 NamedServer::Page NamedServer::list(const Action& action, const NameFilter& matches) {
@@ -105,11 +154,24 @@ std::int64_t NamedServer::dbsize() {
 
 Request NamedServer::request(Op op, std::string_view name, std::string_view value, TtlChange ttl) {
     const ValueType type = is_canonical_integer(value) ? ValueType::integer : ValueType::string;
-    const auto [shape, is_new] = shape_ids_.try_emplace({name.size(), value.size(), type});
-    if (is_new)
-        shape->second = shapes_.add({.type = type, .key_bytes = std::ssize(name), .value_bytes = std::ssize(value)});
+    return request({.key = name,
+                    .key_bytes = std::ssize(name),
+                    .value_bytes = std::ssize(value),
+                    .ttl = ttl,
+                    .op = op,
+                    .type = type});
+}
 
-    Request request{.key = position_of(name, seed_), .shape = shape->second, .db = db_, .op = op, .effect = ttl.effect};
+Request NamedServer::request(const Action& action) {
+    const auto [shape, is_new] =
+        shape_ids_.try_emplace({action.key_bytes, action.shape(0).value_bytes, action.type, action.builds_value()});
+    if (is_new) shape->second = shapes_.add(action.shape(0));
+
+    const TtlChange& ttl = action.ttl;
+    Request request = action.request();
+    request.key = position(action.key);
+    request.shape = shape->second;
+    request.db = db_;
     if (ttl.effect == TtlEffect::after && ttl.time > Millis{0} && !is_beyond_model(deadline_of(ttl))) {
         request.ttl = ttl.time;
     } else if (sets_deadline(ttl.effect)) {

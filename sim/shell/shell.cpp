@@ -59,8 +59,12 @@ std::optional<Response> Shell::execute(std::string_view line) {
         if (call.name == "sleep") return sleep(call);
         const Command* command = find_command(name, call.dialect);
         if (command == nullptr || command->answer == Answer::none) refuse_unknown(call, words[0]);
-        return run(*command, call);
+        const std::size_t count = call.arguments.size();
+        if (count < command->fewest_arguments || count > command->most_arguments) call.refuse_count();
+        if (name == "multi" || name == "exec" || name == "discard") return steer_transaction(name);
+        return transaction_ ? queue(*command, call, line) : run(*command, call);
     } catch (const ErrorReply& error) {
+        if (transaction_) transaction_->is_doomed = true;
         return Response::error(error.what());
     } catch (const InputError& error) {
         return Response::error(fmt::format("ERR {}", error.what()));
@@ -74,7 +78,62 @@ Response Shell::run(const Command& command, Call& call) {
         if (server_.get(call.arguments[0])) throw;
         return {};
     }
-    return answer(command.answer, call, server_);
+    if (call.answer == Answer::none)
+        throw ErrorReply("ERR the model keeps too little to answer this form of the command");
+    return answer(call, server_);
+}
+
+Response Shell::queue(const Command& command, Call& call, std::string_view line) {
+    try {
+        command.parse(call.arguments, call);
+    } catch (const ErrorReply&) {
+        // EXEC will give the error.
+        call.actions.clear();
+    }
+    const Version& version = server_.version();
+    bool is_refusable = false;
+    for (std::size_t at = 0; at < call.actions.size(); ++at) {
+        const Action& action = call.actions[at];
+        is_refusable |= can_be_refused(action.op, action.ttl.effect, &call.details[at],
+                                       version.collections.refuses_field_ttls_when_full);
+    }
+    Transaction& transaction = transaction_.value();
+    transaction.can_be_refused |= is_refusable;
+    if (server_.is_full() && (is_refusable || version.refuses_any_transaction))
+        throw ErrorReply(std::string(out_of_memory_error));
+    transaction.lines.emplace_back(line);
+    return {Response::Kind::status, "QUEUED"};
+}
+
+Response Shell::steer_transaction(std::string_view name) {
+    if (name == "multi") {
+        if (transaction_) return Response::error("ERR MULTI calls can not be nested");
+        transaction_ = Transaction{};
+        return Response::ok();
+    }
+    if (!transaction_) return Response::error(fmt::format("ERR {} without MULTI", name == "exec" ? "EXEC" : "DISCARD"));
+    const Transaction transaction = std::move(*transaction_);
+    transaction_.reset();
+    if (name == "discard") return Response::ok();
+    if (transaction.can_be_refused && server_.is_full()) {
+        return Response::error(fmt::format("EXECABORT Transaction discarded because of: {}", out_of_memory_error));
+    }
+    if (transaction.is_doomed) return Response::error("EXECABORT Transaction discarded because of previous errors.");
+
+    // Inside a transaction nothing is evicted or refused.
+    Console& console = server_.console();
+    const auto set_limit = [&](Bytes limit) {
+        Settings settings = console.settings();
+        const Bytes old = std::exchange(settings.maxmemory, limit);
+        if (old != limit) console.configure(settings);
+        return old;
+    };
+    const Bytes limit = set_limit(0);
+    std::vector<Response> replies;
+    replies.reserve(transaction.lines.size());
+    for (const std::string& line : transaction.lines) replies.push_back(execute(line).value_or(Response{}));
+    if (console.settings().maxmemory == 0) set_limit(limit);
+    return Response::array(std::move(replies));
 }
 
 std::string Shell::prompt() const {

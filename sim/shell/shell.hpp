@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/word_splitter.hpp"
 #include "shell/answers.hpp"
@@ -32,12 +33,22 @@ public:
     [[nodiscard]] std::string prompt() const;
 
 private:
+    /// The commands since MULTI.
+    struct Transaction {
+        std::vector<std::string> lines;
+        bool is_doomed = false;
+        bool can_be_refused = false;
+    };
+
     Response run(const Command& command, Call& call);
+    Response queue(const Command& command, Call& call, std::string_view line);
+    Response steer_transaction(std::string_view name);
     Response sleep(const Call& call);
 
     NamedServer server_;
     Duration longest_sleep_;
     WordSplitter splitter_;
+    std::optional<Transaction> transaction_;
     bool has_quit_ = false;
 };
 

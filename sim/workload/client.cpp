@@ -1,6 +1,7 @@
 #include "workload/client.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace ttlsim {
 
@@ -49,7 +50,8 @@ void Client::receive(std::uint32_t connection, std::span<const Reply> replies, I
     for (std::size_t at = 0; at < replies.size(); ++at) {
         const Status status = replies[at].status;
         if (traits_of(sent.in_flight[at].op).reads) {
-            ++(status == Status::ok ? counters_.hits : counters_.misses);
+            counters_.hits += static_cast<int>(status == Status::ok);
+            counters_.misses += static_cast<int>(status == Status::missing);
         } else {
             refused += static_cast<int>(status == Status::refused);
         }
@@ -58,7 +60,8 @@ void Client::receive(std::uint32_t connection, std::span<const Reply> replies, I
         follow_up(sent.in_flight[at], replies[at].status, now);
     counters_.commands += std::ssize(replies);
     counters_.refused += refused;
-    if (!counters_.first_accepted && refused < std::ssize(replies)) counters_.first_accepted = now;
+    if (!counters_.first_accepted && std::ranges::any_of(replies, std::not_fn(was_turned_away), &Reply::status))
+        counters_.first_accepted = now;
     if (refused != 0 && !counters_.first_refused) counters_.first_refused = now;
     latency_us_.add(std::chrono::duration_cast<microseconds>(now - sent.due).count(), std::ssize(replies));
 
@@ -69,7 +72,7 @@ void Client::receive(std::uint32_t connection, std::span<const Reply> replies, I
 }
 
 inline void Client::follow_up(const Request& request, Status status, Instant now) {
-    if (status == Status::refused) {
+    if (was_turned_away(status)) {
         if (!spec_->retry) return;
         to_retry_.push_back(request);
         retry_due_ = now + *spec_->retry;

@@ -16,7 +16,11 @@ GroupShapes::GroupShapes(const GroupSpec& spec, GroupId id, const SizeRule& size
     sizes_ = by_weight(sizes);
     for (const WeightedSize& each : sizes) {
         for (Bytes length = 1; length <= name_lengths_; ++length) {
-            Shape shape{.group = id, .type = spec.type, .elements = spec.elements};
+            Shape shape{.group = id,
+                        .type = spec.type,
+                        .elements = spec.elements,
+                        .field_bytes = spec.field_bytes,
+                        .holds_integers = spec.holds_integers};
             shape.key_bytes = spec.key_bytes.value_or(std::ssize(spec.prefix) + length);
             (spec.bytes_per_key ? shape.stated_bytes : shape.value_bytes) = each.bytes;
             shapes.add(shape);

@@ -12,8 +12,14 @@ class GroupShapes {
 public:
     GroupShapes(const GroupSpec& spec, GroupId id, const SizeRule& size, Shapes& shapes, std::uint64_t seed);
 
+    /// How many lengths the names have, and which of them, from 0, a key's has.
+    [[nodiscard]] ShapeId name_lengths() const { return name_lengths_; }
+    [[nodiscard]] ShapeId name_length(std::uint64_t index) const {
+        return std::min(static_cast<ShapeId>(digits(index)), name_lengths_) - 1;
+    }
+
     [[nodiscard]] ShapeId of(std::uint64_t index) const {
-        const ShapeId shape = first_ + std::min(static_cast<ShapeId>(digits(index)), name_lengths_) - 1;
+        const ShapeId shape = first_ + name_length(index);
         return one_size_ ? shape : shape + draw_size(index) * name_lengths_;
     }
 

@@ -7,6 +7,7 @@ namespace ttlsim {
 KeyGroup::KeyGroup(const GroupSpec& spec, Setup setup, Shapes& shapes)
     : made(spec.keys_at_start()),
       spec_(&spec),
+      id_(setup.id),
       placement_(setup.placement),
       keys_at_start_(spec.keys_at_start()),
       first_serial_(setup.first_serial),
@@ -22,6 +23,12 @@ KeyGroup::KeyGroup(const GroupSpec& spec, Setup setup, Shapes& shapes)
     for (const auto& [at, size] : spec.later_sizes)
         later_shapes_.push_back({at, {spec, setup.id, size, shapes, setup.seed}});
     if (ttls_.constant_at_start(spec.age)) shared_start_ = ttls_.fresh(ttl_draws_).deadline;
+    if (spec.field_ttl.empty()) return;
+    shapes.set_element_order(
+        id_, [ttls = TtlDrawer(spec.field_ttl), is_fresh = spec.age == GroupSpec::Age::fresh](Random& random) {
+            const Deadline deadline = (is_fresh ? ttls.fresh(random) : ttls.steady(0, std::nullopt, random)).deadline;
+            return static_cast<double>(deadline.time_since_epoch().count());
+        });
 }
 
 void KeyGroup::locate(std::span<Request> requests) const {

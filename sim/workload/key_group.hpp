@@ -24,6 +24,8 @@ public:
     KeyGroup(const GroupSpec& spec, Setup setup, Shapes& shapes);
 
     [[nodiscard]] const GroupSpec& spec() const { return *spec_; }
+    [[nodiscard]] GroupId id() const { return id_; }
+    [[nodiscard]] const GroupShapes& shapes() const { return shapes_; }
     [[nodiscard]] std::uint64_t first_serial() const { return first_serial_; }
     [[nodiscard]] bool starts_with_ttls() const { return ttls_.gives_ttls(); }
     [[nodiscard]] std::span<const RankBand> rank_bands() const { return traffic_.bands(); }
@@ -66,6 +68,7 @@ private:
     void draw_start(std::uint64_t index, PreloadedKey& key) const;
 
     const GroupSpec* spec_;
+    GroupId id_;
     Placement placement_;
     std::uint64_t keys_at_start_;
     std::uint64_t first_serial_;

@@ -83,8 +83,11 @@ struct GroupSpec {
     std::optional<Bytes> key_bytes;
     ValueType type = ValueType::string;
     SizeRule value_bytes = Bytes{100};
-    std::optional<SizeRule> bytes_per_key;  ///< replaces value_bytes; collections need it
+    std::optional<SizeRule> bytes_per_key;  ///< replaces value_bytes
     std::uint64_t elements = 1;
+    Bytes field_bytes = Shape{}.field_bytes;
+    bool holds_integers = false;
+    TtlRule field_ttl;  ///< of a hash's preloaded fields, and for {ttl} in commands on fields
     DbIndex db = 0;
     bool preloaded = false;
     bool loaded_apart = false;  ///< its preloaded keys have slabs of their own
@@ -107,6 +110,10 @@ struct GroupSpec {
 
 /// `getex` reads a key and renews its TTL. `session` writes a key, then touches it with `getex`.
 enum class Verb : std::uint8_t { set, expire, get, getex, del, session, scan, info, dbsize, ping };
+
+constexpr bool names_key(Verb verb) {
+    return verb != Verb::scan && verb != Verb::info && verb != Verb::dbsize && verb != Verb::ping;
+}
 
 struct WeightedVerb {
     Verb verb = Verb::ping;
@@ -163,6 +170,7 @@ struct TraceSpec {
     std::string written_as;      ///< as the scenario spells it
     double ttl_scale = 1;
     Jitter jitter{};
+    bool keeps_words = false;  ///< of each command, for a real server
     KeyRange keys{};           ///< that a sample or a shard replays
     std::uint32_t one_in = 1;  ///< of the commands that name no key
 };
@@ -170,6 +178,8 @@ struct TraceSpec {
 struct ClientSpec {
     std::string name;
     std::vector<WeightedVerb> commands;  ///< one, or a mix of set, expire, get, getex and del; empty for a trace
+    std::vector<std::string> send;       ///< if any, set_send() has put the nearest verb in `commands`
+    bool sends_drawn_ttl = false;        ///< whether {ttl} or {ttl_ms} is in `send`
     std::optional<TraceSpec> trace;
     std::optional<std::size_t> group;  ///< index of the group; for a scanner, an optional MATCH on its prefix
     Pick pick{};                       ///< in a group with no count, `set` makes a new key; others pick among those
@@ -200,7 +210,7 @@ struct ClientSpec {
     /// Whether it can store a key or change a TTL.
     [[nodiscard]] bool writes() const;
     /// Whether it is a monitor or a scanner, which name no key.
-    [[nodiscard]] bool only_watches() const { return !trace && commands.front().verb >= Verb::scan; }
+    [[nodiscard]] bool only_watches() const { return !trace && !names_key(commands.front().verb); }
     /// Whether it stops by itself.
     [[nodiscard]] bool ends(const std::vector<GroupSpec>& groups) const;
     /// Whether a run without a duration waits for it.

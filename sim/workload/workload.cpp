@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "workload/key_script.hpp"
+#include "workload/round_script.hpp"
 #include "workload/trace/trace_script.hpp"
 #include "workload/watch_scripts.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 /// For each group, whether it is endless and some client picks among the keys made so far.
 std::vector<bool> followed_groups(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients) {
     const auto picks = [](const WeightedVerb& command) {
-        return command.verb > Verb::set && command.verb <= Verb::del;
+        return names_key(command.verb) && command.verb != Verb::set && command.verb != Verb::session;
     };
     std::vector<bool> followed(groups.size());
     for (const ClientSpec& client : clients) {
@@ -46,7 +47,13 @@ Workload::Workload(const std::vector<GroupSpec>& groups, const std::vector<Clien
     const std::vector<bool> followed = followed_groups(groups, clients);
     clients_.reserve(clients.size());
     for (const ClientSpec& spec : clients) {
-        if (spec.enabled) clients_.emplace_back(spec, make_script(spec, followed, seed));
+        if (!spec.enabled) continue;
+        std::unique_ptr<Script> script = make_script(spec, followed, seed);
+        if (!spec.send.empty()) {
+            script = std::make_unique<RoundScript>(spec, spec.group ? &groups_[*spec.group] : nullptr,
+                                                   std::move(script), shapes_, seed);
+        }
+        clients_.emplace_back(spec, std::move(script));
     }
 }
 

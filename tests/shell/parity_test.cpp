@@ -289,6 +289,8 @@ TEST_CASE("every setting has the real server's default") {
     ServerLink link(server);
     for (const Setting& setting : settings_table()) {
         if (setting.origin != Setting::Origin::config) continue;
+        // A later server still answers to the old name of a limit.
+        if (name_in(binary.release.profile(), setting.name) != setting.name) continue;
         CAPTURE(setting.name);
         const WireReply reply = link.call({"CONFIG", "GET", setting.name});
         CHECK((reply->elements > 0) == setting.known_to(binary.release.profile()));

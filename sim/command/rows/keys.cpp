@@ -34,6 +34,37 @@ void persist(Call& call) {
     call.add(Op::expire, call.arguments[0]).ttl = {TtlEffect::clear};
 }
 
+template <const TimeForm& Form>
+void report_time(Call& call) {
+    call.add(Op::pttl, call.arguments[0]);
+    call.time_form = Form;
+}
+
+template <bool OnlyIfNew>
+void rename_key(Call& call) {
+    if (OnlyIfNew) {
+        call.add(Op::probe, call.arguments[0]).only_if.xx = true;
+        call.add(Op::probe, call.arguments[1]).only_if.nx = true;
+    }
+    call.add(Op::detach, call.arguments[0]);
+    call.add(Op::attach, call.arguments[1]);
+    for (Action& action : std::span(call.actions).subspan(1)) action.link = Link::then;
+}
+
+void object(Call& call) {
+    call.add(Op::probe, call.arguments[1]).only_if.xx = true;
+    if (lower_case(call.arguments[0]) != "encoding") call.answer = Answer::none;
+}
+
+template <Op Kind>
+void flush(Call& call) {
+    call.add(Kind);
+    if (call.arguments.empty()) return;
+    const std::string mode = lower_case(call.arguments[0]);
+    if (call.arguments.size() > 1 || (mode != "async" && (mode != "sync" || !call.dialect.has({602})))) refuse_syntax();
+    call.details.back().lazily = mode == "async";
+}
+
 void scan(Call& call) {
     const std::optional<std::uint64_t> cursor = to_number<std::uint64_t>(call.arguments[0]);
     if (!cursor) throw ErrorReply("ERR invalid cursor");
@@ -60,21 +91,26 @@ void scan(Call& call) {
 std::span<const Command> keys() {
     static constexpr auto table = std::to_array<Command>({
         {"exists", "key...", 1, any, each_key<Op::exists>, Answer::count},
-        {"type", "key", 1, 1, first_key<Op::exists>, Answer::type},
-        {"touch", "key...", 1, any, each_key<Op::get>},
+        {"type", "key", 1, 1, each_key<Op::exists>, Answer::type},
+        {"touch", "key...", 1, any, each_key<Op::get>, Answer::count},
         {"del", "key...", 1, any, each_key<Op::del>, Answer::count},
         {"unlink", "key...", 1, any, each_key<Op::unlink>, Answer::count},
-        {"ttl", "key", 1, 1, first_key<Op::pttl>, Answer::seconds_left},
-        {"pttl", "key", 1, 1, first_key<Op::pttl>, Answer::millis_left},
-        {"expiretime", "key", 1, 1, first_key<Op::pttl>, Answer::deadline_in_seconds, {700}},
-        {"pexpiretime", "key", 1, 1, first_key<Op::pttl>, Answer::deadline_in_millis, {700}},
+        {"ttl", "key", 1, 1, report_time<seconds_from_now>, Answer::time},
+        {"pttl", "key", 1, 1, report_time<millis_from_now>, Answer::time},
+        {"expiretime", "key", 1, 1, report_time<unix_seconds>, Answer::time, {700}},
+        {"pexpiretime", "key", 1, 1, report_time<unix_millis>, Answer::time, {700}},
         {"expire", "key seconds [NX|XX|GT|LT]", 2, any, expire<seconds_from_now>, Answer::count},
         {"pexpire", "key milliseconds [NX|XX|GT|LT]", 2, any, expire<millis_from_now>, Answer::count},
         {"expireat", "key unix-seconds [NX|XX|GT|LT]", 2, any, expire<unix_seconds>, Answer::count},
         {"pexpireat", "key unix-milliseconds [NX|XX|GT|LT]", 2, any, expire<unix_millis>, Answer::count},
         {"persist", "key", 1, 1, persist, Answer::count},
-        {"scan", "cursor [MATCH pattern] [COUNT count] [TYPE type]", 1, any, scan, Answer::page},
-        {"keys", "pattern", 1, 1, first_key<Op::keys>, Answer::names},
+        {"rename", "key newkey", 2, 2, rename_key<false>, Answer::ok},
+        {"renamenx", "key newkey", 2, 2, rename_key<true>, Answer::moved},
+        {"object", "ENCODING key", 2, 2, object, Answer::encoding},
+        {"flushdb", "[ASYNC|SYNC]", 0, any, flush<Op::flush_db>, Answer::ok},
+        {"flushall", "[ASYNC|SYNC]", 0, any, flush<Op::flush_all>, Answer::ok},
+        {"scan", "cursor [MATCH pattern] [COUNT count] [TYPE type]", 1, any, scan, Answer::names},
+        {"keys", "pattern", 1, 1, each_key<Op::keys>, Answer::names},
         {"randomkey", "", 0, 0, no_key<Op::random_key>, Answer::name},
     });
     return table;

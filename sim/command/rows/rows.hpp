@@ -2,27 +2,64 @@
 
 #include "command/table.hpp"
 
+// The parts of the table, and the functions that several of them name.
 namespace ttlsim::rows {
 
 inline constexpr std::size_t any = Command::any;
-
-template <Op... Kinds>
-void each_key(Call& call) {
-    for (const std::string_view key : call.arguments) (call.add(Kinds, key), ...);
-}
-
-template <Op Kind>
-void first_key(Call& call) {
-    call.add(Kind, call.arguments[0]);
-}
 
 template <Op Kind>
 void no_key(Call& call) {
     call.add(Kind);
 }
 
+template <Op Kind>
+void each_key(Call& call) {
+    for (const std::string_view key : call.arguments) call.add(Kind, key);
+}
+
+/// On the first argument. The others do not bear on the model.
+template <Op Kind, ValueType Type>
+void on_key(Call& call) {
+    call.on(Kind, Type);
+}
+
+inline void add_atoms(Call& call, Words words) {
+    for (const std::string_view word : words) call.details.back().atoms.push_back(call.atom(word));
+}
+
+/// On the first argument, with the others as its atoms.
+template <Op Kind, ValueType Type>
+void on_members(Call& call) {
+    call.on(Kind, Type);
+    add_atoms(call, call.arguments.subspan(1));
+}
+
+/// `key start stop`
+template <Op Kind, ValueType Type>
+void on_ranks(Call& call) {
+    call.on(Kind, Type).atoms = {call.integer(call.arguments[1]), call.integer(call.arguments[2])};
+}
+
+/// Reads the first `Count` elements of the first argument; all of them for 0.
+template <ValueType Type, int Count = 0>
+void read_some(Call& call) {
+    call.on(Op::range, Type).atoms = {Atom::of_integer(0), Atom::of_integer(Count - 1)};
+}
+
+/// `key [count]`
+void pop(Call& call, ValueType type, bool reversed);
+/// The last argument of a command that blocks, as the TTL of its actions.
+void wait_for(Call& call);
+/// `key... timeout`
+void blocking_pop(Call& call, ValueType type, bool reversed);
+
 std::span<const Command> strings();
 std::span<const Command> keys();
+std::span<const Command> hashes();
+std::span<const Command> sets();
+std::span<const Command> sorted_sets();
+std::span<const Command> lists();
+std::span<const Command> streams();
 std::span<const Command> server();
 
 }  // namespace ttlsim::rows

@@ -64,23 +64,24 @@ GivenOptions read_options(const Call& call, std::size_t first) {
     return given;
 }
 
-TtlChange positive_time(const Call& call, std::string_view word, TimeForm form) {
-    if (integer_argument(word) <= 0) call.refuse_time();
-    return call.time(word, form);
-}
-
-TtlChange ttl_change(const Call& call, const Given& ttl, TtlEffect without_option) {
+TtlChange ttl_change(Call& call, const Given& ttl, TtlEffect without_option) {
     if (ttl.option == nullptr) return {without_option};
     if (!ttl.option->has_argument) return {ttl.option->form.effect};
-    return positive_time(call, ttl.argument, ttl.option->form);
+    return call.positive_time(ttl.argument, ttl.option->form);
 }
 
 Action& store(Call& call, std::string_view key, std::string_view value, TtlChange ttl = {TtlEffect::clear}) {
     Action& action = call.add(Op::set, key);
     action.value = value;
-    action.value_bytes = std::ssize(value);
     action.ttl = ttl;
-    if (is_canonical_integer(value)) action.type = ValueType::integer;
+    if (call.placeholders != nullptr && value == "{value}") return action;
+    // Only a placeholder needs an atom, and a long value is slow to hash.
+    const bool is_text = call.placeholders == nullptr && !is_canonical_integer(value);
+    const Atom typical = is_text ? Atom{} : call.atom(value).typical();
+    action.value_bytes = is_text ? std::ssize(value) : typical.text_length();
+    if (typical.is_integer()) action.type = ValueType::integer;
+    // Of the short integers, servers share only those from 0 up.
+    if (typical.is_integer() && typical.id < 0) action.value_bytes = std::max<Bytes>(action.value_bytes, 5);
     return action;
 }
 
@@ -99,7 +100,7 @@ void set(Call& call) {
 
 template <const TimeForm& Form>
 void setex(Call& call) {
-    store(call, call.arguments[0], call.arguments[2], positive_time(call, call.arguments[1], Form));
+    store(call, call.arguments[0], call.arguments[2], call.positive_time(call.arguments[1], Form));
 }
 
 void setnx(Call& call) {
@@ -120,7 +121,8 @@ void getex(Call& call) {
     const GivenOptions given = read_options(call, 1);
     if (given.condition.option != nullptr || given.get.is("get") || given.ttl.is("keepttl")) refuse_syntax();
     try {
-        call.add(Op::get, call.arguments[0]).ttl = ttl_change(call, given.ttl, TtlEffect::keep);
+        call.on(Op::get, ValueType::string);
+        call.actions.back().ttl = ttl_change(call, given.ttl, TtlEffect::keep);
     } catch (const ErrorReply& error) {
         if (call.dialect.has({Since::none, 901})) throw;
         throw ErrorAfterLookup(error.what());
@@ -129,29 +131,64 @@ void getex(Call& call) {
 
 template <int Sign>
 void increment(Call& call) {
-    std::int64_t step = call.arguments.size() > 1 ? integer_argument(call.arguments[1]) : 1;
+    std::int64_t step = call.arguments.size() > 1 ? call.integer(call.arguments[1]).id : 1;
     if (__builtin_mul_overflow(step, Sign, &step) && call.dialect.has({700})) {
         throw ErrorReply("ERR decrement would overflow");
     }
     store(call, call.arguments[0], "1", {TtlEffect::keep}).number = step;
+    call.details.back().typed = true;
+}
+
+void incrbyfloat(Call& call) {
+    store(call, call.arguments[0], "12345.67", {TtlEffect::keep});
+    call.details.back().typed = true;
+}
+
+void getdel(Call& call) {
+    call.on(Op::get, ValueType::string);
+    call.add(Op::del, call.arguments[0]).link = Link::then;
+}
+
+void append(Call& call) {
+    Detail& detail = call.on(Op::extend, ValueType::string);
+    detail.atoms = {{}, call.atom(call.arguments[1])};
+    detail.increments = true;
+    call.actions.back().value = call.arguments[1];
+}
+
+void setrange(Call& call) {
+    call.on(Op::extend, ValueType::string).atoms = {call.integer(call.arguments[1]), call.atom(call.arguments[2])};
+}
+
+void setbit(Call& call) {
+    Atom offset = call.integer(call.arguments[1]);
+    offset.id = offset.kind == Atom::Kind::number ? (offset.id + 7) / 8 : offset.id / 8;
+    call.on(Op::extend, ValueType::string).atoms = {offset, {.length = 1}};
 }
 
 }  // namespace
 
 std::span<const Command> strings() {
+    constexpr auto read = on_key<Op::get, ValueType::string>;
     static constexpr auto table = std::to_array<Command>({
-        {"set", "key value [NX|XX] [GET] [EX s|PX ms|EXAT s|PXAT ms|KEEPTTL]", 2, any, set, Answer::ok},
-        {"setex", "key seconds value", 3, 3, setex<seconds_from_now>, Answer::ok},
-        {"psetex", "key milliseconds value", 3, 3, setex<millis_from_now>, Answer::ok},
+        {"set", "key value [NX|XX] [GET] [EX s|PX ms|EXAT s|PXAT ms|KEEPTTL]", 2, any, set, Answer::stored},
+        {"setex", "key seconds value", 3, 3, setex<seconds_from_now>, Answer::stored},
+        {"psetex", "key milliseconds value", 3, 3, setex<millis_from_now>, Answer::stored},
         {"setnx", "key value", 2, 2, setnx, Answer::count},
-        {"mset", "key value...", 2, any, mset},
-        {"get", "key", 1, 1, first_key<Op::get>, Answer::value},
+        {"mset", "key value...", 2, any, mset, Answer::stored},
+        {"get", "key", 1, 1, read, Answer::value},
         {"mget", "key...", 1, any, each_key<Op::get>, Answer::values},
         {"getex", "key [EX s|PX ms|EXAT s|PXAT ms|PERSIST]", 1, any, getex, Answer::value, {602}},
-        {"getdel", "key", 1, 1, each_key<Op::get, Op::del>, Answer::value, {602}},
-        {"getset", "key value", 2, 2, getset, Answer::ok},
-        {"strlen", "key", 1, 1, first_key<Op::get>},
-        {"getrange", "key start end", 3, 3, first_key<Op::get>},
+        {"getdel", "key", 1, 1, getdel, Answer::value, {602}},
+        {"getset", "key value", 2, 2, getset, Answer::stored},
+        {"strlen", "key", 1, 1, read, Answer::value_length},
+        {"getrange", "key start end", 3, 3, read},
+        {"getbit", "key offset", 2, 2, read},
+        {"bitcount", "key [start end [BYTE|BIT]]", 1, 4, read},
+        {"append", "key value", 2, 2, append, Answer::number},
+        {"setrange", "key offset value", 3, 3, setrange},
+        {"setbit", "key offset bit", 3, 3, setbit},
+        {"incrbyfloat", "key step", 2, 2, incrbyfloat},
         {"incr", "key", 1, 1, increment<1>, Answer::sum},
         {"decr", "key", 1, 1, increment<-1>, Answer::sum},
         {"incrby", "key step", 2, 2, increment<1>, Answer::sum},

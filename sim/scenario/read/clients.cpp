@@ -9,6 +9,7 @@
 #include "scenario/read/reader.hpp"
 #include "scenario/relevance.hpp"
 #include "scenario/vocabulary.hpp"
+#include "workload/round.hpp"
 
 namespace ttlsim {
 namespace {
@@ -25,7 +26,7 @@ std::optional<Node> find_if_relevant(const Node& client, std::string_view name, 
 
 std::vector<WeightedVerb> read_commands(const Node& node) {
     if (!node.is_object()) return {{static_cast<Verb>(node.choice(vocabulary::verbs))}};
-    node.allow_only(std::span(vocabulary::verbs).first(static_cast<std::size_t>(Verb::session)));
+    node.allow_only(vocabulary::words("set", "expire", "get", "getex", "del"));
     std::vector<WeightedVerb> mix;
     for (const Node& entry : node.members()) {
         const auto verb = std::ranges::find(vocabulary::verbs, entry.name()) - vocabulary::verbs.begin();
@@ -33,6 +34,27 @@ std::vector<WeightedVerb> read_commands(const Node& node) {
     }
     check_weights(node, mix);
     return mix;
+}
+
+void read_send(const Node& node, Dialect dialect, ClientSpec& client) {
+    constexpr std::size_t most_commands = 1000;
+    const std::vector<Node> items = node.is_list() ? node.items() : std::vector{node};
+    if (items.empty() || items.size() > most_commands)
+        node.fail(fmt::format("must have from 1 to {} commands", most_commands));
+    std::vector<std::string> lines;
+    lines.reserve(items.size());
+    for (const Node& item : items) lines.push_back(item.text());
+    try {
+        set_send(client, std::move(lines), dialect);
+    } catch (const Round::Mistake& mistake) {
+        items[mistake.line].fail(mistake.what());
+    }
+}
+
+bool gets_strings(const ClientSpec& client) {
+    if (client.send.empty()) return client.trace || sends(client, {Verb::get, Verb::getex});
+    const Round round(client.send, nullptr);
+    return std::ranges::any_of(round.steps(), [](const Round::Step& step) { return step.action.op == Op::get; });
 }
 
 TraceSpec read_trace(const Node& node, const std::filesystem::path& folder) {
@@ -109,8 +131,7 @@ void read_pace(const Node& node, const std::filesystem::path& folder, ClientSpec
 
 /// What only some commands take.
 void read_particulars(const Node& node, ClientSpec& client) {
-    const bool reads = client.trace || sends(client, {Verb::get, Verb::getex});
-    if (const auto refill = find_if_relevant(node, "refill", reads, "get, getex or a trace")) {
+    if (const auto refill = find_if_relevant(node, "refill", gets_strings(client), "get, getex or a trace")) {
         client.refill = refill->duration({}, limits::run);
     }
     if (const auto on_refused = find_if_relevant(node, "on_refused", client.writes(), "a client that writes")) {
@@ -166,7 +187,7 @@ void read_keys(const Node& node, const GroupIndex& index, const std::vector<Grou
 
 }  // namespace
 
-std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vector<GroupSpec>& groups,
+std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vector<GroupSpec>& groups, Dialect dialect,
                                      const std::filesystem::path& folder) {
     const GroupIndex index(groups);
     std::vector<ClientSpec> clients;
@@ -177,8 +198,13 @@ std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vec
         client.name = node.name();
         const std::optional<Node> command = node.find("command");
         const std::optional<Node> trace = node.find("trace");
+        const std::optional<Node> send = node.find("send");
         if (command && trace) node.fail("has both \"command\" and \"trace\"; keep one");
-        if (!command && !trace) node.fail("needs a \"command\" or a \"trace\"" + hint_at_sibling(node, nodes));
+        if (send && (command || trace))
+            node.fail(fmt::format("has both \"send\" and \"{}\"; keep one", command ? "command" : "trace"));
+        if (!command && !send && !trace)
+            node.fail(R"(needs a "command", a "send" or a "trace")" + hint_at_sibling(node, nodes));
+        if (send) read_send(*send, dialect, client);
         if (command) client.commands = read_commands(*command);
         if (trace) client.trace = read_trace(*trace, folder);
 
@@ -189,7 +215,8 @@ std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vec
         connections += client.connections;
         if (connections > limits::connections)
             node.fail(fmt::format("brings the connections over the limit of {}", limits::connections));
-        find_if_relevant(node, "ttl", client.writes(), "set, expire, getex, session, a \"refill\" or a trace");
+        find_if_relevant(node, "ttl", client.trace || takes_ttl_rule(client),
+                         "set, expire, getex, session, a \"send\" with {ttl} or {ttl_ms}, a \"refill\" or a trace");
     }
     return clients;
 }

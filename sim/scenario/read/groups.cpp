@@ -65,17 +65,30 @@ Bytes read_values(const Node& node, GroupSpec& group) {
     }
     const std::optional<Node> value_bytes = node.find("value_bytes");
     const std::optional<Node> bytes_per_key = node.find("bytes_per_key");
+    if (const auto field_bytes = node.find("field_bytes")) {
+        if (!has_field_lengths(group) || bytes_per_key)
+            field_bytes->fail("is for a hash or a stream that has no \"bytes_per_key\"");
+        group.field_bytes = field_bytes->bytes(1, limits::string_bytes);
+    }
+    if (const auto integers = node.find("integers")) {
+        group.holds_integers = integers->flag();
+        if (group.holds_integers && (!is_collection(group) || value_bytes || bytes_per_key)) {
+            integers->fail("is for a collection, in place of \"value_bytes\" or \"bytes_per_key\"");
+        }
+    }
     if (value_bytes && bytes_per_key) node.fail("has both \"value_bytes\" and \"bytes_per_key\"; keep one");
     if (bytes_per_key) {
         const ReadSize size = read_size(*bytes_per_key, 1, limits::bytes_per_key);
         group.bytes_per_key = size.rule;
         return size.typical;
     }
-    if (is_collection(group)) node.fail("is a collection, so its size is \"bytes_per_key\": what MEMORY USAGE reports");
     if (!value_bytes) return std::get<Bytes>(group.value_bytes);
     const ReadSize size = read_size(*value_bytes, 0, limits::string_bytes);
     group.value_bytes = size.rule;
-    return size.typical;
+    if (size.typical + group.field_bytes > limits::bytes_per_key / static_cast<Bytes>(group.elements)) {
+        value_bytes->fail(fmt::format("brings a key over the limit of {}", spell_bytes(limits::bytes_per_key)));
+    }
+    return size.typical * static_cast<Bytes>(group.elements);
 }
 
 DbIndex read_db(const Node& node, const Settings& server) {
@@ -150,6 +163,15 @@ std::vector<GroupSpec> read_groups(std::span<const Node> nodes, const Settings& 
         if (const auto db = node.find("db")) group.db = read_db(*db, server);
         read_names(node, group);
         const Bytes bytes = read_values(node, group) + group.key_bytes.value_or(std::ssize(group.prefix));
+
+        if (const auto field_ttl = node.find("field_ttl")) {
+            if (group.type != ValueType::hash) field_ttl->fail(R"(needs "type": "hash" beside it)");
+            if (server.version->collections.field_expiry == FieldExpiry::none) {
+                field_ttl->fail(
+                    fmt::format("needs Redis 7.4 or Valkey 9.0; {} has no TTLs for fields", server.version->name));
+            }
+            group.field_ttl = read_rule(*field_ttl, "");
+        }
 
         const std::uint64_t keys = group.count.value_or(group.keys_at_start());
         all_keys += keys;

@@ -113,9 +113,10 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
         if (const auto shards = groups[index].find("shards"))
             scenario.keys[index].shards = read_skew(*shards, scenario.shards);
     }
-    scenario.clients = read_clients(clients, scenario.keys, folder);
+    scenario.clients = read_clients(clients, scenario.keys, *scenario.server.version, folder);
     check_groups_are_used(groups, scenario);
     read_ttl_rules(groups, clients, scenario);
+    take_values_from_commands(groups, scenario);
     if (const auto changes = node.find("changes")) read_changes(*changes, folder, scenario);
     check_run_ends(clients, scenario);
 

@@ -21,7 +21,7 @@ Machine read_machine(const Node& node, const std::filesystem::path& folder);
 /// Without their TTL rules.
 std::vector<GroupSpec> read_groups(std::span<const Node> nodes, const Settings& server);
 /// Without their TTL rules.
-std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vector<GroupSpec>& groups,
+std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vector<GroupSpec>& groups, Dialect dialect,
                                      const std::filesystem::path& folder);
 /// These come after both, since whether a rule reaches a key depends on groups and clients alike.
 void read_ttl_rules(std::span<const Node> groups, std::span<const Node> clients, Scenario& scenario);
@@ -58,5 +58,8 @@ void check_weights(const Node& node, const Mix& mix) {
     }
     node.fail("needs at least one entry with a weight above 0");
 }
+
+/// Gives a group that states no size the type and the size that a `send` writes, and its preloaded keys that TTL.
+void take_values_from_commands(std::span<const Node> nodes, Scenario& scenario);
 
 }  // namespace ttlsim

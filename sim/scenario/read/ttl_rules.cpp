@@ -76,7 +76,9 @@ void read_client_rule(const Node& node, const Node& group_node, const GroupSpec&
     if (const auto ttl = node.find("ttl"))
         client.ttl = read_rule(*ttl, group.ttl.empty() ? "" : group_node.path() + ".ttl");
     const TtlRule& rule = client.ttl.empty() ? group.ttl : client.ttl;
-    if (rule.empty() && sends(client, {Verb::expire, Verb::getex, Verb::session})) {
+    const bool needs_rule = client.send.empty() ? sends(client, {Verb::expire, Verb::getex, Verb::session})
+                                                : client.sends_drawn_ttl && group.field_ttl.empty();
+    if (rule.empty() && needs_rule) {
         node.fail(fmt::format("needs a TTL rule: give it a \"ttl\", or set {}.ttl", group_node.path()));
     }
     if (sends(client, {Verb::expire}) && std::ranges::count(rule, Kind::keep, &TtlChoice::kind) > 0) {
@@ -96,7 +98,8 @@ void read_group_rule(const Node& node, const Writers& writers, GroupSpec& group)
         if (!group.preloaded && !writers.take_groups_rule) {
             ttl->fail(
                 writers.own_rule.empty()
-                    ? "reaches no key: the group is not preloaded, and no client writes it"
+                    ? "reaches no key: the group is not preloaded, and no client writes it with this rule; in a "
+                      "\"send\", that is {ttl} or {ttl_ms}"
                     : fmt::format("reaches no key, since each writer has its own; did you mean {}?", writers.own_rule));
         }
     }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "command/action.hpp"
+#include "command/table.hpp"
 
 namespace ttlsim {
 
@@ -20,6 +20,12 @@ struct TraceLine {
     std::uint32_t repeats = 1;
     DbIndex db = 0;
     std::string_view unmodelled;  ///< the name of a command that has no counterpart in the model
+
+    // Only MONITOR has these.
+    std::vector<Detail> details;  ///< one for each action
+    const Command* command = nullptr;
+    Words words;
+    std::string_view client;  ///< an address, or "lua"
 };
 
 /// One way of writing a trace.
@@ -41,8 +47,8 @@ public:
 /// Twitter's seven columns, or any columns under a header, as Meta has. Rows without a time follow at `rate` a second.
 std::unique_ptr<TraceFormat> detect_csv(std::string_view first_line, std::optional<double> rate);
 
-/// The output of MONITOR.
-std::unique_ptr<TraceFormat> detect_monitor(std::string_view first_line);
+/// The output of MONITOR. With `keeps_words`, each command has its Spelling.
+std::unique_ptr<TraceFormat> detect_monitor(std::string_view first_line, bool keeps_words = false);
 
 /// A whole or decimal number of units, exactly. The unit divides a second. Throws InputError.
 Duration parse_timestamp(std::string_view text, Duration unit = std::chrono::seconds{1});

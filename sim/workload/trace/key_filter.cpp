@@ -1,5 +1,7 @@
 #include "workload/trace/key_filter.hpp"
 
+#include <utility>
+
 #include "core/random.hpp"
 
 namespace ttlsim {
@@ -8,10 +10,14 @@ void KeyFilter::apply(TraceChunk& chunk) {
     const double share = keys_.to - keys_.from;
     if (share == 1) return;
     std::size_t kept = 0;
+    bool keeps = false;
+    bool kept_any = false;  // of the linked requests so far
     for (std::size_t at = 0; at < chunk.requests.size(); ++at) {
-        const Request& request = chunk.requests[at];
-        bool keeps = false;
-        if (has_key(request.op)) {
+        Request request = chunk.requests[at];
+        if (request.link == Link::none) kept_any = false;
+        if (request.link == Link::then || request.link == Link::otherwise) {
+            // It goes with the part that it depends on.
+        } else if (has_key(request.op)) {
             // Not the position itself, which would leave the keys in one stretch of the table.
             const double place = static_cast<double>(scramble(request.key) >> 11U) * 0x1p-53;
             keeps = place >= keys_.from && place < keys_.to;
@@ -22,6 +28,7 @@ void KeyFilter::apply(TraceChunk& chunk) {
             keeps = keyless_++ % one_in_ == 0;
         }
         if (!keeps) continue;
+        if (!std::exchange(kept_any, true)) request.link = Link::none;
         chunk.due[kept] = chunk.due[at];
         chunk.requests[kept++] = request;
     }

@@ -20,8 +20,11 @@ Bytes coarsen(Bytes length) {
     return ((length + overhead + step - 1) & -step) - overhead;
 }
 
-std::uint64_t pack(ValueType type, Bytes key_bytes, Bytes value_bytes) {
-    return static_cast<std::uint64_t>(key_bytes << 32 | value_bytes << 1 | (type == ValueType::integer ? 1 : 0));
+/// A value that commands build has no length, so its type can take the length's place.
+std::uint64_t pack(ValueType type, Bytes key_bytes, Bytes value_bytes, bool is_built) {
+    const Bytes value =
+        is_built ? static_cast<Bytes>(type) << 2 | 2 : value_bytes << 2 | (type == ValueType::integer ? 1 : 0);
+    return static_cast<std::uint64_t>(key_bytes << 32 | value);
 }
 
 }  // namespace
@@ -41,13 +44,14 @@ void RequestMaker::make(Request& request, const Action& action, DbIndex db, Dura
     request.op = action.op;
     request.effect = action.ttl.effect;
     request.only_if = action.only_if;
+    request.link = action.link;
     if (!has_key(action.op)) {
         request.key = action.cursor != 0 ? 1 : 0;
         request.index = static_cast<std::uint64_t>(action.number);
-        request.shape = shape_of(ValueType::string, 0, 0);
+        request.shape = shape_of(ValueType::string, 0, 0, false);
         return;
     }
-    request.key = position_of(action.key, seed_);
+    request.key = position_of(action.key, seed_ + db);
 
     const Millis stated = std::max(action.ttl.time, Millis{});
     const Millis ttl = action.ttl.effect == TtlEffect::at ? stated - floor<Millis>(time) : stated;
@@ -73,25 +77,26 @@ void RequestMaker::make(Request& request, const Action& action, DbIndex db, Dura
             if (action.ttl.effect == TtlEffect::keep && refill_ttl > Millis{}) request.ttl = adjusted(refill_ttl);
         }
     }
-    request.shape = shape_of(action.type, action.key_bytes, value_bytes);
+    request.shape = shape_of(action.type, action.key_bytes, value_bytes, action.builds_value());
 }
 
 std::vector<Shape> RequestMaker::take_new_shapes() {
     return std::exchange(new_shapes_, {});
 }
 
-ShapeId RequestMaker::shape_of(ValueType type, Bytes key_bytes, Bytes value_bytes) {
-    const std::uint64_t sizes = pack(type, key_bytes, value_bytes);
+ShapeId RequestMaker::shape_of(ValueType type, Bytes key_bytes, Bytes value_bytes, bool is_built) {
+    const std::uint64_t sizes = pack(type, key_bytes, value_bytes, is_built);
     KnownShape& recent = recent_shapes_[scramble(sizes) % recent_shapes_.size()];
     if (recent.sizes != sizes) [[unlikely]] {
-        recent = {sizes, number_shape({group_, type, coarsen(key_bytes), coarsen(value_bytes)})};
+        recent = {sizes, number_shape({group_, type, coarsen(key_bytes), coarsen(value_bytes), 0, is_built ? 0U : 1U})};
     }
     return recent.id;
 }
 
 ShapeId RequestMaker::number_shape(const Shape& shape) {
-    const auto [entry, is_new] = shape_ids_.try_emplace(pack(shape.type, shape.key_bytes, shape.value_bytes),
-                                                        static_cast<ShapeId>(shape_ids_.size()));
+    const auto [entry, is_new] =
+        shape_ids_.try_emplace(pack(shape.type, shape.key_bytes, shape.value_bytes, shape.elements == 0),
+                               static_cast<ShapeId>(shape_ids_.size()));
     if (is_new) new_shapes_.push_back(shape);
     return entry->second;
 }

@@ -36,7 +36,7 @@ private:
         ShapeId id = 0;
     };
 
-    ShapeId shape_of(ValueType type, Bytes key_bytes, Bytes value_bytes);
+    ShapeId shape_of(ValueType type, Bytes key_bytes, Bytes value_bytes, bool is_built);
     ShapeId number_shape(const Shape& shape);
     [[nodiscard]] Millis adjusted(Millis ttl) const;
 

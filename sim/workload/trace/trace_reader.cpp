@@ -18,6 +18,11 @@ constexpr std::size_t largest_chunk = std::size_t{1} << 21U;
 
 constexpr std::chrono::years longest_trace{10};
 
+/// Of a block of code, as in a chat or a ticket.
+bool is_fence(std::string_view text) {
+    return text.starts_with("```") || text.starts_with("~~~");
+}
+
 }  // namespace
 
 TraceReader::TraceReader(const ClientSpec& spec, GroupId group, std::uint64_t seed)
@@ -42,7 +47,7 @@ void TraceReader::find_format(const ClientSpec& spec) {
     std::string_view text;
     while (tally_.lines_before_start <= longest_preamble && lines_.next(text)) {
         try {
-            format_ = detect_monitor(text);
+            format_ = detect_monitor(text, spec.trace->keeps_words);
             if (!format_) format_ = detect_csv(text, rate);
         } catch (const InputError& error) {
             lines_.fail(error.what());
@@ -52,7 +57,8 @@ void TraceReader::find_format(const ClientSpec& spec) {
             has_line_ = parse(text);
             return;
         }
-        const bool says_nothing = text.find_first_not_of(" \t,;") == std::string_view::npos || text.ends_with("OK");
+        const bool says_nothing =
+            text.find_first_not_of(" \t,;") == std::string_view::npos || text.ends_with("OK") || is_fence(text);
         if (!says_nothing) ++tally_.lines_before_start;
     }
     throw InputError(fmt::format(
@@ -62,7 +68,9 @@ void TraceReader::find_format(const ClientSpec& spec) {
 }
 
 bool TraceReader::parse(std::string_view text) {
+    if (is_fence(text)) return false;
     line_.actions.clear();
+    line_.details.clear();
     line_.unmodelled = {};
     try {
         return format_->parse(text, line_);
@@ -81,7 +89,10 @@ bool TraceReader::read_line() {
 void TraceReader::read(TraceChunk& chunk) {
     chunk.requests.clear();
     chunk.due.clear();
-    chunk.has_scans = false;
+    chunk.has_scans = chunk.has_blocking = false;
+    chunk.details.clear();
+    chunk.names.clear();
+    chunk.patterns.clear();
     while (has_line_ && chunk.requests.size() < largest_chunk) {
         if (line_.time > time_) {
             if (line_.time - origin_ > longest_trace) {
@@ -90,7 +101,9 @@ void TraceReader::read(TraceChunk& chunk) {
             schedule(chunk, line_.time);
             time_ = line_.time;
             if (time_ - origin_ >= stop_ - start_) has_line_ = false;
-            if (!has_line_ || chunk.requests.size() >= usual_chunk) break;
+            if (!has_line_ || (chunk.requests.size() >= usual_chunk &&
+                               (line_.actions.empty() || line_.actions.front().link == Link::none)))
+                break;
         }
         add_line(chunk);
         read_line();
@@ -114,7 +127,19 @@ void TraceReader::add_line(TraceChunk& chunk) {
         for (std::uint32_t copy = 0; copy < line_.repeats; ++copy) {
             maker_.make(chunk.requests.emplace_back(), action, line_.db, origin_, time_);
         }
+        if (!line_.details.empty())
+            add_detail(chunk, action, line_.details[static_cast<std::size_t>(&action - line_.actions.data())]);
     }
+}
+
+void TraceReader::add_detail(TraceChunk& chunk, const Action& action, Detail& given) {
+    Detail& detail = chunk.details.emplace_back(std::move(given));
+    Request& request = chunk.requests.back();
+    request.detail = &detail;
+    if (detail.blocks) request.ttl = action.ttl.time;
+    chunk.has_blocking |= detail.blocks;
+    if (traits_of(action.op).grows || action.op == Op::attach) chunk.names.emplace_back(request.key, action.key);
+    if (action.op == Op::scan && action.key != "*") chunk.patterns.emplace_back(&detail, action.key);
 }
 
 void TraceReader::schedule(TraceChunk& chunk, Duration next) {

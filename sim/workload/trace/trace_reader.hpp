@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <string>
@@ -24,6 +25,13 @@ struct TraceChunk {
     std::vector<Instant> due;       ///< for each request, in order
     std::vector<Shape> new_shapes;
     bool has_scans = false;
+
+    // Only from MONITOR.
+    std::deque<Detail> details;
+    std::vector<std::pair<Position, std::string>> names;    ///< of the keys that it may make
+    std::vector<std::pair<Detail*, std::string>> patterns;  ///< of SCAN
+    bool has_blocking = false;
+
     TraceTally tally;
 };
 
@@ -41,6 +49,7 @@ private:
     bool parse(std::string_view text);
     bool read_line();
     void add_line(TraceChunk& chunk);
+    static void add_detail(TraceChunk& chunk, const Action& action, Detail& given);
     /// Spreads the requests that have no time yet, which share a timestamp, evenly until `next` or for a second.
     void schedule(TraceChunk& chunk, Duration next);
     void cut_at_stop(TraceChunk& chunk);

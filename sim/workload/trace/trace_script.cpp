@@ -1,10 +1,14 @@
 #include "workload/trace/trace_script.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "command/glob.hpp"
+#include "workload/failures.hpp"
+#include "workload/trace/blocked_clients.hpp"
 #include "workload/trace/key_filter.hpp"
 #include "workload/trace/read_ahead.hpp"
 
@@ -33,15 +37,19 @@ public:
         next_chunk();
     }
 
-    [[nodiscard]] Instant due() const override { return due_; }
+    [[nodiscard]] Instant due() const override { return blocked_.has_woken() ? last_answer_ : due_; }
 
     Batch take(Instant now) override {
+        if (blocked_.has_woken()) return Batch(in_flight_ = blocked_.take_woken());
         longest_lag_ = std::max(longest_lag_, now - due_);
         const std::span<Request> requests = chunk_.requests;
         const std::size_t first = next_;
         const std::size_t last = std::min(first + pipeline_, requests.size());
         for (++next_; next_ < last && chunk_.due[next_] <= now;) ++next_;
+        while (next_ < requests.size() && requests[next_].link != Link::none) ++next_;
         const std::span<Request> batch = requests.subspan(first, next_ - first);
+        in_flight_ = batch;
+        may_block_ = chunk_.has_blocking;
         if (chunk_.has_scans) [[unlikely]] {
             resume_scans(batch);
         }
@@ -54,7 +62,10 @@ public:
         return {requests.subspan(first), batch.size()};
     }
 
-    void answered(std::span<const Reply> replies, Instant /*now*/) override {
+    void answered(std::span<const Reply> replies, Instant now) override {
+        last_answer_ = now;
+        if (in_flight_.front().detail != nullptr) failures_.count(replies);
+        if (may_block_ || blocked_.is_anyone_waiting()) blocked_.note(in_flight_, replies, now);
         if (scan_at_ && *scan_at_ < replies.size()) cursor_ = static_cast<Position>(replies[*scan_at_].value);
         scan_at_.reset();
     }
@@ -62,6 +73,8 @@ public:
     [[nodiscard]] Request refill(const Request& get, Instant /*now*/) override {
         Request set = get;
         set.op = Op::set;
+        set.detail = nullptr;
+        set.link = Link::none;
         if (get.effect == TtlEffect::keep) set.effect = get.ttl > Millis{} ? TtlEffect::after : TtlEffect::clear;
         return set;
     }
@@ -99,6 +112,7 @@ public:
                 "the replay fell up to {} behind the trace; a larger \"pipeline\" stands for more connections",
                 humanize(to_seconds(longest_lag_), Unit::seconds)));
         }
+        failures_.warn(name_, warnings);
         if (due_ != never) warn("the run ended before the trace did");
         return warnings;
     }
@@ -115,6 +129,13 @@ private:
             more &= chunk_.requests.empty();
         }
         for (Request& request : chunk_.requests) request.shape = shape_ids_[request.shape];
+        for (auto& [key, name] : chunk_.names) key_names_.try_emplace(key, std::move(name));
+        for (auto& [detail, pattern] : chunk_.patterns) {
+            detail->matches = [this, glob = std::move(pattern)](Position key) {
+                const auto named = key_names_.find(key);
+                return named != key_names_.end() && glob_matches(glob, named->second);
+            };
+        }
         next_ = 0;
         due_ = chunk_.due.empty() ? never : chunk_.due.front();
     }
@@ -141,6 +162,12 @@ private:
     Duration longest_lag_{};
     std::optional<std::size_t> scan_at_;  ///< in the last batch
     Position cursor_ = 0;
+    std::unordered_map<Position, std::string> key_names_;  ///< for the patterns of SCAN
+    std::span<const Request> in_flight_;
+    bool may_block_ = false;
+    Instant last_answer_{};
+    BlockedClients blocked_;
+    Failures failures_;
 };
 
 }  // namespace

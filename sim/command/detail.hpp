@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <boost/container/small_vector.hpp>
+
+#include "command/atom.hpp"
+#include "command/request.hpp"
+
+namespace ttlsim {
+
+/// How a command spells a time.
+struct TimeForm {
+    TtlEffect effect = TtlEffect::after;
+    Millis unit{1};
+};
+
+/// A command as it was written, for sending to a real server.
+struct Spelling {
+    std::vector<std::string> words;
+    std::size_t time_word = 0;  ///< the one that gives the TTL, if any
+    TimeForm time_form{};
+    std::vector<std::pair<std::size_t, Atom>> placeholders;  ///< by word; those with {key} are left as they are
+};
+
+/// What a request needs beside its key and its TTL. All the rounds of a `send` share one.
+struct Detail {
+    boost::container::small_vector<Atom, 4> atoms;  ///< each Op says what they are
+    std::uint32_t wire_bytes = 0;                   ///< of the atoms
+    std::uint16_t command = 0;                      ///< its row in the table
+
+    bool typed = false;           ///< a key of another type than the request's shape is an error
+    bool reversed = false;        ///< from the back of a list, or the highest score
+    bool by_score = false;        ///< a range of scores or of stream IDs, rather than of ranks
+    bool increments = false;      ///< a value is added to the one that is there
+    bool all_or_none = false;     ///< a condition must hold for every field
+    bool counts_changes = false;  ///< ZADD CH
+    bool approximate = false;     ///< a stream is trimmed by whole nodes
+    bool peeks = false;           ///< it deletes no dead field, and returns no value
+    bool purges = false;          ///< in Redis it deletes every dead field
+    bool blocks = false;          ///< on an empty key it waits, for the request's `ttl` or for ever
+    bool exempt = false;          ///< it runs on a full server, though its op can grow a key
+    std::optional<bool> lazily;   ///< FLUSHDB ASYNC or SYNC
+
+    std::function<bool(Position)> matches;  ///< SCAN's MATCH
+    Spelling spelling;
+};
+
+/// Whether a full server refuses it. Some versions refuse a TTL for a field too.
+inline bool can_be_refused(Op op, TtlEffect effect, const Detail* detail, bool field_ttls_too) {
+    if (op == Op::expire_fields) return field_ttls_too && sets_deadline(effect);
+    return traits_of(op).grows && (detail == nullptr || !detail->exempt);
+}
+
+/// An element of a collection. A list has its element in `name`, and a sorted set its score in `value`.
+struct Member {
+    Atom name{};
+    Atom value{};
+    double order = 0;          ///< a score; a field's deadline; else its turn, counted from no_deadline
+    std::uint32_t copies = 1;  ///< more for preloaded members that no command has named, and 0 for an absent one
+    bool named = true;
+
+    /// Of a hash's field.
+    [[nodiscard]] Deadline deadline() const {
+        return std::min(Deadline{Millis{static_cast<std::int64_t>(order)}}, no_deadline);
+    }
+};
+
+}  // namespace ttlsim

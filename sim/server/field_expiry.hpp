@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "server/state.hpp"
+
+namespace ttlsim {
+
+/// The part of an expiry cycle that removes dead fields.
+///
+/// Redis takes hashes in order of their earliest deadline, 10,000 / hz fields in a call, and makes one call for each
+/// configured database. Valkey sweeps the hashes that have field TTLs as it sweeps keys, for as long as the cycle has
+/// time.
+class FieldCycle {
+public:
+    explicit FieldCycle(ServerState& state) : state_(state) {}
+
+    [[nodiscard]] bool has_work() const { return !state_.keyspace.bodies.field_index.empty(); }
+
+    /// True if it ran out of time, which only Valkey's can.
+    bool run(Instant until, bool is_slow);
+
+private:
+    struct Visit {
+        std::int64_t expired = 0;
+        bool has_more = false;
+    };
+
+    void run_by_deadline(bool is_slow);
+    /// True if it used the whole quota.
+    bool drain(std::uint32_t lane, std::int64_t quota);
+    bool run_by_sweep(Instant until);
+    bool sweep(std::uint32_t lane, Instant until);
+    /// The fields before this instant are those of the windows that have ended.
+    [[nodiscard]] Deadline end_of_ended_windows(Body& body) const;
+    Visit visit(Position position, std::int64_t most);
+    /// The first lane from `lane` on that has a hash, going round. There must be one.
+    [[nodiscard]] std::uint32_t lane_from(std::uint32_t lane) const;
+
+    ServerState& state_;
+    std::uint32_t lane_ = 0;
+    std::int64_t unbroken_ = 0;      ///< fields removed since a call last had quota to spare
+    std::vector<Position> cursors_;  ///< by database
+};
+
+}  // namespace ttlsim

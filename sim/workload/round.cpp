@@ -1,0 +1,121 @@
+#include "workload/round.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/names.hpp"
+#include "io/text.hpp"
+#include "io/word_splitter.hpp"
+
+namespace ttlsim {
+namespace {
+
+constexpr std::string_view key_placeholder = "{key}";
+
+const Command& command_to_send(std::string_view name, Dialect dialect) {
+    const Command* command = find_command(name);
+    if (command == nullptr) {
+        std::vector<std::string_view> names;
+        for (const Command& known : command_table()) names.push_back(known.name);
+        const std::optional<std::string_view> nearest = nearest_name(lower_case(name), names);
+        throw InputError(
+            fmt::format("{} is not a command that ttlsim models; {}", excerpt(name),
+                        nearest ? fmt::format("did you mean \"{}\"?", *nearest) : "the manual lists them"));
+    }
+    if (!dialect.has(command->since)) throw InputError(fmt::format("this version of the server has no {}", name));
+    if (command->name == "select") throw InputError("a round stays in one database: its group's \"db\"");
+    if (command->name == "discard") throw InputError("a discarded transaction does nothing; leave it out");
+    return *command;
+}
+
+}  // namespace
+
+Round::Round(const std::vector<std::string>& lines, const GroupSpec* group, Dialect dialect) {
+    const GroupSpec unknown;
+    const GroupSpec& keys = group != nullptr ? *group : unknown;
+    Placeholders placeholders(keys.name, keys.key_bytes.value_or(std::ssize(keys.prefix)), !keys.key_bytes);
+    Call call{.dialect = dialect, .unix_time = unix_run_start, .placeholders = &placeholders};
+    WordSplitter splitter;
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+        try {
+            if (!splitter.split(lines[line])) throw InputError("has unbalanced quotes");
+            if (splitter.words().empty()) throw InputError("is empty");
+            std::vector<std::string_view> words;
+            for (const std::string_view word : splitter.words()) words.emplace_back(words_.emplace_back(word));
+            add(line, words, call);
+        } catch (const ErrorReply& error) {
+            throw Mistake(line, fmt::format("the server would answer: {}", error.what()));
+        } catch (const InputError& error) {
+            throw Mistake(line, error.what());
+        }
+    }
+    if (in_transaction_) throw Mistake(lines.size() - 1, "ends the round inside MULTI; add \"EXEC\"");
+}
+
+void Round::add(std::size_t line, Words words, Call& call) {
+    const Command& command = command_to_send(words[0], call.dialect);
+    command.parse(words.subspan(1), call);
+    if (call.actions.empty()) throw InputError("changes the server and not its keys; use the scenario's \"changes\"");
+    const Op op = call.actions.front().op;
+    if (op == Op::script || (op == Op::multi && command.name != "multi")) {
+        throw InputError("ttlsim cannot run a script; write the commands that it runs, between \"MULTI\" and \"EXEC\"");
+    }
+    if (op == Op::scan) throw InputError("SCAN needs the last reply; use \"command\": \"scan\"");
+    if ((op == Op::multi && in_transaction_) || (command.name == "exec" && !in_transaction_)) {
+        throw InputError(in_transaction_ ? "MULTI cannot be nested" : "EXEC has no MULTI before it");
+    }
+    if (in_transaction_) call.actions.front().link = Link::nested;
+    in_transaction_ = op == Op::multi || (in_transaction_ && command.name != "exec");
+    call.details.front().spelling = call.spelling(words[0]);
+
+    for (std::size_t at = 0; at < call.actions.size(); ++at) {
+        Step& step = steps_.emplace_back(Step{call.actions[at], std::move(call.details[at]), line});
+        Action& action = step.action;
+        if (!has_key(action.op)) continue;
+        if (Placeholders::varies(action.key)) {
+            throw InputError(
+                "a key's name can hold {key} and no other placeholder; give other keys a group of their own");
+        }
+        step.names_picked_key = action.key.find(key_placeholder) != std::string_view::npos;
+        if (step.names_picked_key) action.key_bytes -= std::ssize(key_placeholder);
+        step.takes_groups_value = action.op == Op::set && action.value == "{value}";
+    }
+}
+
+Verb Round::verb() const {
+    const auto has = [&](auto test) {
+        return std::ranges::any_of(steps_, [&](const Step& step) { return test(step.action); });
+    };
+    if (has([](const Action& action) {
+            return (traits_of(action.op).grows && !action.only_if.xx && action.op != Op::replace &&
+                    action.op != Op::insert);
+        }))
+        return Verb::set;
+    if (has([](const Action& action) { return has_key(action.op) && action.ttl.effect != TtlEffect::keep; }))
+        return Verb::expire;
+    if (has([](const Action& action) { return has_key(action.op) && traits_of(action.op).writes; })) return Verb::del;
+    return has([](const Action& action) { return has_key(action.op); }) ? Verb::get : Verb::ping;
+}
+
+bool Round::draws_ttls() const {
+    return std::ranges::any_of(steps_, [](const Step& step) { return step.action.ttl.is_drawn(); });
+}
+
+std::optional<Millis> Round::window() const {
+    for (const Step& step : steps_) {
+        if (!step.detail.by_score || !traits_of(step.action.op).writes) continue;
+        const Atom edge = step.detail.atoms[step.action.op == Op::cut ? 1 : 0];
+        if (edge.kind == Atom::Kind::now && edge.id < 0) return Millis{-edge.id};
+    }
+    return std::nullopt;
+}
+
+void set_send(ClientSpec& client, std::vector<std::string> lines, Dialect dialect) {
+    const Round round(lines, nullptr, dialect);
+    client.commands = {{round.verb()}};
+    client.sends_drawn_ttl = round.draws_ttls();
+    client.send = std::move(lines);
+}
+
+}  // namespace ttlsim

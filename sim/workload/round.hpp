@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "command/table.hpp"
+#include "core/error.hpp"
+#include "workload/spec.hpp"
+
+namespace ttlsim {
+
+/// The commands of a `send`, parsed.
+class Round {
+public:
+    /// What a command does to one key.
+    struct Step {
+        Action action;  ///< its key_bytes is what the name has beside {key}
+        Detail detail;
+        std::size_t line = 0;
+        bool names_picked_key = false;  ///< by {key}, alone or in a longer name; otherwise by a fixed name
+        bool takes_groups_value = false;
+
+        [[nodiscard]] bool is_on_picked_key() const { return names_picked_key && action.key_bytes == 0; }
+    };
+
+    /// An InputError in one line of the round.
+    struct Mistake : InputError {
+        Mistake(std::size_t in_line, const std::string& what) : InputError(what), line(in_line) {}
+        std::size_t line;
+    };
+
+    /// `group` may be null if no command names a key. Throws Mistake.
+    Round(const std::vector<std::string>& lines, const GroupSpec* group, Dialect dialect = {});
+    Round(const Round&) = delete;
+    Round& operator=(const Round&) = delete;
+
+    [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+
+    /// The plain command that comes nearest, for choosing keys and TTLs and for all who ask what a client does: `set`
+    /// if it can make a key, `expire` or `del` if it only changes one, `get` if it only reads, and `ping` if it names
+    /// none.
+    [[nodiscard]] Verb verb() const;
+    [[nodiscard]] bool draws_ttls() const;
+    /// How far back it trims a sorted set or a stream by the clock, if it does.
+    [[nodiscard]] std::optional<Millis> window() const;
+
+private:
+    void add(std::size_t line, Words words, Call& call);
+
+    std::deque<std::string> words_;  ///< that the actions point into
+    std::vector<Step> steps_;
+    bool in_transaction_ = false;
+};
+
+/// Makes `lines` what the client sends. Throws Round::Mistake.
+void set_send(ClientSpec& client, std::vector<std::string> lines, Dialect dialect = {});
+
+}  // namespace ttlsim
