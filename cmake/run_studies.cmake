@@ -19,6 +19,7 @@ function(study result)
 endfunction()
 
 study(cliff.json run cliff-5m)
+study(pod.json run pod-snapshot)
 study(hz-cliff.csv sweep cliff-5m --vary server.hz=10,100)
 study(hz-hidden.csv sweep hidden-among-live --vary server.hz=10,100)
 foreach(spread earlier later)
