@@ -15,7 +15,7 @@ namespace {
 namespace effort {
 constexpr double command = 45e-9;
 constexpr double batch = 45e-9;
-constexpr double cache_miss = 60e-9;  ///< more for a command, among over a million keys
+constexpr double cache_miss = 60e-9;  ///< more for a command, if the keys overflow the processor's cache
 constexpr double tick = 300e-9;
 constexpr double drawn_key = 25e-9;  ///< a preloaded key that differs from its neighbours
 constexpr double listed_key = 15e-9;
@@ -174,15 +174,17 @@ void hold_to_limit(Demand& demand, const Scenario& scenario) {
     }
 }
 
-double traffic_effort_s(const ClientSpec& client, double picks, double keys) {
+double commands_of(const ClientSpec& client, double picks) {
+    return picks * (client.refill ? 1.25 : 1 + client.touches);
+}
+
+double traffic_effort_s(const ClientSpec& client, double picks) {
     if (client.trace) {
         std::error_code unreadable;
         const std::uintmax_t bytes = std::filesystem::file_size(client.trace->file, unreadable);
         return unreadable ? 0 : static_cast<double>(bytes) * effort::trace_byte;
     }
-    const double commands = picks * (client.refill ? 1.5 : 1 + client.touches);
-    const double misses = names_keys(client) && keys > 1e6 ? effort::cache_miss : 0;
-    return commands * (effort::command + misses + effort::batch / client.pipeline);
+    return commands_of(client, picks) * (effort::command + effort::batch / client.pipeline);
 }
 
 double effort_s(const Demand& demand, const Scenario& scenario) {
@@ -191,18 +193,16 @@ double effort_s(const Demand& demand, const Scenario& scenario) {
     const Sampling sampling = scenario.server.version->sampling;
     const bool in_order = sampling != Sampling::random_keys && sampling != Sampling::bucket_order;
     double seconds = 0;
-    double lookups = 0;
     double deaths = 0;
     for (std::size_t index = 0; index < scenario.clients.size(); ++index) {
         const ClientSpec& client = scenario.clients[index];
-        if (client.enabled) seconds += traffic_effort_s(client, demand.picks[index], demand.keys);
-        if (names_keys(client)) lookups += demand.picks[index];
+        if (client.enabled) seconds += traffic_effort_s(client, demand.picks[index]);
     }
     for (std::size_t index = 0; index < scenario.keys.size(); ++index) {
         const GroupDemand& group = demand.groups[index];
         const auto preloaded = static_cast<double>(scenario.keys[index].keys_at_start());
         const double lone = group.deaths_a_second * demand.length_s + (group.cliff_window_s > 0 ? group.cliff_keys : 0);
-        const double listed = std::min(preloaded, (lookups + lone + group.cliff_keys) * keys_listed_by_a_lookup);
+        const double listed = std::min(preloaded, (demand.lookups + lone + group.cliff_keys) * keys_listed_by_a_lookup);
         const bool alike = lone == 0 && group.bytes_squared < 1.001 * group.bytes * group.bytes;
         seconds += (alike ? 0 : (preloaded + listed) * effort::drawn_key) + listed * effort::listed_key +
                    group.cliff_keys * (in_order ? effort::key_in_a_cliff : effort::lone_death) +
@@ -210,10 +210,16 @@ double effort_s(const Demand& demand, const Scenario& scenario) {
         deaths += lone;
     }
     // Ticks are passed over where thousands go by with nothing to do.
-    return seconds + std::min(demand.length_s * scenario.server.hz, 2000 * (lookups + deaths + 1)) * effort::tick;
+    return seconds +
+           std::min(demand.length_s * scenario.server.hz, 2000 * (demand.lookups + deaths + 1)) * effort::tick;
 }
 
 }  // namespace
+
+double Demand::run_s(std::uint32_t one_in) const {
+    constexpr double keys_in_the_cache = 500'000;
+    return (effort_s + (keys / one_in > keys_in_the_cache ? lookups * effort::cache_miss : 0)) / one_in;
+}
 
 double drain_guess_s(double keys, const Machine& machine) {
     constexpr double share_of_the_time = 0.25;
@@ -226,11 +232,12 @@ Demand demand_of(const Scenario& scenario) {
     for (const ClientSpec& client : scenario.clients) {
         const double picks = client.enabled && !client.trace ? picks_until(demand.length_s, client, scenario) : 0;
         demand.picks.push_back(picks);
+        if (names_keys(client)) demand.lookups += commands_of(client, picks);
         if (picks > 0 && takes_ttl_rule(client) && client.group)
             add_writes(demand.groups[*client.group], client, picks, scenario, demand.length_s);
     }
     hold_to_limit(demand, scenario);
-    demand.whole_run_s = effort_s(demand, scenario);
+    demand.effort_s = effort_s(demand, scenario);
     return demand;
 }
 

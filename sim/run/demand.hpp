@@ -23,7 +23,11 @@ struct Demand {
     std::vector<double> picks;  ///< by client: what its `limit` and `rate` count
     double keys = 0;            ///< of all groups, as are the bytes
     double bytes = 0;
-    double whole_run_s = 0;  ///< of the simulator's time, on a machine of today
+    double lookups = 0;
+    double effort_s = 0;
+
+    /// The simulator's time for a run of one key in `one_in`, on a machine of today.
+    [[nodiscard]] double run_s(std::uint32_t one_in) const;
 };
 
 Demand demand_of(const Scenario& scenario);

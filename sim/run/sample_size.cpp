@@ -17,10 +17,10 @@ constexpr double longest_whole_run_s = 2;
 constexpr double wanted_run_s = 0.5;
 /// To come under this, N may pass the bounds below by the factor `leeway`. The stated errors grow with it.
 constexpr double longest_fine_run_s = 4;
-constexpr double leeway = 8;
+constexpr double leeway = 16;
 
-/// Keys of one size, for a chance error of half a percent in memory.
-constexpr double fewest_keys = 32'768;
+/// Keys of one size, for a chance error of 0.4% in memory and a few percent in dead keys.
+constexpr double fewest_keys = 65'536;
 /// In a group of big collections, each of which is a pause, and in batches of a burst.
 constexpr double fewest_lumps = 64;
 /// Of the sample's longer ticks, in anything whose length matters.
@@ -55,8 +55,10 @@ double most_for_bursts(const Demand& demand, const Scenario& scenario) {
     return most;
 }
 
-/// The shortest of the run, the lives of keys, the drains and what the process does in the background.
+/// The shortest of the run, the waits of dead keys, the drains and what the process does in the background.
 double shortest_span_s(const Demand& demand, const Scenario& scenario) {
+    // In steady churn a dead key waits for about this part of its life.
+    constexpr double lives_a_lag = 4;
     double span_s = demand.length_s / 4;
     struct Churn {
         double keys = 0, deaths_a_second = 0;
@@ -75,7 +77,7 @@ double shortest_span_s(const Demand& demand, const Scenario& scenario) {
     }
     for (const auto& [db, churn] : databases) {
         if (churn.deaths_a_second > 0 && churn.keys > notable_share * demand.keys)
-            span_s = std::min(span_s, churn.keys / churn.deaths_a_second);
+            span_s = std::min(span_s, churn.keys / churn.deaths_a_second / lives_a_lag);
     }
     for (const Settings& settings : settings_in_turn(scenario)) {
         // A child and a filling buffer need fewer ticks than a drain, since they follow the clock.
@@ -96,23 +98,24 @@ double most_one_in(const Demand& demand, const Scenario& scenario) {
 }
 
 struct Sizing {
-    double whole_run_s = 0;
+    std::vector<Demand> nodes;
     double most = limits::one_in;
 
     explicit Sizing(const Scenario& scenario) {
         for (const Scenario& node : nodes_of(scenario)) {
-            const Demand demand = demand_of(node);
-            whole_run_s += demand.whole_run_s;
-            most = std::min(most, most_one_in(demand, node));
+            most = std::min(most, most_one_in(nodes.emplace_back(demand_of(node)), node));
         }
     }
 
     [[nodiscard]] double run_s(std::uint32_t one_in) const {
-        return one_in == 1 ? whole_run_s : whole_run_s / one_in * (1 + static_cast<double>(check_runs) / coarser);
+        double seconds = 0;
+        for (const Demand& node : nodes)
+            seconds += node.run_s(one_in) + (one_in == 1 ? 0 : check_runs * node.run_s(coarser * one_in));
+        return seconds;
     }
 
     [[nodiscard]] std::uint32_t best() const {
-        if (whole_run_s <= longest_whole_run_s) return 1;
+        if (run_s(1) <= longest_whole_run_s) return 1;
         std::uint32_t one_in = 1;
         while (run_s(one_in) > wanted_run_s && 2 * one_in <= most) one_in *= 2;
         while (run_s(one_in) > longest_fine_run_s && 2 * one_in <= leeway * most && one_in < limits::one_in)

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "run/figures.hpp"
 #include "run/sample_size.hpp"
@@ -72,6 +72,32 @@ Series series_errors(const Result& result, std::span<const Result> checks) {
     }
     errors.t_s = result.series.t_s;
     return errors;
+}
+
+/// Whether the most keys that a table held are within their error of the number at which it doubles.
+bool is_on_a_tables_edge(const Result& result, Series::Column Series::*keys) {
+    const Settings& server = result.scenario.server;
+    if (server.cluster_enabled && server.version->table_per_slot) return false;
+    const Series::Column& column = result.series.*keys;
+    const auto peak = static_cast<std::size_t>(std::ranges::max_element(column) - column.begin());
+    const double error = (result.errors.series.*keys)[peak];
+    const double keys_a_bucket = server.version->tables.buckets == Buckets::seven_slots ? 7 : 1;
+    const auto doublings = [&](double held) { return std::ceil(std::log2(std::max(1.0, held / keys_a_bucket))); };
+    return doublings(column[peak] - error) != doublings(column[peak] + error);
+}
+
+/// The checks can all fall on the same side of that edge as the sample, and the whole on the other.
+void allow_for_a_doubling(Result& result) {
+    if (!is_on_a_tables_edge(result, &Series::dbsize) && !is_on_a_tables_edge(result, &Series::expires)) return;
+    const double bytes = std::ranges::max(result.series.table_bytes);
+    for (const auto figure : {&Summary::peak_used_memory, &Summary::final_used_memory, &Summary::peak_rss,
+                              &Summary::final_rss, &Summary::settled_rss, &Summary::peak_footprint}) {
+        if (Figure& error = result.errors.summary.*figure) *error += bytes;
+    }
+    result.warnings.push_back(
+        fmt::format("The keys come so near the number at which the server's tables double that this sample cannot tell "
+                    "whether they do. That is up to {} more or less.",
+                    humanize(bytes, Unit::bytes)));
 }
 
 /// What the limit might do to the whole, though it did not to the sample.
@@ -157,11 +183,12 @@ void estimate_errors(Result& result, std::span<const Result> checks) {
         }
         of(result.errors) = rounded(error, field.unit);
     });
+    allow_for_a_doubling(result);
     allow_for_unseen_events(result);
 }
 
 void drop_unresolved(Result& result) {
-    constexpr double resolving_ticks = 4;
+    constexpr double resolving_ticks = 32;
     constexpr double steady_peak = 0.1;
     const double tick_s =
         static_cast<double>(result.one_in) / std::ranges::min(settings_in_turn(result.scenario), {}, &Settings::hz).hz;

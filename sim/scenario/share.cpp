@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "core/random.hpp"
@@ -58,7 +58,9 @@ void check_work_fits(const Scenario& sample, std::uint32_t one_in) {
     constexpr Duration longest_work = std::chrono::days{3};
     const Costs& costs = sample.machine.costs;
     double longest_ns = 0;
-    for (const CostField& field : cost_fields()) longest_ns = std::max(longest_ns, costs.*field.member);
+    for (const CostField& field : cost_fields()) {
+        if (field.member != &Costs::round_trip) longest_ns = std::max(longest_ns, costs.*field.member);
+    }
     for (const GroupSpec& group : sample.keys)
         longest_ns = std::max(longest_ns, static_cast<double>(group.elements) * costs.free_element);
     if (longest_ns * sample.machine.slowdown / 1e9 > to_seconds(longest_work)) {

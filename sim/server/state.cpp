@@ -201,7 +201,9 @@ void ServerState::remove(Database& database, KeyRef key, Cause cause) {
 
 inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysAndBytes amount, Cause cause) {
     // Not the last reading, since freeing the keys before these may have taken long.
-    const std::int64_t lag_ms = (clock.millisecond() - deadline).count();
+    const Deadline gone = clock.millisecond();
+    if (gone != now_ && deadline <= now_) keyspace.ledger.prolong_drain(group, gone);
+    const std::int64_t lag_ms = (gone - deadline).count();
     if (cause == Cause::eviction && !counters.first_eviction) counters.first_eviction = now_;
     GroupCounters& of_group = counters.groups[group];
     if (cause != Cause::eviction) {

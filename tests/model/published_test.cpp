@@ -89,7 +89,7 @@ TEST_CASE("a limit that no command meets evicts nothing, and the result says so"
 }
 
 TEST_CASE("steady churn is no drain") {
-    CHECK_FALSE(run("twitter-52", {"keys.objects.count=4M", "clients.app.rate=100"}).cut_short);
+    CHECK_FALSE(run("twitter-52", {"duration=5m", "keys.objects.count=4M", "clients.app.rate=100"}).cut_short);
 }
 
 }  // namespace
