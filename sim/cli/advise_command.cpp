@@ -16,12 +16,11 @@ ExitStatus advise_action(const Arguments& arguments) {
     }();
 
     const Subject subject = subject_of(document, {&as_it_is, 1});
-    const std::string command = command_line("advise", arguments, {"managed", "short-ttls"});
-    const std::string run_command = command_line("run", arguments);
+    const std::string run_command = run_command_line(arguments);
     output.write({.text = [&](const Style& style) { return advice_text(advice, subject, run_command, style); },
                   .json = [&] { return advice_json(advice, subject); },
                   .csv = [&] { return advice_csv(advice); },
-                  .page = [&] { return advice_page(advice, subject, command, run_command); }});
+                  .page = [&] { return advice_page(advice, subject, recipe_for("advise", document, arguments)); }});
     return advice.undecided() ? ExitStatus::missed : ExitStatus::done;
 }
 
@@ -42,6 +41,7 @@ Subcommand advise_command() {
                     {"short-ttls", "", "let jitter move TTLs of under a minute, and those of a trace"},
                     set_option,
                     seed_option,
+                    one_in_option,
                     jobs_option,
                     output_option("save the ranking (.json, .csv); - prints the JSON alone"),
                     plot_option},

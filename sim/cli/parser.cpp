@@ -3,11 +3,10 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/subcommand.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 
 namespace ttlsim {
 namespace {
@@ -41,8 +40,6 @@ std::vector<po::option> tokenize(const Subcommand& subcommand, const std::vector
 
 Arguments parse_arguments(const Subcommand& subcommand, const std::vector<std::string>& words) {
     Arguments arguments;
-    arguments.typed = fmt::format("ttlsim {}", subcommand.name);
-    for (const std::string& word : words) arguments.typed.append(" ").append(shell_word(word));
     for (const po::option& token : tokenize(subcommand, words)) {
         auto& values = token.string_key.empty() ? arguments.operands : arguments.options[token.string_key];
         values.insert(values.end(), token.value.begin(), token.value.end());

@@ -13,6 +13,7 @@
 #include "report/study/sweep_file.hpp"
 #include "report/study/sweep_report.hpp"
 #include "report/study/sweep_table.hpp"
+#include "scenario/writer.hpp"
 
 namespace ttlsim {
 namespace {
@@ -68,21 +69,34 @@ private:
     std::deque<Result> results_;
 };
 
-/// The scenario is in the report, to be saved under this name.
-std::string sweep_command_for(const Grid& grid, const Subject& subject) {
-    std::string command = "ttlsim sweep " + shell_word(subject.name + ".json");
+chart::Recipe recipe_of_sweep(const Grid& grid, const Subject& subject) {
+    std::string command = fmt::format("ttlsim sweep {}", chart::own_file);
     for (const auto& [path, values] : grid.axes) {
         command += " --vary " + shell_word(fmt::format("{}={}", path, fmt::join(values, ",")));
     }
-    return grid.seeds > 1 ? fmt::format("{} --seeds {}", command, grid.seeds) : command;
+    if (grid.seeds > 1) command += fmt::format(" --seeds {}", grid.seeds);
+    return {command + " --plot again.html", {subject.scenario}, subject.name};
+}
+
+/// A real server's recording cannot be made again so; its scenario then gives the model's run.
+chart::Recipe recipe_of_runs(std::span<const PlottedRun> runs, const std::string& title) {
+    chart::Recipe recipe{.title = title};
+    std::string files;
+    for (const PlottedRun& run : runs) {
+        recipe.scenarios.push_back(format_json(scenario_json(run.result->scenario, Defaults::left_out)));
+        const std::size_t number = recipe.scenarios.size();
+        recipe.commands += fmt::format("ttlsim run '{}#{}' -o again-{}.json\n", chart::own_file, number, number);
+        files += fmt::format(" again-{}.json", number);
+    }
+    recipe.commands += fmt::format("ttlsim plot{} --title {} -o again.html", files, shell_word(title));
+    return recipe;
 }
 
 chart::Page page_of(SweepReader reader) {
     const Subject subject = reader.subject();
     const std::size_t missing = reader.missing_runs();
     const Sweep sweep = std::move(reader).sweep();
-    chart::Page page =
-        sweep_page(sweep, telling_measures(sweep.cells), subject, sweep_command_for(sweep.grid, subject));
+    chart::Page page = sweep_page(sweep, telling_measures(sweep.cells), subject, recipe_of_sweep(sweep.grid, subject));
     if (missing > 0) {
         page.lead = fmt::format("Shards are missing: these files lack {} of the sweep's {} runs.", missing,
                                 sweep.grid.cell_count() * sweep.grid.seeds);
@@ -107,7 +121,8 @@ ExitStatus plot_action(const Arguments& arguments) {
         if (title) page.title = *title;
         output->write(render_page(page, format));
     } else {
-        output->write(render_plot({title.value_or(in_words(inputs.names)), arguments.typed, inputs.runs}, format));
+        const std::string name = title.value_or(in_words(inputs.names));
+        output->write(render_page(plot_page({name, recipe_of_runs(inputs.runs, name), inputs.runs}), format));
     }
     return ExitStatus::done;
 }

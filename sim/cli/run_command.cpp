@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/common_options.hpp"
 #include "cli/memory.hpp"
+#include "cli/study_options.hpp"
 #include "report/chart/plot.hpp"
+#include "report/history_report.hpp"
 #include "report/result_json.hpp"
 #include "report/run_text.hpp"
 #include "report/table.hpp"
@@ -88,38 +88,64 @@ std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, 
     return runs;
 }
 
-std::string file_text(const OutputFile& file, std::span<const Result> runs, bool as_list) {
-    if (file.extension() == ".csv") return as_list ? seeds_csv(runs) : series_csv(runs.front().series);
-    return format_json(as_list ? seeds_json(runs) : result_json(runs.front()));
+chart::Page page_of_seeds(std::span<const Result> runs, const std::optional<History>& history, const Document& document,
+                          const Arguments& arguments) {
+    std::vector<std::string_view> edits{"keys"};
+    for (const Shortcut& shortcut : shortcuts) edits.push_back(shortcut.option);
+    Plot plot{document.title(), recipe_for("run", document, arguments, edits)};
+    for (const Result& run : runs)
+        plot.runs.push_back({runs.size() > 1 ? fmt::format("seed {}", run.scenario.seed) : "", &run});
+    if (history) plot.history = &*history;
+    return plot_page(plot);
 }
 
-std::string plot_text(const OutputFile& file, std::span<const Result> runs, const std::string& title,
-                      const Arguments& arguments) {
-    Plot plot{.title = title, .command = arguments.typed};
-    for (const Result& run : runs) {
-        plot.runs.push_back({runs.size() > 1 ? fmt::format("seed {}", run.scenario.seed) : "", &run});
+/// Also gives the scenario the length of the metrics, if it has no duration.
+std::optional<Metrics> requested_metrics(const Arguments& arguments, Document& document) {
+    if (!arguments.has("observed")) {
+        if (arguments.has("observed-from")) Arguments::fail("observed-from", "has no effect without --observed");
+        return std::nullopt;
     }
-    return render_plot(plot, plot_format(file.name()));
+    if (arguments.has("seeds")) Arguments::fail("observed", "is compared with one run; leave out --seeds");
+    Metrics metrics = read_metrics(arguments.required("observed"), arguments.text("observed-from"));
+    if (!Node(document.json(), document.name()).find("duration"))
+        document.set("duration", spell_duration(from_seconds(metrics.span_s())));
+    return metrics;
 }
 
 ExitStatus run_action(const Arguments& arguments) {
-    const Document document = requested_document(arguments);
+    Document document = requested_document(arguments);
+    const std::optional<Metrics> metrics = requested_metrics(arguments, document);
     Scenario scenario = checked_scenario(document);
+    if (metrics) check_servers(*metrics, scenario);
     for (const std::string& text : arguments.all("expect")) scenario.expect.push_back(Condition(text, scenario).text());
     const std::optional<std::uint64_t> seeds = arguments.whole("seeds", 1, most_seeds);
-    const std::optional<OutputFile> output = output_file(arguments, "output", {".json", ".csv"});
-    const std::optional<OutputFile> plot = output_file(arguments, "plot", {".svg", ".html"});
-    if (plot) plot_format(plot->name());
+    const StudyOutput output(arguments, {".json", ".csv", ".md", ".xml"});
+    output.require_cases(scenario);
 
     const std::vector<Result> runs = simulate_seeds(scenario, seeds.value_or(1), arguments);
+    const std::optional<History> history =
+        metrics ? std::optional(compare_with_history(runs.front(), *metrics)) : std::nullopt;
 
-    const std::string title = std::filesystem::path(document.name()).filename();
-    if (output) output->write(file_text(*output, runs, seeds.has_value()));
-    if (plot) plot->write(plot_text(*plot, runs, title, arguments));
-    if ((output && output->is_stdout()) || (plot && plot->is_stdout())) {
+    const auto text = [&](const Style& style) {
+        return run_text(document.title(), runs, style) + (history ? "\n" + history_text(*history, style) : "");
+    };
+    const auto json = [&] {
+        Json file = seeds ? seeds_json(runs) : result_json(runs.front());
+        if (history) append_member(file, "observed", history_json(*history));
+        return format_json(file);
+    };
+    const auto gate = [&] {
+        GateReport report = run_gate_report(document.title(), runs);
+        if (history) report.tables.push_back(history_table(*history));
+        return report;
+    };
+    output.write({.text = text,
+                  .json = json,
+                  .csv = [&] { return seeds ? seeds_csv(runs) : series_csv(runs.front().series); },
+                  .page = [&] { return page_of_seeds(runs, history, document, arguments); },
+                  .gate = gate});
+    if (output.takes_stdout()) {
         for (const std::string& line : missed_expectations(runs)) print_error(line);
-    } else {
-        write_stdout(run_text(title, runs, stdout_style()));
     }
     return std::ranges::all_of(runs, meets_expectations) ? ExitStatus::done : ExitStatus::missed;
 }
@@ -133,7 +159,8 @@ Subcommand run_command() {
         .usage = {"SCENARIO [OPTION]...", "--keys N [--value-bytes SIZE] [--jitter TIME] [OPTION]..."},
         .description =
             "Simulates a scenario and prints a summary. SCENARIO is a file, - for standard input, the name of a "
-            "bundled scenario (see ttlsim list), or a saved result. With --keys it needs none: that many keys share "
+            "bundled scenario (see ttlsim list), a saved result, or an HTML report. With --keys it needs none: that "
+            "many keys share "
             "one deadline, 10 s into the run. Exits with 1 if an expectation is missed.",
         .operands = {"SCENARIO", 0, 1},
         .options = {set_option,
@@ -144,10 +171,13 @@ Subcommand run_command() {
                     {"jitter", "TIME", "with --keys: delay each deadline by up to this much"},
                     seed_option,
                     one_in_option,
+                    {"observed", "FILE", "lay a real server's metrics over the run: Prometheus JSON, or CSV"},
+                    {"observed-from", "TIME", "the time in that file at which the run begins"},
                     {"seeds", "N", "run N seeds, counting up from the first, and give the median and range"},
                     jobs_option,
                     {"expect", "CONDITION", "a condition to meet, such as 'refused_writes == 0'", true},
-                    output_option("save the result (.json) or its series (.csv); - prints the JSON alone"),
+                    output_option("save the result (.json), its series (.csv), or a gate's report (.md, JUnit .xml); - "
+                                  "prints the JSON alone"),
                     plot_option},
         .examples = {{"Watch five million keys die together", "ttlsim run cliff-5m"},
                      {"Ask about a cliff of your own", "ttlsim run --keys 20M --value-bytes 200 --server redis-7.2"},

@@ -1,7 +1,7 @@
 #include <tuple>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/study_options.hpp"
 #include "io/text.hpp"
@@ -71,12 +71,10 @@ ExitStatus solve_action(const Arguments& arguments) {
     }();
 
     const Subject subject = subject_of(document, ends);
-    const std::string command =
-        command_line("solve", arguments, {"min", "max", "between", "until", "seeds", "slower", "precision"});
     output.write({.text = [&](const Style& style) { return solution_text(solution, subject, style); },
                   .json = [&] { return solution_json(solution, subject); },
                   .csv = [&] { return solution_csv(solution); },
-                  .page = [&] { return solution_page(solution, subject, command); }});
+                  .page = [&] { return solution_page(solution, subject, recipe_for("solve", document, arguments)); }});
     return solution.answer ? ExitStatus::done : ExitStatus::missed;
 }
 
@@ -102,6 +100,7 @@ Subcommand solve_command() {
               true},
              set_option,
              seed_option,
+             one_in_option,
              {"seeds", "N", "seeds on which the answer must hold; 3 by default"},
              {"slower", "FACTOR", "how much slower the slower machine is; 1.25 by default"},
              {"precision", "SHARE", "stop within this share of the answer; 0.02 by default"},

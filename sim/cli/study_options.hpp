@@ -4,12 +4,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "cli/common_options.hpp"
+#include "cli/recipe.hpp"
 #include "report/chart/page.hpp"
+#include "report/gate_files.hpp"
 
-// What sweep, solve and advise share.
+// What run, sweep, solve and advise share.
 namespace ttlsim {
 
 /// The forms of a study's report. Only those asked for are made.
@@ -18,15 +19,24 @@ struct StudyReport {
     std::function<std::string()> json;
     std::function<std::string()> csv;
     std::function<chart::Page()> page;
+    std::function<GateReport()> gate;  ///< for .md and .xml
 };
 
 /// --output and --plot, checked before the work starts.
 class StudyOutput {
 public:
-    explicit StudyOutput(const Arguments& arguments);
+    explicit StudyOutput(const Arguments& arguments,
+                         std::initializer_list<std::string_view> extensions = {".json", ".csv"});
 
-    [[nodiscard]] bool wants_json() const { return file_ && file_->extension() != ".csv"; }
+    [[nodiscard]] bool wants_json() const {
+        return file_ && (file_->extension() == ".json" || file_->extension().empty());
+    }
     [[nodiscard]] bool wants_plot() const { return plot_.has_value(); }
+
+    /// Throws InputError if the file is for JUnit, and the scenario has nothing to put in it.
+    void require_cases(const Scenario& scenario) const;
+
+    [[nodiscard]] bool takes_stdout() const { return (file_ && file_->is_stdout()) || (plot_ && plot_->is_stdout()); }
 
     /// The text goes to standard output, unless a file does.
     void write(const StudyReport& report) const;
@@ -35,10 +45,5 @@ private:
     std::optional<OutputFile> file_;
     std::optional<OutputFile> plot_;
 };
-
-/// The scenario and the named options as a line for a shell. It leaves out all else, such as --jobs and the names of
-/// outputs, so that a report is the same bytes wherever it is made.
-std::string command_line(std::string_view subcommand, const Arguments& arguments,
-                         const std::vector<std::string_view>& options = {});
 
 }  // namespace ttlsim

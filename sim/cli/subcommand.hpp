@@ -26,7 +26,6 @@ struct Option {
 /// A parsed command line. Every failure is an InputError that names the option.
 class Arguments {
 public:
-    std::string typed;  ///< the whole command line, quoted for a shell
     std::vector<std::string> operands;
     std::map<std::string, std::vector<std::string>, std::less<>> options;
 

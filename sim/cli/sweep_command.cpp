@@ -5,7 +5,6 @@
 #include "cli/memory.hpp"
 #include "cli/study_options.hpp"
 #include "io/text.hpp"
-#include "report/chart/timeline.hpp"
 #include "report/study/sweep_file.hpp"
 #include "report/study/sweep_report.hpp"
 #include "report/study/sweep_table.hpp"
@@ -15,6 +14,8 @@ namespace {
 
 /// What one sample of all columns takes, as numbers and then as text.
 constexpr Bytes kept_sample_bytes = 300;
+/// Of more cells, the few that a plot shows are run again for their series.
+constexpr std::size_t most_kept_for_a_plot = 100;
 
 Grid requested_grid(const Arguments& arguments, const Document& document) {
     Grid grid{.seeds = arguments.whole("seeds", 1, max_sweep_runs).value_or(1)};
@@ -64,9 +65,16 @@ void check_room(const Sweep& sweep, bool keeps_all_series) {
     if (keeps_all_series) require_memory(series_bytes, "the JSON of this sweep", "use --no-series, --shard or a .csv");
 }
 
+void restore_series(Sweep& sweep, const std::vector<std::size_t>& cells, const Workers& team) {
+    const auto first_run = [&](std::size_t index) -> Result& { return sweep.cells[cells[index]].runs.front(); };
+    simulate_each(
+        cells.size(), [&](std::size_t index) { return first_run(index).scenario; },
+        [&](std::size_t index, Result result) { first_run(index) = std::move(result); }, team);
+}
+
 ExitStatus sweep_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
-    const StudyOutput output(arguments);
+    const StudyOutput output(arguments, {".json", ".csv", ".md", ".xml"});
     const SweepShare shard = arguments.parse("shard", parse_shard).value_or(SweepShare{});
     if (shard.count > 1 && output.wants_plot()) {
         throw InputError("--plot needs the whole sweep; save each shard with -o, and give the files to ttlsim plot");
@@ -76,21 +84,28 @@ ExitStatus sweep_action(const Arguments& arguments) {
     const bool saves_series = output.wants_json() && !arguments.has("no-series");
     check_room(sweep, saves_series);
 
-    const std::vector<std::size_t> plotted = chart::evenly_chosen(output.wants_plot() ? sweep.cells.size() : 0);
+    for (const Cell& cell : sweep.cells) output.require_cases(cell.runs.front().scenario);
     {
         ProgressBar bar("sweeping");
-        run_cells(sweep.cells, workers(arguments, bar), [&](std::size_t cell, std::size_t run) {
-            return saves_series || (run == 0 && std::ranges::binary_search(plotted, cell));
-        });
+        const Workers team = workers(arguments, bar);
+        const bool keeps_firsts = output.wants_plot() && sweep.cells.size() <= most_kept_for_a_plot;
+        run_cells(sweep.cells, team,
+                  [&](std::size_t /*cell*/, std::size_t run) { return saves_series || (run == 0 && keeps_firsts); });
+        if (measures.empty()) measures = telling_measures(sweep.cells);
+        if (output.wants_plot() && !saves_series && !keeps_firsts)
+            restore_series(sweep, cells_over_time(sweep, measures), team);
     }
 
-    if (measures.empty()) measures = telling_measures(sweep.cells);
     const Subject subject = subject_of(document, sweep.cells);
-    const std::string command = command_line("sweep", arguments, {"vary", "seeds", "figures"});
     output.write({.text = [&](const Style& style) { return sweep_text(sweep, measures, subject, style); },
                   .json = [&] { return sweep_json(sweep, subject, saves_series ? WithSeries::yes : WithSeries::no); },
                   .csv = [&] { return sweep_csv(sweep, measures); },
-                  .page = [&] { return sweep_page(sweep, measures, subject, command); }});
+                  .page =
+                      [&] {
+                          return sweep_page(sweep, measures, subject,
+                                            recipe_for("sweep", document, arguments, {"no-series"}));
+                      },
+                  .gate = [&] { return sweep_gate_report(sweep, measures, subject); }});
 
     const auto meets = [](const Cell& cell) { return std::ranges::all_of(cell.runs, meets_expectations); };
     return std::ranges::all_of(sweep.cells, meets) ? ExitStatus::done : ExitStatus::missed;
@@ -112,11 +127,13 @@ Subcommand sweep_command() {
         .options = {{"vary", "PATH=VALUES", "what to vary, as in server.hz=10,100; several are crossed", true},
                     set_option,
                     seed_option,
+                    one_in_option,
                     {"seeds", "N", "run each cell on N seeds, and give the median and range"},
                     {"figures", "NAMES", "the figures to show, as in drain_s,clients.writer.refused"},
                     jobs_option,
                     {"shard", "K/N", "do only part K of N, counting from 1"},
-                    output_option("save every run (.json) or its summary (.csv); - prints the JSON alone"),
+                    output_option("save every run (.json), its summary (.csv), or a gate's report (.md, JUnit .xml); - "
+                                  "prints the JSON alone"),
                     {"no-series", "", "leave the time series out of the JSON"},
                     plot_option},
         .examples = {{"Is hz 100 worth it?", "ttlsim sweep cliff-5m --vary server.hz=10,100 --plot hz.svg"},

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/common_options.hpp"
 #include "cli/memory.hpp"
+#include "cli/recipe.hpp"
 #include "core/text.hpp"
 #include "io/file_claims.hpp"
 #include "live/agreement.hpp"
@@ -144,12 +144,12 @@ ExitStatus verify_action(const Arguments& arguments) {
     const Result model = simulate(real.scenario);
     const std::vector<Agreement> rows = compare(real, model, tolerance);
 
-    const std::string title =
-        fmt::format("{} on {}", std::filesystem::path(document.name()).filename().string(), binary.release.name());
+    const std::string title = fmt::format("{} on {}", document.title(), binary.release.name());
     if (output) output->write(format_json({{"real", result_json(real)}, {"model", result_json(model)}}));
     if (plot) {
-        plot->write(
-            render_plot({title, arguments.typed, {{"real", &real}, {"model", &model}}}, plot_format(plot->name())));
+        plot->write(render_page(
+            plot_page({title, recipe_for("verify", document, arguments), {{"real", &real}, {"model", &model}}}),
+            plot_format(plot->name())));
     }
     const bool holds = std::ranges::all_of(rows, &Agreement::holds);
     if (!output || !output->is_stdout()) {

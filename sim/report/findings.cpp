@@ -2,58 +2,52 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "report/memory_findings.hpp"
+#include "report/wording.hpp"
+#include "run/outlook.hpp"
 #include "scenario/changes.hpp"
 
 namespace ttlsim {
 namespace {
 
-std::string seconds(Figure figure) {
-    return humanize(figure.value_or(0), Unit::seconds);
-}
-
-std::string bytes(Figure figure) {
-    return humanize(figure.value_or(0), Unit::bytes);
-}
-
-std::string counted(Figure figure, std::string_view noun) {
-    return fmt::format("{} {}{}", humanize(figure.value_or(0), Unit::count), noun, figure == 1 ? "" : "s");
-}
-
 std::string reclaim(const Summary& summary) {
     if (summary.still_dead > 0) {
         return fmt::format("Dead keys held {} at the peak, and the run ended with {} in memory.",
-                           bytes(summary.peak_dead_bytes), counted(summary.still_dead, "dead key"));
+                           in_bytes(summary.peak_dead_bytes), counted(summary.still_dead, "dead key"));
     }
     if (summary.drain_s && summary.peak_dead_bytes) {
         return fmt::format("Dead keys held {} at the peak, and were gone {} after the last deadline.",
-                           bytes(summary.peak_dead_bytes), seconds(summary.drain_s));
+                           in_bytes(summary.peak_dead_bytes), in_seconds(summary.drain_s));
     }
     if (summary.drain_s)
-        return fmt::format("The last dead key was gone {} after the last deadline.", seconds(summary.drain_s));
+        return fmt::format("The last dead key was gone {} after the last deadline.", in_seconds(summary.drain_s));
     return summary.peak_dead_keys == 0 ? "No key reached its deadline." : "";
 }
 
 std::string refusals(const Summary& summary) {
     if (summary.refusing_s > 0 && summary.refused_writes > 0) {
-        return fmt::format("The server was over maxmemory for {} and refused {}.", seconds(summary.refusing_s),
+        return fmt::format("The server was over maxmemory for {} and refused {}.", in_seconds(summary.refusing_s),
                            counted(summary.refused_writes, "write"));
     }
     if (summary.refused_writes > 0)
         return fmt::format("The server refused {}.", counted(summary.refused_writes, "write"));
     if (summary.refusing_s > 0) {
         return fmt::format("The server was over maxmemory for {}, and would have refused any write.",
-                           seconds(summary.refusing_s));
+                           in_seconds(summary.refusing_s));
     }
     return "";
 }
 
 std::string evictions(const Summary& summary) {
     if (summary.evicted_live > 0) {
-        return fmt::format("Eviction took {} and {}.", counted(summary.evicted_live, "live key"),
-                           counted(summary.evicted_dead, "dead one"));
+        return fmt::format(
+            "Eviction {}took {} and {}.",
+            summary.first_eviction_s ? "began at " + in_seconds(summary.first_eviction_s) + ", and " : "",
+            counted(summary.evicted_live, "live key"), counted(summary.evicted_dead, "dead one"));
     }
     return summary.evicted_dead > 0
                ? fmt::format("Eviction took {} and no live one.", counted(summary.evicted_dead, "dead key"))
@@ -94,11 +88,8 @@ std::string lazy_expiry(const Summary& summary) {
     return fmt::format("Commands that ran into dead keys did {} of the expiring.", humanize(share, Unit::share));
 }
 
-/// 200mb is 210 MB, which would puzzle whoever typed it.
 std::string memory_limit(const Settings& server) {
-    const std::string spelt = spell_bytes(server.maxmemory);
-    return fmt::format("maxmemory {}{}", bytes(static_cast<double>(server.maxmemory)),
-                       spelt.ends_with('b') ? " (" + spelt + ")" : "");
+    return "maxmemory " + as_typed(server.maxmemory);
 }
 
 std::string later_changes(const Scenario& scenario) {
@@ -109,26 +100,49 @@ std::string later_changes(const Scenario& scenario) {
         text += text.empty() ? "" : " and ";
         text += setting->name == "maxmemory" ? memory_limit(settings) : fmt::format("{} {}", setting->name, value);
     }
-    return fmt::format("{} from {}", text, seconds(to_seconds(scenario.changes.front().at)));
+    return fmt::format("{} from {}", text, in_seconds(to_seconds(scenario.changes.front().at)));
 }
 
 }  // namespace
 
 std::vector<std::string> findings(const Result& result) {
-    std::vector<std::string> sentences;
-    for (const auto finding : {reclaim, refusals, evictions, limits_on_reclaim, lazy_expiry}) {
-        if (std::string sentence = finding(result.summary); !sentence.empty()) sentences.push_back(std::move(sentence));
+    std::vector<std::string> sentences{describe_kill(result)};
+    for (const auto finding : {reclaim, refusals, evictions, limits_on_reclaim, lazy_expiry})
+        sentences.push_back(finding(result.summary));
+    for (std::string& sentence : memory_findings(result)) sentences.push_back(std::move(sentence));
+    sentences.push_back(describe_nodes(result));
+    // A condition's own line says more.
+    if (const auto doubt = unsettled(result); doubt && result.expectations.empty()) {
+        sentences.push_back(fmt::format("Memory has not settled: {}.", doubt->cause));
     }
+    std::erase(sentences, "");
     return sentences;
+}
+
+std::string describe_sampling(const Result& result) {
+    if (result.one_in == 1) return "";
+    std::string text = fmt::format(
+        "This is a sample of one key in {}. A figure's ± covers the whole run's about 95 times in 100; "
+        "--one-in 1 runs whole.",
+        result.one_in);
+    std::map<std::string, std::vector<std::string>> names_by_reason;
+    for (const auto& [name, reason] : result.unresolved) {
+        if (name.find('.') == std::string::npos) names_by_reason[reason].push_back(name);
+    }
+    for (const auto& [reason, names] : names_by_reason)
+        text += fmt::format(" It cannot give {}: {}.", in_words(names), reason);
+    return text;
 }
 
 std::string describe_setup(const Scenario& scenario) {
     const Settings& server = scenario.server;
     std::string text = fmt::format("{}, hz {}, ", server.version->name, server.hz);
+    if (!scenario.shards.empty()) text += fmt::format("{} shards, ", scenario.shards.size());
     if (scenario.service) text += scenario.service->name() + ", ";
     if (server.maxmemory > 0) text += fmt::format("{}, {}, ", memory_limit(server), server.policy.name);
     if (server.maxmemory == 0 && scenario.changes.empty()) text += "no maxmemory, ";
     if (!scenario.changes.empty()) text += later_changes(scenario) + ", ";
+    if (scenario.machine.memory > 0) text += "limit " + as_typed(scenario.machine.memory) + ", ";
     text += fmt::format("machine {}", scenario.machine.profile);
     if (scenario.machine.slowdown != 1) text += fmt::format(" at slowdown {:.3g}", scenario.machine.slowdown);
     return text;

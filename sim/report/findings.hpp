@@ -11,6 +11,9 @@ namespace ttlsim {
 /// Warnings are not among them. The caller escapes the text.
 std::vector<std::string> findings(const Result& result);
 
+/// That the result is a sample, how to read its errors, and what it cannot give. Empty for a whole run.
+std::string describe_sampling(const Result& result);
+
 /// The server and the machine in a line: "redis-8.8, hz 10, no maxmemory, machine reference".
 std::string describe_setup(const Scenario& scenario);
 

@@ -1,51 +1,20 @@
 #include "report/run_text.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 #include "report/caveats.hpp"
 #include "report/expectation_text.hpp"
 #include "report/findings.hpp"
-#include "report/table.hpp"
+#include "report/headlines.hpp"
 #include "report/text_chart.hpp"
-#include "study/figure_range.hpp"
 
 namespace ttlsim {
 namespace {
 
-struct Headline {
-    std::string_view label;
-    Figure Summary::*figure;
-    Figure Summary::*shown_with = nullptr;  ///< the row is left out unless this is above 0
-    bool is_harm = false;
-};
-
-/// In pairs, which stand side by side: keys on the left, memory and its effects on the right.
-constexpr auto headlines = std::to_array<Headline>({
-    {"drain time", &Summary::drain_s},
-    {"peak memory", &Summary::peak_used_memory},
-    {"reclaim lag, p99", &Summary::reclaim_lag_p99_s},
-    {"peak held by dead keys", &Summary::peak_dead_bytes},
-    {"longest pause", &Summary::longest_pause_ms},
-    {"refused writes", &Summary::refused_writes, nullptr, true},
-    {"CPU spent on expiry", &Summary::expiry_cpu_share},
-    {"live keys evicted", &Summary::evicted_live, nullptr, true},
-    {"misses", &Summary::misses, &Summary::misses},
-    {"peak miss rate", &Summary::peak_miss_rate, &Summary::misses},
-    {"replica drain time", &Summary::replica_drain_s, &Summary::replication_bytes},
-    {"deletes replicated", &Summary::replication_bytes, &Summary::replication_bytes},
-});
-
-bool is_shown(const Headline& headline, const Result& run) {
-    return headline.shown_with == nullptr || run.summary.*headline.shown_with > 0;
-}
-
-Unit unit_of(const Headline& headline) {
-    return std::ranges::find(summary_fields(), headline.figure, &Field<Summary>::member)->unit;
-}
+constexpr std::size_t most_nodes_shown = 8;
 
 std::string heading(std::string_view name, const Scenario& scenario, const Style& style) {
     const std::string title = printable(name);
@@ -63,10 +32,9 @@ std::string figures(const Result& run, const Style& style) {
     const std::size_t indent = style.width >= 80 ? 9 : 2;
     std::string text;
     std::size_t placed = 0;
-    for (const Headline& headline : headlines) {
-        if (!is_shown(headline, run)) continue;
+    for (const Headline& headline : headlines_of({&run, 1})) {
         const Figure figure = run.summary.*headline.figure;
-        const std::string value = figure ? humanize(*figure, unit_of(headline)) : "not reached";
+        const std::string value = headline.value_in(run);
         const std::size_t taken = std::min(indent + headline.label.size() + text_width(value), width - 1);
         const std::string marked = headline.is_harm && figure > 0 ? style.paint(Style::red, value) : value;
         text.append(indent, ' ')
@@ -76,20 +44,6 @@ std::string figures(const Result& run, const Style& style) {
         text += ++placed % columns == 0 ? '\n' : ' ';
     }
     return text;
-}
-
-std::string figure_ranges(std::span<const Result> runs) {
-    Table table{{fmt::format("{} seeds", runs.size()), "median", "lowest", "highest"}};
-    for (const Headline& headline : headlines) {
-        if (std::ranges::none_of(runs, [&](const Result& run) { return is_shown(headline, run); })) continue;
-        std::vector<Figure> values;
-        for (const Result& run : runs) values.push_back(run.summary.*headline.figure);
-        const auto [low, median, high] = range_of(values);
-        const Unit unit = unit_of(headline);
-        table.push_back(
-            {std::string(headline.label), human_cell(median, unit), human_cell(low, unit), human_cell(high, unit)});
-    }
-    return table_text(table);
 }
 
 std::string marked_line(Style::Ink ink, std::string_view mark, std::string_view text, const Style& style) {
@@ -121,12 +75,14 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
     std::string text = heading(name, first.scenario, style) + "\n";
     if (runs.size() == 1) {
         text += text_chart(first, style) + "\n" + figures(first, style) + "\n";
+        if (!first.nodes.empty()) text += table_text(node_table(first, most_nodes_shown)) + "\n";
         std::string paragraph;
         for (const std::string& sentence : findings(first)) paragraph += sentence + " ";
-        text += wrap(paragraph, style.width);
+        text += wrap(printable(paragraph), style.width);
     } else {
-        text += figure_ranges(runs) + "\n";
+        text += table_text(headline_table(runs)) + "\n";
     }
+    if (first.one_in > 1) text += marked_line(Style::cyan, "≈", describe_sampling(first), style);
     text += warnings(runs, style);
     for (const Ruling& ruling : rulings(runs)) {
         const bool met = ruling.expectation.met;
@@ -135,6 +91,18 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
     std::string footnote = wrap(caveats(first.scenario), style.width);
     footnote.pop_back();
     return text + style.paint(Style::dim, footnote) + "\n";
+}
+
+GateReport run_gate_report(std::string_view name, std::span<const Result> runs) {
+    const Result& first = runs.front();
+    GateReport report{std::string(name), describe_setup(first.scenario), {{"", runs}}, {headline_table(runs)}};
+    if (runs.size() == 1) {
+        report.tables.push_back(node_table(first));
+        report.findings = findings(first);
+    }
+    if (first.one_in > 1) report.findings.push_back(describe_sampling(first));
+    report.findings.insert(report.findings.end(), first.warnings.begin(), first.warnings.end());
+    return report;
 }
 
 std::vector<std::string> missed_expectations(std::span<const Result> runs) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "report/gate_files.hpp"
 #include "report/style.hpp"
 #include "run/result.hpp"
 
@@ -13,6 +14,8 @@ namespace ttlsim {
 /// One screen for people on the runs of one scenario. One run gets a chart and its findings in words; several, which
 /// differ in their seed, get the median and range of each figure.
 std::string run_text(std::string_view name, std::span<const Result> runs, const Style& style);
+
+GateReport run_gate_report(std::string_view name, std::span<const Result> runs);
 
 /// A line for each condition that a run missed, with the value that it had.
 std::vector<std::string> missed_expectations(std::span<const Result> runs);

@@ -73,8 +73,15 @@ std::string exact_cell(Figure figure) {
     return whole ? fmt::to_string(static_cast<std::int64_t>(*figure)) : fmt::to_string(*figure);
 }
 
-std::string human_cell(Figure figure, Unit unit) {
-    return figure ? humanize(*figure, unit) : "-";
+std::string human_cell(Figure figure, Unit unit, Figure error) {
+    if (!figure) return "-";
+    const std::string text = humanize(*figure, unit);
+    if (!(error > 0)) return text;
+    // A share of a share would be ambiguous, so that error is in points.
+    if (unit == Unit::share) return fmt::format("{} ±{:.1f}", text, std::ceil(*error * 1e3) / 10);
+    if (*error >= *figure) return fmt::format("{} ±{}", text, humanize(*error, unit));
+    const double percent = *error / *figure * 100;
+    return fmt::format("{} ±{:g}%", text, percent < 1 ? std::ceil(percent * 10) / 10 : std::ceil(percent));
 }
 
 }  // namespace ttlsim

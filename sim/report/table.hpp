@@ -26,7 +26,7 @@ std::string seeds_csv(std::span<const Result> runs);
 /// For CSV: every digit, and nothing for a figure that was not reached.
 std::string exact_cell(Figure figure);
 
-/// For people: rounded, with its unit, and a dash for a figure that was not reached.
-std::string human_cell(Figure figure, Unit unit);
+/// For people: rounded, with its unit, and a dash for a figure that was not reached. An error follows it: "815 MB ±2%".
+std::string human_cell(Figure figure, Unit unit, Figure error = {});
 
 }  // namespace ttlsim

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 
@@ -23,11 +24,16 @@ struct Panel {
     const std::vector<Window>& marks;
     std::string_view mark, mark_meaning;
     Style::Ink mark_ink;
+    std::span<const double> resident, footprint;  ///< shown above the total, where they are known
+
+    [[nodiscard]] double top(std::size_t sample) const {
+        return std::max(total[sample], footprint.empty() ? 0 : footprint[sample]);
+    }
 };
 
 /// For each column, the sample in its stretch of time that is highest, so that no spike is lost.
 std::vector<std::size_t> samples_to_draw(const Series::Column& times, const Panel& panel, std::size_t columns) {
-    const auto height = [&](std::size_t sample) { return std::pair(panel.total[sample], panel.dead[sample]); };
+    const auto height = [&](std::size_t sample) { return std::pair(panel.top(sample), panel.dead[sample]); };
     std::vector<std::size_t> samples;
     std::size_t next = 0;
     for (std::size_t column = 1; column <= columns; ++column) {
@@ -71,21 +77,29 @@ std::string spaces(std::size_t width, std::size_t taken) {
     return std::string(width - std::min(width, taken), ' ');
 }
 
+/// With as much of the legend as fits.
+std::string title_line(const Panel& panel, std::size_t columns, const Style& style) {
+    std::string legend;
+    std::size_t taken = panel.title.size();
+    const auto explain = [&](bool shows, Style::Ink ink, std::string_view sign, std::string_view meaning) {
+        if (!shows || taken + meaning.size() + 3 > columns) return;
+        legend += fmt::format(" {} {}", style.paint(ink, sign), style.paint(Style::dim, meaning));
+        taken += meaning.size() + 3;
+    };
+    explain(std::ranges::max(panel.dead) > 0, Style::yellow, style.colour ? "█" : "░", "dead");
+    explain(!panel.resident.empty(), Style::cyan, "·", "RSS");
+    explain(!std::ranges::equal(panel.resident, panel.footprint), Style::red, "+", "CoW");
+    return spaces(gutter, 0) + style.paint(Style::bold, panel.title) + spaces(columns, taken) + legend;
+}
+
 /// Each line takes `gutter + columns` columns of the terminal.
 std::vector<std::string> draw(const Series::Column& times, const Panel& panel, std::size_t columns,
                               const Style& style) {
-    const std::string dead_sign = style.colour ? style.paint(Style::yellow, "█") : "░";
-    std::string title = spaces(gutter, 0) + style.paint(Style::bold, panel.title);
-    if (std::ranges::max(panel.dead) > 0 && columns >= panel.title.size() + 7) {
-        title += spaces(columns, panel.title.size() + 6) + dead_sign + style.paint(Style::dim, " dead");
-    } else {
-        title += spaces(columns, panel.title.size());
-    }
-    std::vector<std::string> lines{title};
-
-    const double top = std::ranges::max(panel.total);
-    const double rows_per_unit = top > 0 ? rows / top : 0;
+    std::vector<std::string> lines{title_line(panel, columns, style)};
     const std::vector<std::size_t> samples = samples_to_draw(times, panel, columns);
+    double top = 0;
+    for (const std::size_t sample : samples) top = std::max(top, panel.top(sample));
+    const double rows_per_unit = top > 0 ? rows / top : 0;
     for (int row = rows - 1; row >= 0; --row) {
         const bool labelled = row == rows - 1;
         const std::string scale =
@@ -93,7 +107,15 @@ std::vector<std::string> draw(const Series::Column& times, const Panel& panel, s
         std::string& line = lines.emplace_back(style.paint(Style::dim, scale));
         for (const std::size_t sample : samples) {
             const double total = panel.total[sample] * rows_per_unit - row;
-            line += cell(total, total - panel.dead[sample] * rows_per_unit, row == 0, style);
+            const auto fills = [&](std::span<const double> bytes) {
+                return !bytes.empty() && bytes[sample] * rows_per_unit - row >= 0.5;
+            };
+            const std::string used = cell(total, total - panel.dead[sample] * rows_per_unit, row == 0, style);
+            if (used == " " && fills(panel.footprint)) {
+                line += fills(panel.resident) ? style.paint(Style::cyan, "·") : style.paint(Style::red, "+");
+            } else {
+                line += used;
+            }
         }
     }
     lines.push_back(time_axis(panel, times.back(), columns, style));
@@ -116,8 +138,9 @@ std::string text_chart(const Result& result, const Style& style) {
     if (series.t_s.empty() || series.t_s.back() <= 0) return "";
     const Panel keys{"dbsize", Unit::count, series.dbsize, series.dead_keys, result.deadline_windows,
                      "▲",      "deadlines", Style::yellow};
-    const Panel memory{"used_memory",          Unit::bytes, series.used_memory, series.dead_bytes,
-                       result.refusal_windows, "×",         "refusing writes",  Style::red};
+    const Panel memory{
+        "used_memory", Unit::bytes,       series.used_memory, series.dead_bytes,      result.refusal_windows,
+        "×",           "refusing writes", Style::red,         series.used_memory_rss, series.footprint};
 
     const std::size_t columns = style.width / 2 - gutter - 1;
     const std::vector<std::string> left = draw(series.t_s, keys, columns, style);

@@ -43,4 +43,13 @@ void correct_for_hot_keys(Result& result, std::span<const Client> clients) {
         summary.hit_rate = std::max(0.0, 1 - (1 - *summary.hit_rate) * reads / (*summary.hits + *summary.misses));
 }
 
+std::vector<ClientRun> clients_of(const Result& result) {
+    std::vector<ClientRun> clients;
+    for (const ClientSpec& spec : result.scenario.clients) {
+        if (spec.enabled && clients.size() < result.clients.size())
+            clients.push_back({spec, result.clients[clients.size()]});
+    }
+    return clients;
+}
+
 }  // namespace ttlsim

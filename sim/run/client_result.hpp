@@ -20,4 +20,12 @@ inline Figure hit_rate(double hits, double misses) {
     return hits + misses > 0 ? Figure(hits / (hits + misses)) : Figure();
 }
 
+struct ClientRun {
+    const ClientSpec& spec;
+    const ClientResult& figures;
+};
+
+/// The clients that took part in a run, each beside its figures. One that is switched off has none.
+std::vector<ClientRun> clients_of(const Result& result);
+
 }  // namespace ttlsim

@@ -6,8 +6,9 @@
 #include <span>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "run/client_result.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/relevance.hpp"
@@ -53,8 +54,7 @@ double last_change_s(const ClientSpec& client, const GroupSpec& group) {
         {last_s(client.later_ttls), last_s(client.later_rates), last_s(group.later_ttls), last_s(group.later_sizes)});
 }
 
-Inflow inflow_of(const Result& result, std::size_t index) {
-    const ClientSpec& client = result.scenario.clients[index];
+Inflow inflow_of(const Result& result, const ClientSpec& client, const ClientResult& figures) {
     const GroupSpec& group = result.scenario.keys[*client.group];
     const TtlRule& own_rule = last_of(client.ttl, client.later_ttls);
     const TtlRule& rule = own_rule.empty() ? last_of(group.ttl, group.later_ttls) : own_rule;
@@ -63,7 +63,7 @@ Inflow inflow_of(const Result& result, std::size_t index) {
 
     const bool starts_full = group.count == group.keys_at_start() && changed_s < 0;
     double filling_s = starts_full ? 0 : longest_life_s(rule, client);
-    if (const double sent = result.clients[index].commands.value_or(0); group.count && sent > 0) {
+    if (const double sent = figures.commands.value_or(0); group.count && sent > 0) {
         const double ran_s = result.summary.duration_s.value_or(0) - start_s;
         filling_s = std::min(filling_s, picks_to_fill * static_cast<double>(*group.count) * ran_s / sent);
     } else if (group.count && std::isinf(filling_s)) {
@@ -86,10 +86,9 @@ Inflow inflow_of(const Result& result, std::size_t index) {
 
 std::vector<Inflow> inflows_of(const Result& result) {
     std::vector<Inflow> inflows;
-    for (std::size_t index = 0; index < result.clients.size(); ++index) {
-        const ClientSpec& client = result.scenario.clients[index];
-        if (client.enabled && creates_keys(client) && !client.ends(result.scenario.keys)) {
-            inflows.push_back(inflow_of(result, index));
+    for (const auto& [client, figures] : clients_of(result)) {
+        if (creates_keys(client) && !client.ends(result.scenario.keys)) {
+            inflows.push_back(inflow_of(result, client, figures));
         }
     }
     return inflows;

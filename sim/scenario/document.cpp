@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "core/names.hpp"
+#include "io/input_file.hpp"
 #include "io/text.hpp"
 #include "scenario/assignment.hpp"
 #include "scenario/bundled.hpp"
+#include "scenario/limits.hpp"
 #include "scenario/read/reader.hpp"
+#include "scenario/report_page.hpp"
 
 namespace ttlsim {
 namespace {
@@ -34,22 +37,36 @@ bool is_bundled_machine(std::string_view name) {
 
 }  // namespace
 
-Document Document::load(const std::string& source) {
+Document Document::load(const std::string& whole_source) {
     std::error_code unreachable;
+    const std::size_t mark = whole_source.rfind('#');
+    const std::size_t number =
+        mark == std::string::npos || fs::exists(whole_source, unreachable)
+            ? 0
+            : to_number<std::size_t>(std::string_view(whole_source).substr(mark + 1)).value_or(0);
+    const std::string source = number == 0 ? whole_source : whole_source.substr(0, mark);
     const fs::file_type type = fs::status(source, unreachable).type();
     const bool bundled = std::ranges::count(bundled_scenarios(), source, &BundledScenario::name) > 0;
     if (source != "-" && (type == fs::file_type::not_found || (bundled && type != fs::file_type::regular))) {
         return load_bundled(source);
     }
-    Json json = load_json(source);
+    const std::string name = source == "-" ? "standard input" : source;
+    const std::string text = read_text_file(source, limits::file_mib);
+    const auto embedded =
+        is_page(text) || number > 0 ? std::optional(scenario_in_page(text, number, name)) : std::nullopt;
+    Json json = parse_json(embedded ? embedded->json : text, name);
     if (json.contains("scenario") && json.contains("summary")) json = Json(std::move(json["scenario"]));
     // A pipe, such as /dev/fd/63, has no folder of its own.
-    return {std::move(json), source == "-" ? "standard input" : source,
-            type == fs::file_type::regular ? fs::path(source).parent_path() : ""};
+    Document document(std::move(json), name, type == fs::file_type::regular ? fs::path(source).parent_path() : "");
+    if (embedded) document.title_ = embedded->title;
+    return document;
 }
 
 Document::Document(Json json, std::string name, fs::path folder)
-    : json_(std::make_shared<const Json>(std::move(json))), name_(std::move(name)), folder_(std::move(folder)) {}
+    : json_(std::make_shared<const Json>(std::move(json))),
+      name_(std::move(name)),
+      title_(fs::path(name_).filename()),
+      folder_(std::move(folder)) {}
 
 void Document::set(std::string_view assignment) {
     const std::size_t equals = end_of_path(*json_, assignment);

@@ -14,8 +14,9 @@ namespace ttlsim {
 /// independent. Every failure is an InputError that names the document, the path inside it and the cause.
 class Document {
 public:
-    /// `source` is a file, "-" for standard input, or the name of a bundled scenario. A result stands for its scenario.
-    static Document load(const std::string& source);
+    /// The source is a file, "-" for standard input, or the name of a bundled scenario. A result or an HTML
+    /// report stands for its scenario, and REPORT#2 for the second of several.
+    static Document load(const std::string& whole_source);
 
     /// `name` is for messages. Files that the scenario mentions are looked for in `folder`.
     Document(Json json, std::string name, std::filesystem::path folder = {});
@@ -35,10 +36,13 @@ public:
 
     [[nodiscard]] const Json& json() const { return *json_; }
     [[nodiscard]] const std::string& name() const { return name_; }
+    /// For headings: the name with no folder.
+    [[nodiscard]] const std::string& title() const { return title_; }
 
 private:
     std::shared_ptr<const Json> json_;
     std::string name_;
+    std::string title_;
     std::filesystem::path folder_;
 };
 

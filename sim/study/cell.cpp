@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "run/condition.hpp"
@@ -54,7 +54,7 @@ void run_cells(std::span<Cell> cells, const Workers& workers,
     }
     const auto scenario_at = [&](std::size_t index) { return slots[index].result->scenario; };
     const auto deliver = [&](std::size_t index, Result result) {
-        if (!slots[index].keeps_series) result.series = {};
+        if (!slots[index].keeps_series) result.series = result.errors.series = {};
         *slots[index].result = std::move(result);
     };
     simulate_each(slots.size(), scenario_at, deliver, workers);

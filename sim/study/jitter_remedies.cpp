@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "run/client_result.hpp"
 #include "scenario/relevance.hpp"
 #include "study/key_groups.hpp"
 #include "study/scale.hpp"
@@ -41,10 +42,9 @@ bool bunches(const Scenario& scenario, std::size_t group, const GivenRule& given
 /// When the last key of the group has been given its deadline.
 double last_write_s(const Result& result, std::size_t group) {
     double last_s = 0;
-    for (std::size_t index = 0; index < result.clients.size(); ++index) {
-        const ClientSpec& client = result.scenario.clients[index];
+    for (const auto& [client, figures] : clients_of(result)) {
         if (client.group != group || !client.writes()) continue;
-        last_s = std::max(last_s, result.clients[index].finished_s.value_or(to_seconds(client.start)));
+        last_s = std::max(last_s, figures.finished_s.value_or(to_seconds(client.start)));
     }
     return last_s;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "run/client_result.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/relevance.hpp"
 
@@ -13,8 +14,8 @@ constexpr double notable_part = 0.1;
 
 double misses_on(const Result& result, std::size_t group) {
     double misses = 0;
-    for (std::size_t index = 0; index < result.clients.size(); ++index) {
-        if (result.scenario.clients[index].group == group) misses += result.clients[index].misses.value_or(0);
+    for (const auto& [client, figures] : clients_of(result)) {
+        if (client.group == group) misses += figures.misses.value_or(0);
     }
     return misses;
 }

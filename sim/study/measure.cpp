@@ -23,11 +23,27 @@ std::string heading_of(std::string_view name) {
         {"peak_miss_rate", "peak misses"},
         {"reclaim_lag_p99_s", "lag p99"},
         {"replication_bytes", "deletes replicated"},
+        {"hit_rate", "hit rate"},
+        {"first_eviction_s", "first eviction"},
+        {"oom_killed_s", "killed at"},
+        {"peak_footprint", "limit needed"},
+        {"stranded_rss", "stranded RSS"},
+        {"defrag_cpu_s", "defrag CPU"},
         {"expiry_cpu_s", "expiry CPU"},
         {"longest_pause_ms", "longest pause"},
     });
     const auto* const row = std::ranges::find(headings, name, &Row::first);
     return std::string(row == headings.end() ? name : row->second);
+}
+
+std::string_view meaning_of(std::string_view name) {
+    const auto help_in = [&](const auto& fields) {
+        const auto field =
+            std::ranges::find(fields, name.substr(name.rfind('.') + 1), [](const auto& each) { return each.name; });
+        return field == fields.end() ? "" : field->help;
+    };
+    if (name.starts_with("keys.")) return help_in(group_fields());
+    return name.starts_with("clients.") ? help_in(client_fields()) : help_in(summary_fields());
 }
 
 }  // namespace
@@ -41,13 +57,21 @@ FigureRange Measure::range(std::span<const Result> runs) const {
 
 Measure measure_of(Figure Summary::*member) {
     const Field<Summary>& field = *std::ranges::find(summary_fields(), member, &Field<Summary>::member);
-    return {std::string(field.name), heading_of(field.name), field.unit,
-            [member](const Result& result) { return result.summary.*member; }};
+    return {std::string(field.name),
+            heading_of(field.name),
+            field.unit,
+            field.help,
+            [member](const Result& result) { return result.summary.*member; },
+            [member](const Result& result) { return result.errors.summary.*member; }};
 }
 
 Measure measure_of(const FigureName& figure) {
-    return {figure.name(), heading_of(figure.name()), figure.unit(),
-            [figure](const Result& result) { return figure.in(result); }};
+    return {figure.name(),
+            heading_of(figure.name()),
+            figure.unit(),
+            meaning_of(figure.name()),
+            [figure](const Result& result) { return figure.in(result); },
+            [figure](const Result& result) { return figure.error_in(result); }};
 }
 
 }  // namespace ttlsim

@@ -14,7 +14,9 @@ struct Measure {
     std::string name;     ///< as in a condition
     std::string heading;  ///< for people, and short
     Unit unit;
+    std::string_view meaning;
     std::function<Figure(const Result&)> figure_of;
+    std::function<Figure(const Result&)> error_of;  ///< in a sample
 
     [[nodiscard]] FigureRange range(std::span<const Result> runs) const;
 };

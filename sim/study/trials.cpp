@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "run/client_result.hpp"
 #include "study/horizon.hpp"
 
 namespace ttlsim {
@@ -65,14 +66,10 @@ Trial Trials::judged(const TrialKey& key, Result result) const {
 
 /// Whether the path belongs to a client that the run stopped in the middle of its batch.
 bool Trials::leaves_batch_undone(const Result& result) const {
-    const Scenario& scenario = result.scenario;
-    for (std::size_t index = 0; index < scenario.clients.size(); ++index) {
-        const ClientSpec& client = scenario.clients[index];
-        const bool has_batch = client.enabled && client.stop == never && client.ends(scenario.keys);
-        if (has_batch && path_.starts_with("clients." + client.name + ".") && !result.clients[index].finished_s)
-            return true;
-    }
-    return false;
+    return std::ranges::any_of(clients_of(result), [&](const ClientRun& client) {
+        const bool has_batch = client.spec.stop == never && client.spec.ends(result.scenario.keys);
+        return has_batch && path_.starts_with("clients." + client.spec.name + ".") && !client.figures.finished_s;
+    });
 }
 
 bool Trials::may_hide_trouble(const Trial& trial) const {

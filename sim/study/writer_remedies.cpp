@@ -2,8 +2,9 @@
 #include <cmath>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "run/client_result.hpp"
 #include "scenario/relevance.hpp"
 #include "study/key_groups.hpp"
 #include "study/scale.hpp"
@@ -20,19 +21,19 @@ bool gives_ttl(const ClientSpec& client, const Scenario& scenario, Kind kind) {
 
 /// The writer that was refused most, or else the busiest, of those that start at a chosen time or write a batch.
 /// Steady traffic cannot be asked to wait.
-std::optional<std::size_t> batch_writer(const Result& result) {
+const ClientSpec* batch_writer(const Result& result) {
     const Scenario& scenario = result.scenario;
-    const auto weight = [&](std::size_t index) {
-        return std::pair(result.clients[index].refused, result.clients[index].commands);
-    };
-    std::optional<std::size_t> chosen;
-    for (std::size_t index = 0; index < scenario.clients.size(); ++index) {
-        const ClientSpec& client = scenario.clients[index];
-        if (!client.enabled || !sends(client, {Verb::set})) continue;
+    const ClientSpec* chosen = nullptr;
+    std::pair<Figure, Figure> most;
+    for (const auto& [client, figures] : clients_of(result)) {
+        if (!sends(client, {Verb::set})) continue;
         const bool follows_a_deadline = client.repeat || (!result.deadline_windows.empty() && client.start > run_start);
         // Moving a writer past the deadline that it gives its keys would only drop them.
         if (!follows_a_deadline || gives_ttl(client, scenario, Kind::at)) continue;
-        if (!chosen || weight(index) > weight(*chosen)) chosen = index;
+        if (const std::pair weight(figures.refused, figures.commands); weight > most) {
+            chosen = &client;
+            most = weight;
+        }
     }
     return chosen;
 }
@@ -90,12 +91,12 @@ std::optional<Remedy> slower_writer(const Result& result, const ClientSpec& clie
 
 void prescribe_for_writer(const Patient& patient, Prescription& prescription) {
     const Result& result = patient.result;
-    const std::optional<std::size_t> writer = batch_writer(result);
-    if (!writer || !result.summary.last_deadline_s || !is_short_of_memory(result.summary)) return;
+    const ClientSpec* const writer = batch_writer(result);
+    if (writer == nullptr || !result.summary.last_deadline_s || !is_short_of_memory(result.summary)) return;
     for (const auto remedy_of : {delayed_writer, slower_writer}) {
         Treatment sizes;
         for (const double size : {1, 3, 9}) {
-            std::optional<Remedy> remedy = remedy_of(result, result.scenario.clients[*writer], size);
+            std::optional<Remedy> remedy = remedy_of(result, *writer, size);
             if (remedy && (sizes.empty() || remedy->name != sizes.back().name)) sizes.push_back(std::move(*remedy));
         }
         prescription.treatments.push_back(std::move(sizes));

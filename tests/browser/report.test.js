@@ -3,49 +3,34 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { after, before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import puppeteer from "puppeteer-core";
 
 const folder = mkdtempSync(join(tmpdir(), "ttlsim-browser-"));
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
+process.on("exit", () => rmSync(folder, { recursive: true }));
 
 const markup = `</script><img src=x onerror="document.title='ran'">`;
-const cliff = ["cliff-5m", "--set", "keys.rollups.count=50k", "--set", "machine.slowdown=100", "--set", `description=${markup}`];
-const studies = {
-  run: ["run", ...cliff, "-o", "run.json"],
-  sweep: ["sweep", ...cliff, "--vary", "keys.rollups.ttl.jitter=0,10s,1m", "--seeds", "2"],
-  words: ["sweep", ...cliff, "--vary", "keys.rollups.prefix=<b>,a-prefix-that-is-a-good-deal-longer-than-its-bar:"],
-  solve: ["solve", ...cliff, "--min", "server.hz", "--between", "1,500", "--until", "longest_pause_ms < 20"],
-  advise: ["advise", ...cliff],
+const sets = (...settings) => settings.flatMap((setting) => ["--set", setting]);
+const cliff = ["cliff-5m", ...sets("keys.rollups.count=50k", "machine.slowdown=100", `description=${markup}`)];
+const reports = {
+  run: ["run", ...cliff, "--maxmemory", "6mb", "-o", "run.json"],
+  long: ["run", ...cliff, ...sets("keys.rollups.ttl.at=12h", "server.shards=2"), "--one-in", "2"],
+  sweep: ["sweep", ...cliff, "--vary", "keys.rollups.ttl.jitter=0,1s,10s,1m", "--vary", "server.hz=10,100"],
+  words: ["sweep", ...cliff, "--vary", "keys.rollups.prefix=<b>,a-prefix-that-is-a-good-deal-longer-than-its-bar:",
+    "--vary", "duration=35s,90s"],
+  solve: ["solve", ...cliff, "--min", "server.hz", "--between", "1,500", "--until", "longest_pause_ms < 20", "--seeds", "1"],
+  advise: ["advise", ...cliff, "--maxmemory", "6mb"],
 };
-for (const [name, words] of Object.entries(studies)) {
-  for (const ending of ["html", "svg"]) {
-    execFileSync(process.env.TTLSIM, [...words, "--plot", `${name}.${ending}`], { cwd: folder });
-  }
+for (const [name, words] of Object.entries(reports)) {
+  for (const ending of ["html", "svg"]) execFileSync(process.env.TTLSIM, [...words, "--plot", `${name}.${ending}`], { cwd: folder });
 }
+const { series } = JSON.parse(readFileSync(join(folder, "run.json")));
+const end = series.t_s.at(-1);
 
-const desktop = { viewport: { width: 1200, height: 900 } };
-const phone = { viewport: { width: 360, height: 740 }, hasTouch: true, colorScheme: "dark" };
-
-/** Runs `check` on the page, and fails on any error and on any request but for the file itself. */
-async function inPage(file, device, check) {
-  const page = await browser.newPage({ ...device, offline: true });
-  const url = pathToFileURL(join(folder, file)).href;
-  const trouble = [];
-  page.on("pageerror", (error) => trouble.push(error.message));
-  page.on("console", (message) => trouble.push(message.text()));
-  page.on("request", (request) => request.url() === url || trouble.push(request.url()));
-  await page.goto(url);
-  await check(page);
-  await page.close();
-  assert.deepEqual(trouble, []);
-}
+const desktop = { width: 1200, height: 900 };
+const phone = { width: 360, height: 740 };
 
 /** Texts of the charts that leave the page or cover each other. */
 function misplacedTexts() {
@@ -57,68 +42,164 @@ function misplacedTexts() {
     .map(([text]) => text);
 }
 
-/** Finds points across the first panel of the timeline, by their share of its width. */
-async function firstPanel(page) {
-  const frame = page.locator(".timeline figure > div").first();
-  await frame.scrollIntoViewIfNeeded();
-  const box = await frame.boundingBox();
-  return (share) => [box.x + share * box.width, box.y + 70];
-}
+const browsers = {
+  chromium: { executablePath: process.env.CHROMIUM, args: ["--disable-gpu", ...(process.getuid() === 0 ? ["--no-sandbox"] : [])] },
+  firefox: { browser: "firefox", executablePath: process.env.FIREFOX },
+};
 
-const readoutTime = async (page) => parseFloat(await page.locator(".readout b").innerText());
-const { series } = JSON.parse(readFileSync(join(folder, "run.json")));
-const end = series.t_s.at(-1);
+for (const [kind, options] of Object.entries(browsers)) describe(kind, () => {
+  let browser, page;
+  const trouble = [];
+  before(async () => {
+    browser = await puppeteer.launch(options);
+    page = await browser.newPage();
+    page.on("pageerror", (error) => trouble.push(error.message));
+    page.on("console", (message) => trouble.push(message.text()));
+    page.on("request", (request) => request.url().startsWith("file:") || trouble.push(request.url()));
+  });
+  after(() => browser.close());
 
-for (const name of Object.keys(studies)) {
-  for (const [kind, device] of Object.entries({ desktop, phone })) {
-    test(`the ${name} report loads offline and fits a ${kind}`, () => inPage(`${name}.html`, device, async (page) => {
-      assert.equal(await page.locator("header p").first().innerText(), markup);
-      assert.equal(await page.title(), "cliff-5m");
-      assert.ok(await page.locator(".timeline .trace").count() >= 4);
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), device.viewport.width);
-      assert.deepEqual(await page.evaluate(misplacedTexts), []);
-    }));
+  async function open(file, device = desktop) {
+    await page.setViewport(device);
+    await page.goto(pathToFileURL(join(folder, file)).href);
   }
-  test(`the ${name} chart is well-formed, with every text in its place`, () => inPage(`${name}.svg`, desktop, async (page) => {
-    assert.equal(await page.locator("parsererror").count(), 0);
-    assert.ok(await page.locator("text").count() > 20);
-    assert.deepEqual(await page.evaluate(misplacedTexts), []);
-  }));
-}
+  /** A test of one file, which also fails on any error, and on any request over the network. */
+  const inPage = (title, file, check) => test(title, async () => {
+    await open(file);
+    await check();
+    assert.deepEqual(trouble.splice(0), []);
+  });
+  const texts = (selector) => page.$$eval(selector, (all) => all.map((each) => each.textContent.trim()));
+  const panel = (title) => `.timeline svg[aria-label="${title}"]`;
+  const readoutTime = async () => parseFloat((await texts(".readout b"))[0]);
+  /** Finds points across the first panel of the timeline, by their share of its width. */
+  async function across() {
+    const { x, y, width } = await page.$eval(".timeline figure > div", (frame) => {
+      frame.scrollIntoView({ block: "center" });
+      return frame.getBoundingClientRect().toJSON();
+    });
+    return (share) => [Math.round(x + share * width), Math.round(y + 70)];
+  }
+  async function drag(from, to) {
+    const at = await across();
+    await page.mouse.move(...at(from));
+    await page.mouse.down();
+    await page.mouse.move(...at(to), { steps: 2 });
+    await page.mouse.up();
+    return at;
+  }
 
-test("pointing reads out the result's own sample", () => inPage("run.html", desktop, async (page) => {
-  await page.mouse.move(...(await firstPanel(page))(35 / end));
-  const time = await readoutTime(page);
-  assert.ok(Math.abs(time - 35) < 0.2);
-  const dead = series.dead_keys[series.t_s.indexOf(time)];
-  assert.ok(dead > 0);
-  assert.equal(await page.locator(".readout div", { hasText: "dead" }).locator("output").innerText(), dead.toLocaleString("en-US"));
-  await page.mouse.move(0, 0);
-  assert.ok(await page.locator(".readout").isHidden());
-}));
+  for (const name of Object.keys(reports)) {
+    inPage(`the ${name} report and its chart fit a desktop and a phone, and keep text as text`, `${name}.svg`, async () => {
+      assert.ok((await texts("text")).length > 20);
+      assert.deepEqual(await page.evaluate(misplacedTexts), []);
+      for (const device of [desktop, phone]) {
+        await open(`${name}.html`, device);
+        assert.equal((await texts("header p"))[0], markup);
+        assert.equal(await page.title(), "cliff-5m");
+        assert.ok(await page.evaluate(() => document.documentElement.scrollWidth) <= device.width);
+        assert.deepEqual(await page.evaluate(misplacedTexts), []);
+      }
+    });
+  }
 
-test("dragging zooms every panel, and Reset undoes it", () => inPage("run.html", desktop, async (page) => {
-  const at = await firstPanel(page);
-  const ticks = () => page.locator(".timeline .across").last().locator("text").allTextContents();
-  const whole = await ticks();
-  await page.mouse.move(...at(28 / end));
-  await page.mouse.down();
-  await page.mouse.move(...at(32 / end), { steps: 3 });
-  await page.mouse.up();
+  inPage("pointing at one panel reads the totals of all", "run.html", async () => {
+    await page.mouse.move(...(await across())(35 / end));
+    const sample = series.t_s.indexOf(await readoutTime());
+    assert.ok(Math.abs(series.t_s[sample] - 35) < 0.2);
+    const rows = await texts(".readout tr");
+    const megabytes = (label) => parseFloat(rows.find((row) => row.includes(label)).split(label)[1]) * 1e6;
+    assert.ok(rows.includes(`dbsize${series.dbsize[sample].toLocaleString("en-US")}`));
+    for (const [label, column] of [["used_memory", "used_memory"], ["RSS", "used_memory_rss"], ["maxmemory", "maxmemory"]]) {
+      assert.ok(Math.abs(megabytes(label) / series[column][sample] - 1) < 1e-3, label);
+    }
+  });
 
-  assert.ok((await ticks()).includes("30.5 s"));
-  await page.mouse.move(...at(0.75));
-  assert.ok(Math.abs(await readoutTime(page) - 31) < 0.2);
-  // The line at the deadline, 30 s, is now in the middle.
-  const guide = await page.locator(".guide").last().evaluate((line) => line.getBoundingClientRect().x);
-  assert.ok(Math.abs(guide - at(0.5)[0]) < 20);
+  inPage("zoom rescales the values, and can be panned and undone", "run.html", async () => {
+    const scale = () => texts(`${panel("Keys")} .up text`);
+    const whole = await scale();
+    const at = await drag(0.93, 0.97);
+    assert.ok(parseFloat((await scale()).at(-1).replace("k", "e3")) < 25_000);
+    await page.mouse.move(...at(0.5));
+    const middle = await readoutTime();
+    assert.ok(Math.abs(middle - 0.95 * end) < 0.3);
 
-  await page.getByRole("button", { name: "Show the whole run" }).click();
-  assert.deepEqual(await ticks(), whole);
-}));
+    await page.keyboard.down("Shift");
+    await drag(0.25, 0.75);
+    await page.keyboard.up("Shift");
+    await page.mouse.move(...at(0.5));
+    assert.ok(Math.abs(await readoutTime() - (middle - 0.02 * end)) < 0.3);
+    await page.click('[aria-label="Show the whole run"]');
+    assert.deepEqual(await scale(), whole);
+  });
 
-test("a finger reads out and zooms too", () => inPage("run.html", phone, async (page) => {
-  await page.getByRole("button", { name: "Zoom in" }).tap();
-  await page.touchscreen.tap(...(await firstPanel(page))(0.9));
-  assert.ok(Math.abs(await readoutTime(page) - 0.7 * end) < 0.5);
-}));
+  inPage("the keyboard reads values, and a long run has the ticks of a clock", "long.html", async () => {
+    await page.focus(".timeline .panels");
+    for (const key of ["End", "ArrowLeft", "+", "+", "+", "+", "+", "+", "+"]) await page.keyboard.press(key);
+    assert.match((await texts(".readout b"))[0], /^11h5\dm/);
+    assert.ok((await texts(".readout tr")).some((row) => /^.*dbsize.*\d\d,\d\d\d/.test(row)));
+    for (const tick of await texts(`${panel("Keys")} .across text`)) assert.match(tick, /^1[12] ?h/);
+  });
+
+  inPage("a sweep draws every run, each colour has one meaning, and the legend hides curves", "sweep.html", async () => {
+    const entries = await page.$$eval(".legend .entry > span", (all) => all.map((glyph) => getComputedStyle(glyph).color));
+    assert.equal(entries.length, 8 + 2);
+    assert.equal(new Set(entries).size, entries.length);
+    assert.ok((await page.$$('.timeline .edge[style*="dasharray"]')).length > 0, "curves that coincide are striped");
+
+    const drawn = () => page.$$eval(`${panel("dbsize")} .trace`, (all) => all.filter((each) => each.getBoundingClientRect().width > 0).length);
+    assert.equal(await drawn(), 8);
+    await page.click(".timeline .legend button");
+    assert.equal(await drawn(), 7);
+    await page.mouse.move(...(await across())(0.4));
+    assert.equal((await texts(".readout tr")).length, 1 + 7);
+  });
+
+  inPage("an unfinished drain is the longest bar", "words.html", async () => {
+    const bars = await page.$$eval('svg[aria-label="Drain"] g', (all) =>
+      all.map((bar) => [bar.textContent.includes("unfinished"), bar.querySelector(".bar").getBoundingClientRect().width]));
+    const widths = (unfinished) => bars.filter(([is]) => is === unfinished).map(([, width]) => width);
+    assert.deepEqual([widths(true).length, widths(false).length], [2, 2]);
+    assert.ok(Math.min(...widths(true)) > Math.max(...widths(false)));
+  });
+
+  inPage("solve draws its limit and its answer", "solve.html", async () => {
+    const middle = (selector) => page.$$eval(`.outcomes figure:first-child ${selector}`, (all) => all.map((each) => {
+      const { x, y, width, height } = each.getBoundingClientRect();
+      return { x: x + width / 2, y: y + height / 2 };
+    }));
+    const [[limit], [answer], dots] = [await middle(".limit"), await middle(".answer"), await middle(".dot")];
+    assert.ok(dots.some(({ x, y }) => Math.abs(x - answer.x) < 2 && y >= limit.y - 1));
+    assert.ok(dots.some(({ y }) => y < limit.y));
+  });
+
+  inPage("advise sets its best remedy apart, with commands to copy that name this file", "advise.html", async () => {
+    assert.match((await texts(".card h3"))[0], /^Best remedy/);
+    await page.click(".card .copy");
+    assert.match(await page.evaluate(() => getSelection().toString()), /^redis-cli CONFIG SET /);
+    assert.match((await texts("pre.command")).at(-1), /^ttlsim advise advise\.html /);
+  });
+
+  inPage("every figure's name is explained", "run.html", async () => {
+    assert.ok((await texts("tbody tr")).some((row) => /^limited_by_budget_stime that dead keys waited/.test(row)));
+    await open("sweep.html");
+    const terms = await texts("dt");
+    for (const heading of await texts("th.number")) assert.ok(terms.some((term) => term.startsWith(heading)), heading);
+  });
+
+  for (const name of ["sweep", "advise"]) {
+    inPage(`the ${name} report prints every column, and no heading last on a page`, `${name}.html`, async () => {
+      const [headings, lastCells] = [await texts("h2"), await texts("tbody td:last-child")];
+      const printed = execFileSync("pdftotext", ["-layout", "-", "-"], { input: await page.pdf({ format: "a5" }), encoding: "utf8" });
+      for (const cell of lastCells) assert.ok(printed.includes(cell.split(" ")[0]), cell);
+      for (const sheet of printed.split("\f")) assert.ok(!headings.includes(sheet.trim().split("\n").at(-1).trim()), sheet);
+    });
+  }
+
+  inPage("a finger reads out too", "run.html", async () => {
+    await open("run.html", { ...phone, hasTouch: true });
+    await page.click('[aria-label="Zoom in"]');
+    await page.touchscreen.tap(...(await across())(0.9));
+    assert.ok(Math.abs(await readoutTime() - 0.7 * end) < 0.5);
+  });
+});

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.hpp"
 #include "report/chart/axis.hpp"
 #include "report/chart/markup.hpp"
 #include "report/chart/thinning.hpp"
@@ -46,6 +47,7 @@ TEST_CASE("ticks are round and carry their unit") {
     CHECK(labels_of(value_axis(0.27, Unit::share)) == "0|10%|20%|30%|");
     CHECK(labels_of(value_axis(26, Unit::milliseconds)) == "0|10 ms|20 ms|30 ms|");
     CHECK(labels_of(span_axis(53, Unit::seconds)) == "0|10 s|20 s|30 s|40 s|50 s|");
+    CHECK(labels_of(span_axis(9'000, Unit::seconds)) == "0|30 min|1 h|1h30m|2 h|2h30m|");
     CHECK(labels_of(span_axis(30 * 86'400, Unit::seconds)) == "0|5 d|10 d|15 d|20 d|25 d|30 d|");
 }
 
@@ -66,7 +68,7 @@ TEST_CASE("thinning keeps every spike, both ends, and the edges of a gap") {
 TEST_CASE("the layers of a run add up to its memory") {
     const Result run = model_run();
     const Chart chart = timeline(std::vector<PlottedRun>{{"", &run}});
-    const Trace& top = panel_of(chart, "Memory").traces.back();
+    const Trace& top = panel_of(chart, "Memory").traces.at(2);
     CHECK(top.label == "dead");
     CHECK(top.floor[1] + top.y[1] == 900);
     CHECK(chart.guides == std::vector<double>{1});
@@ -76,7 +78,7 @@ TEST_CASE("what a real server cannot report is left out, not drawn as zero") {
     const Result real = real_run();
     const Result model = model_run();
     const Chart both = timeline(std::vector<PlottedRun>{{"real", &real}, {"model", &model}});
-    CHECK(panel_of(both, "Memory").traces.size() == 2);
+    CHECK(panel_of(both, "used_memory").traces.size() == 2);
     CHECK(panel_of(both, "Dead keys").traces.size() == 1);
 
     const Chart alone = timeline(std::vector<PlottedRun>{{"", &real}});
@@ -92,12 +94,30 @@ TEST_CASE("a peak that no sample caught is still shown") {
 
 TEST_CASE("of many runs, the chart says how many it shows") {
     const Result run = model_run();
-    CHECK(timeline(std::vector<PlottedRun>(20, {"run", &run})).title == "Over time, 7 of 20 runs");
+    CHECK(timeline(std::vector<PlottedRun>(20, {"run", &run})).title == "Over time, 12 of 20 runs");
+}
+
+TEST_CASE("a selection holds what is wanted, and spreads the rest") {
+    const std::vector<std::size_t> wanted{37, 38, 37};
+    CHECK(chosen(100, 5, wanted) == std::vector<std::size_t>{0, 37, 38, 49, 99});
+    CHECK(chosen(3, 5) == std::vector<std::size_t>{0, 1, 2});
+}
+
+TEST_CASE("a sample's error is a band, and resident and copied memory have a panel") {
+    Result run = model_run();
+    run.errors.series.used_memory = {9, 9, 1};
+    run.series.used_memory_rss = {1000, 1000, 900};
+    run.series.cow_bytes = {0, 300, 0};
+    run.series.footprint = {1000, 1300, 900};
+    const Chart chart = timeline(std::vector<PlottedRun>{{"", &run}});
+    CHECK(panel_of(chart, "Memory").traces.back().error == run.errors.series.used_memory);
+    const Trace& copied = panel_of(chart, "Memory that").traces.at(1);
+    CHECK(copied.floor[1] + copied.y[1] == 1300);
 }
 
 TEST_CASE("text stays text in markup") {
     CHECK(escape_markup("<b a=\"&\">\x01\xff") == "&lt;b a=&quot;&amp;&quot;&gt;\\x01\\xff");
-    CHECK(shortened("äöüäöü", 4) == "äöü…");
+    CHECK(shorten("äöüäöü", 4) == "äöü…");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "run/gate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "run/condition.hpp"
 #include "small_scenarios.hpp"
@@ -54,6 +54,12 @@ TEST_CASE("growth is seen even where the run's memory is level or falls") {
 
 TEST_CASE("a TTL that changes is followed until its new level") {
     CHECK_FALSE(decided(logins({R"(changes=[{"at": "170s", "keys": {"session": {"ttl": "1h"}}}])"})).met);
+}
+
+TEST_CASE("a client that is switched off hides no writer") {
+    const std::string_view clients =
+        R"(clients={"off": {"command": "ping", "enabled": false}, "on": {"command": "set", "rate": 10}})";
+    CHECK_FALSE(decided(logins({"keys.session.ttl=1h", clients})).met);
 }
 
 TEST_CASE("a writer with a stop or a limit is bounded") {

@@ -1,5 +1,5 @@
-# Style sheets and the script are compiled in, so that a chart or a report is one file.
-foreach(asset chart.css report.css report.js)
+# Style sheets and scripts are compiled in, so that a chart or a report is one file.
+foreach(asset chart.css report.css report.js timeline.js)
   file(READ ${asset} ${asset})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset})
 endforeach()

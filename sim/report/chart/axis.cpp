@@ -5,7 +5,7 @@
 #include <cmath>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ttlsim::chart {
 namespace {
@@ -33,13 +33,21 @@ std::string in_multiple(double value, double scale, std::span<const Multiple> mu
     return fmt::format("{:g}{}", value / multiple.size, multiple.suffix);
 }
 
+/// "90 s", "2 h" or "3h30m".
+std::string time_label(double seconds, double step) {
+    if (seconds < 2 * minute)
+        return in_multiple(seconds, std::min(step < 0.1 ? step : std::max(step, 1.0), minute), times);
+    const std::string spelt = spell_duration(from_seconds(seconds));
+    return spelt.find_first_of("dhms") + 1 < spelt.size() ? spelt : in_multiple(seconds, seconds, times);
+}
+
 std::string tick_label(double value, double step, Unit unit) {
     if (value == 0) return "0";
     switch (unit) {
         case Unit::count: return in_multiple(value, value, counts);
         case Unit::per_second: return in_multiple(value, value, counts) + "/s";
         case Unit::bytes: return in_multiple(value, value, sizes);
-        case Unit::seconds: return in_multiple(value, step < 0.1 ? step : std::max(step, 1.0), times);
+        case Unit::seconds: return time_label(value, step);
         case Unit::milliseconds: return in_multiple(value / 1e3, std::min(step / 1e3, 1.0), times);
         case Unit::share: return fmt::format("{:g}%", value * 100);
         case Unit::percent: return fmt::format("{:g}%", value);

@@ -10,17 +10,34 @@
 // What a chart shows, in the units of the data. Nothing here knows a pixel.
 namespace ttlsim::chart {
 
-/// The Okabe-Ito colours, which readers with any common colour blindness tell apart. chart.css gives their values.
-enum class Ink : std::uint8_t { blue, orange, green, purple, vermilion, sky, black, grey };
+/// Okabe and Ito's colours and then Tol's, which suit colour-blind readers. chart.css gives their values. Black and
+/// grey are for limits and for what has no colour of its own.
+enum class Ink : std::uint8_t {
+    blue,
+    orange,
+    green,
+    purple,
+    vermilion,
+    sky,
+    indigo,
+    olive,
+    wine,
+    teal,
+    brown,
+    sand,
+    black,
+    grey
+};
 
 /// As many as have a colour of their own.
-inline constexpr std::size_t max_overlaid = static_cast<std::size_t>(Ink::grey);
+inline constexpr std::size_t max_overlaid = static_cast<std::size_t>(Ink::black);
 
 constexpr Ink nth_ink(std::size_t index) {
     return static_cast<Ink>(index % max_overlaid);
 }
 
-enum class Style : std::uint8_t { line, dashes, dots, area, mark };
+/// A `band` shows only its error, and a `reading` only in a report's read-out.
+enum class Style : std::uint8_t { line, dashes, dots, area, mark, upright, band, reading };
 
 struct LegendEntry {
     std::string label;
@@ -34,7 +51,9 @@ struct Trace {
     Ink ink;
     Style style;
     std::vector<double> x, y;
-    std::vector<double> floor;  ///< what an area stands on; empty for the axis
+    std::vector<double> floor;             ///< what an area stands on; empty for the axis
+    std::vector<double> error;             ///< of a sample, either way; else empty
+    int lines_below = 0, lines_above = 0;  ///< that it coincides with
 };
 
 /// Stretches of time, marked in a row above a panel.
@@ -52,6 +71,7 @@ struct Dots {
         Ink ink;
     };
 
+    std::string label;
     Ink ink;
     std::vector<Dot> dots;
 };
@@ -71,6 +91,9 @@ struct Panel {
     std::vector<Lane> lanes;
     std::vector<Dots> dots;
     std::vector<Bar> bars;
+    std::vector<double> limits;          ///< level lines
+    std::string absent = "not reached";  ///< what a null figure is called
+    bool absent_is_worst = true;         ///< as a drain that never ends is, and unlike a kill that never comes
 
     [[nodiscard]] bool blank() const { return traces.empty() && dots.empty() && bars.empty(); }
 };
@@ -94,8 +117,9 @@ struct Chart {
     std::vector<LegendEntry> legend;
     Axis x;
     std::vector<Panel> panels;
-    std::vector<double> guides;  ///< lines through every panel
-    std::vector<Window> shades;  ///< bands through every panel
+    std::vector<double> guides;   ///< lines through every panel
+    std::vector<double> answers;  ///< the same, to stand out
+    std::vector<Window> shades;   ///< bands through every panel
 };
 
 }  // namespace ttlsim::chart

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <span>
 
 #include <boost/algorithm/string/split.hpp>
@@ -9,6 +10,7 @@
 #include "report/chart/markup.hpp"
 #include "report/chart/page.hpp"
 #include "report/chart/panel.hpp"
+#include "scenario/report_page.hpp"
 
 namespace ttlsim::chart {
 namespace {
@@ -30,18 +32,18 @@ std::string tagged(std::string_view tag, std::string_view text) {
     return text.empty() ? "" : fmt::format("<{0}>{1}</{0}>\n", tag, escape_markup(text));
 }
 
-std::string preformatted(const std::string& text) {
+std::string preformatted(const std::string& text, std::string_view classes = "command") {
     std::vector<std::string> lines;
     boost::split(lines, text, [](char letter) { return letter == '\n'; });
     for (std::string& line : lines) line = escape_markup(line);
-    return fmt::format("<pre>{}</pre>\n", fmt::join(lines, "\n"));
+    return fmt::format("<pre class=\"{}\">{}</pre>\n", classes, fmt::join(lines, "\n"));
 }
 
 std::string legend_html(std::span<const LegendEntry> legend) {
     std::string html;
     for (const auto& [label, ink, style] : legend) {
-        html += fmt::format(R"(<span><span class="{}">{}</span> {}</span>)", class_of(ink), glyph_of(style),
-                            escape_markup(label));
+        html += fmt::format(R"(<span class="entry" data-label="{2}"><span class="{0}">{1}</span> {2}</span>)",
+                            class_of(ink), glyph_of(style), escape_markup(label));
     }
     return html;
 }
@@ -74,24 +76,65 @@ std::string findings_html(const std::vector<std::string>& findings) {
     return items.empty() ? "" : fmt::format("<h2>Findings</h2>\n<ul>\n{}</ul>\n", items);
 }
 
-std::string table_html(const Table& table, std::size_t label_columns) {
-    std::string rows;
-    for (const std::vector<std::string>& row : table) {
-        const bool continues = row.front().empty();
-        rows += continues ? R"(<tr class="continued">)" : "<tr>";
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            rows += fmt::format("<{0}{1}>{2}</{0}>", &row == &table.front() ? "th" : "td",
-                                column < label_columns ? "" : R"( class="number")", escape_markup(row[column]));
-        }
-        rows += "</tr>\n";
-    }
-    return rows.empty() ? "" : fmt::format("<h2>Figures</h2>\n<div class=\"scroll\"><table>\n{}</table></div>\n", rows);
+std::string terms_html(std::span<const Term> terms) {
+    std::string html;
+    for (const auto& [name, meaning] : terms) html += meaning.empty() ? "" : tagged("dt", name) + tagged("dd", meaning);
+    return fmt::format("<dl>\n{}</dl>\n", html);
 }
 
-std::string recipe_html(const Page& page) {
-    std::string html = "<h2>To make this again</h2>\n" + preformatted(page.command);
-    if (page.scenario.empty()) return html;
-    return html + fmt::format("<details><summary>The scenario</summary>\n{}</details>\n", preformatted(page.scenario));
+std::string cards_html(std::span<const Card> cards, bool featured) {
+    std::string html;
+    for (const Card& card : cards) {
+        if (card.featured != featured) continue;
+        const std::string heading = fmt::format(R"({} <span class="verdict">{}</span>)", escape_markup(card.title),
+                                                escape_markup(card.verdict));
+        std::string body = terms_html(card.facts);
+        for (const auto& [purpose, command] : card.commands) body += tagged("p", purpose) + preformatted(command);
+        html += featured ? fmt::format("<section class=\"card\">\n<h3>{}</h3>\n{}</section>\n", heading, body)
+                         : fmt::format("<details class=\"other\"><summary>{}</summary>\n{}</details>\n", heading, body);
+    }
+    return html.empty() || featured ? html : "<h2>Each remedy</h2>\n" + html;
+}
+
+std::string table_html(const TitledTable& table) {
+    std::string rows;
+    for (const std::vector<std::string>& row : table.rows) {
+        const bool is_head = &row == &table.rows.front();
+        rows += is_head ? "<thead>" : "";
+        rows += row.front().empty() ? R"(<tr class="continued">)" : "<tr>";
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            rows += fmt::format("<{0}{1}>{2}</{0}>", is_head ? "th" : "td",
+                                column < table.label_columns ? "" : R"( class="number")", escape_markup(row[column]));
+        }
+        rows += is_head ? "</tr></thead>\n" : "</tr>\n";
+    }
+    if (rows.empty()) return "";
+    return fmt::format("{}<div class=\"scroll\"><table>\n{}</table></div>\n", tagged("h2", table.title), rows);
+}
+
+std::string glossary_html(const Page& page) {
+    std::vector<Term> terms{
+        {"dead key", "a key whose TTL has passed, but which the server has not yet removed; it still takes memory"},
+        {"dbsize", "the number of keys, dead ones included"},
+        {"used_memory", "the memory that the server counts, and compares with maxmemory"},
+        {"RSS",
+         "the memory that the kernel has given the server; a container's limit counts this, and the pages that a "
+         "snapshot copies"}};
+    terms.insert(terms.end(), page.terms.begin(), page.terms.end());
+    return "<h2>Terms</h2>\n" + terms_html(terms);
+}
+
+std::string recipe_html(const Recipe& recipe) {
+    std::string html =
+        "<h2>To make this again</h2>\n<p>This page holds its scenario, so ttlsim can run it from this file. "
+        "Only a trace or a file of metrics that it reads must be sent along.</p>\n" +
+        preformatted(recipe.commands);
+    for (std::size_t index = 0; index < recipe.scenarios.size(); ++index) {
+        html += fmt::format("<details><summary>{}</summary>\n{}</details>\n",
+                            recipe.scenarios.size() == 1 ? "The scenario" : fmt::format("Scenario {}", index + 1),
+                            preformatted(recipe.scenarios[index], "scenario"));
+    }
+    return html + scenarios_element(recipe.title, recipe.scenarios);
 }
 
 }  // namespace
@@ -99,9 +142,11 @@ std::string recipe_html(const Page& page) {
 std::string html_file(const Page& page) {
     const std::string timeline_attributes = fmt::format(R"(class="timeline" data-end="{}" data-steps="{}")",
                                                         page.timeline.x.high, fmt::join(round_seconds(), " "));
-    const std::string body = findings_html(page.findings) + chart_html(page.outcomes, R"(class="outcomes")") +
-                             chart_html(page.timeline, timeline_attributes) +
-                             table_html(page.table, page.label_columns) + recipe_html(page);
+    std::string body = findings_html(page.findings) + cards_html(page.cards, true) +
+                       chart_html(page.outcomes, R"(class="outcomes")") +
+                       chart_html(page.timeline, timeline_attributes);
+    for (const TitledTable& table : page.tables) body += table_html(table);
+    body += cards_html(page.cards, false) + glossary_html(page) + recipe_html(page.recipe);
     return fmt::format(R"(<!doctype html>
 <html lang="en">
 <head>
@@ -112,22 +157,24 @@ std::string html_file(const Page& page) {
 <style>
 {chart_css}{report_css}</style>
 </head>
-<body>
+<body data-file="{own_file}">
 <header>
 <h1>{title}</h1>
 {description}{setup}</header>
 <main>
 {body}</main>
-<footer>ttlsim {release}. Times scale with the machine profile. Memory is used_memory, not RSS; 1 MB is a million bytes.</footer>
+<footer>Simulated by ttlsim {release}. {caveats} 1 MB is a million bytes.</footer>
 <script>
-{script}</script>
+{report_js}{timeline_js}</script>
 </body>
 </html>
 )",
                        fmt::arg("title", escape_markup(page.title)), fmt::arg("chart_css", chart_css),
                        fmt::arg("report_css", report_css), fmt::arg("description", tagged("p", page.description)),
                        fmt::arg("setup", tagged("p", page.setup)), fmt::arg("body", body),
-                       fmt::arg("release", release()), fmt::arg("script", report_js));
+                       fmt::arg("own_file", own_file), fmt::arg("release", release()),
+                       fmt::arg("caveats", escape_markup(page.caveats)), fmt::arg("report_js", report_js),
+                       fmt::arg("timeline_js", timeline_js));
 }
 
 }  // namespace ttlsim::chart

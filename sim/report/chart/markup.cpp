@@ -18,13 +18,6 @@ std::string escape_markup(std::string_view text) {
     return escaped;
 }
 
-std::string shortened(std::string_view text, std::size_t most) {
-    if (text_width(text) <= most) return std::string(text);
-    std::size_t size = 0;
-    while (text_width(text.substr(0, size + 1)) < most) ++size;
-    return std::string(text.substr(0, size)) + "…";
-}
-
 std::string capitalized(std::string text) {
     const bool is_name = text.substr(0, text.find(' ')).find_first_of("._") != std::string::npos;
     if (!text.empty() && !is_name) text.front() = std::toupper(text.front(), std::locale::classic());
@@ -33,12 +26,13 @@ std::string capitalized(std::string text) {
 
 std::string_view class_of(Ink ink) {
     constexpr auto names =
-        std::to_array<std::string_view>({"blue", "orange", "green", "purple", "vermilion", "sky", "black", "grey"});
+        std::to_array<std::string_view>({"blue", "orange", "green", "purple", "vermilion", "sky", "indigo", "olive",
+                                         "wine", "teal", "brown", "sand", "black", "grey"});
     return names.at(static_cast<std::size_t>(ink));
 }
 
 std::string_view glyph_of(Style style) {
-    constexpr auto glyphs = std::to_array<std::string_view>({"▬", "╍╍", "···", "■", "●"});
+    constexpr auto glyphs = std::to_array<std::string_view>({"▬", "╍╍", "···", "■", "●", "┃", "░", ""});
     return glyphs.at(static_cast<std::size_t>(style));
 }
 

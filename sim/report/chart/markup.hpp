@@ -11,9 +11,6 @@ namespace ttlsim::chart {
 /// For the content of an element or a quoted attribute. What XML forbids becomes a visible escape.
 std::string escape_markup(std::string_view text);
 
-/// `text` cut with an ellipsis to at most `most` characters.
-std::string shortened(std::string_view text, std::size_t most);
-
 /// With its first letter in upper case, unless it begins with a name such as drain_s.
 std::string capitalized(std::string text);
 
@@ -27,5 +24,6 @@ std::string_view glyph_of(Style style);
 extern const std::string_view chart_css;
 extern const std::string_view report_css;
 extern const std::string_view report_js;
+extern const std::string_view timeline_js;
 
 }  // namespace ttlsim::chart

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "core/text.hpp"
 #include "report/chart/markup.hpp"
 
@@ -9,7 +11,13 @@ namespace ttlsim::chart {
 namespace {
 
 Panel panel_for(const Measure& measure) {
-    return {.title = capitalized(measure.heading), .unit = measure.unit};
+    Panel panel{.title = capitalized(measure.heading), .unit = measure.unit};
+    if (measure.name.ends_with("drain_s")) panel.absent = "unfinished";
+    if (FigureName(measure.name).may_be_never()) {
+        panel.absent = "never";
+        panel.absent_is_worst = false;
+    }
+    return panel;
 }
 
 /// Labels as many of the values as fit side by side on a phone.
@@ -24,7 +32,7 @@ Axis places_of(std::span<const std::string> values) {
     const double inset = 0.4 * static_cast<double>(stride);
     Axis axis{.low = -inset, .high = static_cast<double>(values.size() - 1) + inset};
     for (std::size_t place = 0; place < values.size(); place += stride) {
-        axis.ticks.push_back({static_cast<double>(place), shortened(values[place], longest_label)});
+        axis.ticks.push_back({static_cast<double>(place), shorten(values[place], longest_label)});
     }
     return axis;
 }
@@ -43,20 +51,22 @@ Chart outcome_bars(std::span<const Measure> measures, std::span<const Variant> v
 
 Chart outcome_curves(std::span<const Measure> measures, std::span<const std::string> values,
                      std::span<const Curve> curves) {
-    const bool alone = curves.size() == 1;
     Chart chart{.x = places_of(values)};
-    for (std::size_t index = 0; index < curves.size() && !alone; ++index) {
-        chart.legend.push_back({curves[index].label, nth_ink(index), Style::line});
+    for (const Curve& curve : curves) {
+        if (curves.size() > 1) chart.legend.push_back({curve.label, curve.ink, Style::line});
     }
     for (const Measure& measure : measures) {
         Panel& panel = chart.panels.emplace_back(panel_for(measure));
+        bool has_gap = false;
         for (const Curve& curve : curves) {
-            Dots line{.ink = alone ? Ink::grey : nth_ink(panel.dots.size())};
+            Dots line{.label = curve.label, .ink = curve.ink};
             for (const auto& [label, ink, runs, place] : curve.points) {
-                line.dots.push_back({static_cast<double>(place), measure.range(runs), label, alone ? ink : line.ink});
+                line.dots.push_back({place, measure.range(runs), label, ink});
+                has_gap |= !line.dots.back().range.median;
             }
             panel.dots.push_back(std::move(line));
         }
+        if (has_gap) panel.title += fmt::format(" ({}: {})", panel.absent_is_worst ? "▲" : "no dot", panel.absent);
     }
     return chart;
 }

@@ -14,11 +14,12 @@ struct Variant {
     std::string label;
     Ink ink;
     std::span<const Result> runs;  ///< one a seed
-    std::size_t place = 0;         ///< among the values of a curve
+    double place = 0;              ///< among the values of a curve, or between two
 };
 
 struct Curve {
     std::string label;
+    Ink ink = Ink::grey;
     std::vector<Variant> points;
 };
 

@@ -1,14 +1,17 @@
 #include "report/chart/panel.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <iterator>
+#include <set>
 
 #include <boost/range/adaptor/reversed.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/text.hpp"
 #include "report/chart/axis.hpp"
 #include "report/chart/markup.hpp"
 #include "report/chart/thinning.hpp"
@@ -24,13 +27,20 @@ constexpr int bar_height = 24;
 constexpr int overhang = 4;  ///< of strokes, beyond the plot
 
 constexpr std::size_t longest_bar_label = 30;
-/// A report is zoomed into, so it keeps more of a series than its width shows.
-constexpr std::size_t readout_slices = 1'500;
+/// A report is zoomed into, so it keeps every sample of a usual run.
+constexpr std::size_t readout_slices = 2'600;
+constexpr int stripe_length = 9;
 
 std::vector<double> tops_of(const Trace& trace) {
     std::vector<double> tops = trace.y;
     std::ranges::transform(trace.floor, tops, tops.begin(), std::plus{});
     return tops;
+}
+
+std::vector<double> shifted(std::vector<double> values, const std::vector<double>& errors, double sign) {
+    for (std::size_t index = 0; index < errors.size(); ++index)
+        values[index] = std::max(0.0, values[index] + sign * errors[index]);
+    return values;
 }
 
 double highest_of(const FigureRange& range) {
@@ -40,8 +50,10 @@ double highest_of(const FigureRange& range) {
 double highest_of(const Panel& panel) {
     double highest = 0;
     for (const Trace& trace : panel.traces) {
-        for (const double top : tops_of(trace)) highest = std::fmax(highest, top);
+        if (trace.style == Style::reading) continue;
+        for (const double top : shifted(tops_of(trace), trace.error, 1)) highest = std::fmax(highest, top);
     }
+    for (const double limit : panel.limits) highest = std::max(highest, limit);
     for (const Dots& line : panel.dots) {
         for (const Dots::Dot& dot : line.dots) highest = std::max(highest, highest_of(dot.range));
     }
@@ -49,19 +61,21 @@ double highest_of(const Panel& panel) {
     return highest;
 }
 
-std::string describe(const Figure& figure, Unit unit) {
-    return figure ? humanize(*figure, unit) : "not reached";
+std::string describe(const Figure& figure, const Panel& panel) {
+    return figure ? humanize(*figure, panel.unit) : panel.absent;
 }
 
-std::string describe(const std::string& label, const FigureRange& range, Unit unit) {
-    const std::string median = fmt::format("{}: {}", label, describe(range.median, unit));
+std::string describe(const std::string& label, const FigureRange& range, const Panel& panel) {
+    const std::string median = fmt::format("{}: {}", label, describe(range.median, panel));
     if (range.low == range.high) return escape_markup(median);
-    return escape_markup(fmt::format("{} ({} to {})", median, describe(range.low, unit), describe(range.high, unit)));
+    return escape_markup(fmt::format("{} ({} to {})", median, describe(range.low, panel), describe(range.high, panel)));
 }
 
-std::string_view stroke_of(Style style) {
-    if (style == Style::dashes) return "dashes";
-    return style == Style::dots ? "line dots" : "line";
+/// As chart.css and timeline.js call it.
+std::string_view name_of(Style style) {
+    constexpr auto names =
+        std::to_array<std::string_view>({"line", "dashes", "dots", "area", "mark", "answer", "bare", "reading"});
+    return names.at(static_cast<std::size_t>(style));
 }
 
 class Canvas {
@@ -77,16 +91,17 @@ public:
 
     Drawing plot() && {
         draw_axes();
-        put(R"(<svg class="data" y="{0}" width="100%" height="{1}" viewBox="0 {0} {2} {1}" preserveAspectRatio="none">)",
+        put(R"(<svg class="data" y="{0}" width="100%" height="{1}" viewBox="0 {0} {2} {1}" preserveAspectRatio="none")",
             -overhang, bottom_ + 2 * overhang, width_);
+        if (readout_ == Readout::yes) put(R"( data-frame="{} {} {}")", top_, bottom_, y_axis_.high);
+        put(">");
         draw_backdrop();
         // Where an area is empty, the edge of the one below it is what shows.
-        const bool stacked = !panel_.traces.empty() && panel_.traces.front().style == Style::area;
         for (const Trace& trace : boost::adaptors::reverse(panel_.traces)) {
             if (trace.style == Style::area) draw_trace(trace);
         }
         for (const Trace& trace : panel_.traces) {
-            if (!stacked || trace.style != Style::area) draw_trace(trace);
+            if (trace.style != Style::area) draw_trace(trace);
         }
         draw_lanes();
         for (const Dots& line : panel_.dots) join_dots(line);
@@ -96,22 +111,26 @@ public:
     }
 
     Drawing bars() && {
-        const double highest = highest_of(panel_);
+        // A bar with no end must be longer than any other.
+        const bool has_endless = panel_.absent_is_worst &&
+                                 std::ranges::any_of(panel_.bars, [](const Bar& bar) { return !bar.range.median; });
+        const double highest = highest_of(panel_) * (has_endless ? 1.25 : 1);
         const auto percent = [&](const Figure& value) { return highest > 0 ? value.value_or(0) / highest * 100 : 0; };
         int y = 0;
         for (const Bar& bar : panel_.bars) {
-            put(R"(<g class="{}"><title>{}</title>)", class_of(bar.ink), describe(bar.label, bar.range, panel_.unit));
+            put(R"(<g class="{}"><title>{}</title>)", class_of(bar.ink), describe(bar.label, bar.range, panel_));
             put(R"(<rect class="track" y="{}" width="100%" height="{}" rx="3"/>)", y, bar_height - 3);
-            put(R"(<rect class="bar" y="{}" width="{:.2f}%" height="{}" rx="3"/>)", y, percent(bar.range.median),
-                bar_height - 3);
+            const bool is_endless = !bar.range.median && panel_.absent_is_worst;
+            put(R"(<rect class="bar{}" y="{}" width="{:.2f}%" height="{}" rx="3"/>)", is_endless ? " endless" : "", y,
+                is_endless ? 100 : percent(bar.range.median), bar_height - 3);
             if (bar.range.high && bar.range.low != bar.range.high) {
                 put(R"(<line class="whisker" x1="{0:.2f}%" x2="{1:.2f}%" y1="{2}" y2="{2}"/>)", percent(bar.range.low),
                     percent(bar.range.high), y + bar_height - 4);
             }
             put(R"(<text class="label" x="6" y="{}">{}</text>)", y + 15,
-                escape_markup(shortened(bar.label, longest_bar_label)));
+                escape_markup(shorten(bar.label, longest_bar_label)));
             put(R"(<text class="label" x="100%" dx="-6" y="{}" text-anchor="end">{}</text></g>{})", y + 15,
-                bar.range.median ? humanize(*bar.range.median, panel_.unit) : "n/a", '\n');
+                describe(bar.range.median, panel_) + (is_endless ? " →" : ""), '\n');
             y += bar_height;
         }
         return {std::move(markup_), y};
@@ -128,13 +147,14 @@ private:
     [[nodiscard]] double y_at(double y) const { return bottom_ - y_axis_.share_of(y) * plot_height; }
 
     void draw_axes() {
+        put(R"(<g class="up">)");
         for (const Tick& tick : y_axis_.ticks) {
             put(R"(<line class="{0}" x2="100%" y1="{1:.1f}" y2="{1:.1f}"/>)", tick.at == 0 ? "baseline" : "grid",
                 y_at(tick.at));
             put(R"(<text class="tick" x="-8" y="{:.1f}" text-anchor="end">{}</text>{})", y_at(tick.at) + 4, tick.label,
                 '\n');
         }
-        put(R"x(<g class="across" transform="translate(0 {})">)x", bottom_);
+        put(R"x(</g><g class="across" transform="translate(0 {})">)x", bottom_);
         for (const Tick& tick : chart_.x.ticks) {
             put(R"(<line class="baseline" x1="{0:.2f}%" x2="{0:.2f}%" y2="4"/>)"
                 R"(<text class="tick" x="{0:.2f}%" y="18" text-anchor="middle">{1}</text>)",
@@ -149,6 +169,10 @@ private:
                 x_at(shade.to_s), top_, bottom_);
         }
         for (const double guide : chart_.guides) put(R"(<path class="guide" d="M{:.2f} 0V{}"/>)", x_at(guide), bottom_);
+        for (const double answer : chart_.answers)
+            put(R"(<path class="answer black" d="M{:.2f} 0V{}"/>)", x_at(answer), bottom_);
+        for (const double limit : panel_.limits)
+            put(R"(<path class="limit dashes black" d="M0 {:.1f}H{}"/>)", y_at(limit), width_);
     }
 
     void draw_lanes() {
@@ -165,7 +189,7 @@ private:
     }
 
     [[nodiscard]] std::vector<std::size_t> worth_drawing(const std::vector<double>& values) const {
-        return thin(values, readout_ == Readout::yes ? readout_slices : static_cast<std::size_t>(width_));
+        return thin(values, static_cast<std::size_t>(width_));
     }
 
     /// Path data through the chosen points, less those in the middle of a level stretch.
@@ -174,40 +198,67 @@ private:
         const auto level = [&](std::size_t at) {
             return at < chosen.size() ? std::round(y_at(y[chosen[at]]) * 10) : NAN;
         };
-        const int decimals = readout_ == Readout::yes ? 3 : 1;
         std::string path;
         for (std::size_t at = 0; at < chosen.size(); ++at) {
             if (std::isnan(level(at)) || (level(at - 1) == level(at) && level(at) == level(at + 1))) continue;
-            fmt::format_to(std::back_inserter(path), "{}{:.{}f} {:g}", std::isnan(level(at - 1)) ? 'M' : ' ',
-                           x_at(x[chosen[at]]), decimals, level(at) / 10);
+            fmt::format_to(std::back_inserter(path), "{}{:.1f} {:g}", std::isnan(level(at - 1)) ? 'M' : ' ',
+                           x_at(x[chosen[at]]), level(at) / 10);
         }
         return path;
     }
 
+    void fill_between(std::string_view kind, const std::vector<double>& x, const std::vector<double>& upper,
+                      const std::vector<double>& lower) {
+        std::vector<std::size_t> backwards = worth_drawing(lower);
+        std::ranges::reverse(backwards);
+        put(R"(<path class="{}" d="{} {}z"/>)", kind, path_through(x, upper, worth_drawing(upper)),
+            path_through(x, lower, backwards).substr(1));
+    }
+
     void draw_trace(const Trace& trace) {
+        if (trace.style == Style::reading && readout_ == Readout::no) return;
         const std::vector<double> tops = tops_of(trace);
-        const std::string edge = path_through(trace.x, tops, worth_drawing(tops));
         put(R"(<g class="trace {}")", class_of(trace.ink));
         if (readout_ == Readout::yes) attach_values(trace);
         put(">");
         if (trace.style == Style::area) {
-            const std::vector<double> floor = trace.floor.empty() ? std::vector<double>(tops.size()) : trace.floor;
-            std::vector<std::size_t> backwards = worth_drawing(floor);
-            std::ranges::reverse(backwards);
-            put(R"(<path class="area" d="{} {}z"/>)", edge, path_through(trace.x, floor, backwards).substr(1));
+            fill_between("area", trace.x, tops, trace.floor.empty() ? std::vector<double>(tops.size()) : trace.floor);
         }
-        put(R"(<path class="{}" d="{}"/></g>{})", stroke_of(trace.style), edge, '\n');
+        if (!trace.error.empty())
+            fill_between("band", trace.x, shifted(tops, trace.error, 1), shifted(tops, trace.error, -1));
+        if (trace.style != Style::reading) {
+            put(R"(<path class="edge {}" d="{}")", name_of(trace.style == Style::area ? Style::line : trace.style),
+                path_through(trace.x, tops, worth_drawing(tops)));
+            if (trace.lines_below > 0) {
+                put(R"( style="stroke-linecap:butt;stroke-dasharray:{} {}")", stripe_length * (trace.lines_above + 1),
+                    stripe_length * trace.lines_below);
+            }
+            put("/>");
+        }
+        put("</g>\n");
     }
 
+    /// Traces of one length keep the same samples, so that they can be stacked. Times stand only where they change.
     void attach_values(const Trace& trace) {
-        const std::vector<std::size_t> chosen = worth_drawing(trace.y);
-        const auto list = [&](const std::vector<double>& values) {
-            std::vector<double> picked;
-            picked.reserve(chosen.size());
-            for (const std::size_t index : chosen) picked.push_back(values[index]);
-            return fmt::format("{:.10g}", fmt::join(picked, " "));
+        std::set<std::size_t> kept;
+        for (const Trace& each : panel_.traces) {
+            if (each.x.size() != trace.x.size()) continue;
+            const std::vector<std::size_t> own = thin(each.y, readout_slices);
+            kept.insert(own.begin(), own.end());
+        }
+        const auto list = [&](const std::vector<double>& values, int digits) {
+            std::string text;
+            for (const std::size_t index : kept)
+                fmt::format_to(std::back_inserter(text), " {:.{}g}", values[index], digits);
+            return text.substr(1);
         };
-        put(R"( data-label="{}" data-x="{}" data-y="{}")", escape_markup(trace.label), list(trace.x), list(trace.y));
+        put(R"( data-label="{}" data-style="{}" data-order="{}" data-y="{}")", escape_markup(trace.label),
+            name_of(trace.style), &trace - panel_.traces.data(), list(trace.y, panel_.unit == Unit::share ? 4 : 11));
+        if (!trace.error.empty()) put(R"( data-error="{}")", list(trace.error, 3));
+        if (std::string instants = list(trace.x, 10); instants != last_times_) {
+            put(R"( data-x="{}")", instants);
+            last_times_ = std::move(instants);
+        }
     }
 
     void join_dots(const Dots& line) {
@@ -217,15 +268,22 @@ private:
             x.push_back(dot.x);
             y.push_back(dot.range.median.value_or(NAN));
         }
-        put(R"(<path class="line {}" d="{}"/>)", class_of(line.ink), path_through(x, y, worth_drawing(y)));
+        put(R"(<path class="line {}" data-label="{}" d="{}"/>)", class_of(line.ink), escape_markup(line.label),
+            path_through(x, y, worth_drawing(y)));
     }
 
     void draw_dots(const Dots& line) {
         constexpr std::size_t most_dots = 40;
         if (line.dots.size() > most_dots) return;
         for (const auto& [x, range, label, ink] : line.dots) {
-            if (!range.median) continue;
-            put(R"(<g class="{}"><title>{}</title>)", class_of(ink), describe(label, range, panel_.unit));
+            if (!range.median && !panel_.absent_is_worst) continue;
+            put(R"(<g class="{}" data-label="{}"><title>{}</title>)", class_of(ink), escape_markup(line.label),
+                describe(label, range, panel_));
+            if (!range.median) {
+                put(R"(<text class="key endless" x="{:.2f}%" y="{}" text-anchor="middle">▲</text></g>{})",
+                    percent_at(x), top_ + 4, '\n');
+                continue;
+            }
             if (range.low != range.high) {
                 put(R"(<line class="whisker" x1="{0:.2f}%" x2="{0:.2f}%" y1="{1:.1f}" y2="{2:.1f}"/>)", percent_at(x),
                     y_at(*range.low), y_at(range.high.value_or(y_axis_.high)));
@@ -243,6 +301,7 @@ private:
     int top_;
     int bottom_;
     std::string markup_;
+    std::string last_times_;
 };
 
 }  // namespace

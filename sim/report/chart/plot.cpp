@@ -5,37 +5,39 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
 #include "io/text.hpp"
-#include "report/chart/page.hpp"
+#include "report/caveats.hpp"
 #include "report/chart/timeline.hpp"
 #include "report/expectation_text.hpp"
 #include "report/findings.hpp"
-#include "scenario/writer.hpp"
+#include "report/headlines.hpp"
+#include "report/history_report.hpp"
 
 namespace ttlsim {
 namespace {
 
 /// A column a run, and a row for each figure that is neither null nor 0 in all of them.
-Table figures_of(std::span<const PlottedRun> runs) {
-    Table table{{"figure"}};
+chart::TitledTable figures_of(std::span<const PlottedRun> runs) {
+    Table table{{"figure", "meaning"}};
     for (const PlottedRun& run : runs) table.front().push_back(run.label.empty() ? "value" : run.label);
     for (const Field<Summary>& field : summary_fields()) {
         const auto figure_of = [&](const PlottedRun& run) { return run.result->summary.*field.member; };
         if (std::ranges::all_of(runs, [&](const PlottedRun& run) { return figure_of(run).value_or(0) == 0; })) continue;
-        table.push_back({std::string(field.name)});
-        for (const PlottedRun& run : runs) table.back().push_back(human_cell(figure_of(run), field.unit));
+        table.push_back({std::string(field.name), std::string(field.help)});
+        for (const PlottedRun& run : runs)
+            table.back().push_back(human_cell(figure_of(run), field.unit, run.result->errors.summary.*field.member));
     }
-    return table;
+    return {"Figures", table, 2};
 }
 
 std::vector<std::string> findings_of(std::span<const PlottedRun> runs) {
     std::vector<std::string> sentences;
-    for (const std::size_t index : chart::evenly_chosen(runs.size())) {
-        const auto& [label, result] = runs[index];
+    for (const std::size_t index : chart::chosen(runs.size())) {
+        const auto& [label, result, ink] = runs[index];
         std::vector<std::string> own = findings(*result);
+        if (result->one_in > 1) own.push_back(describe_sampling(*result));
         own.insert(own.end(), result->warnings.begin(), result->warnings.end());
         for (const Ruling& ruling : rulings({result, 1})) own.push_back(ruling.text() + ".");
         if (runs.size() == 1) return own;
@@ -52,18 +54,6 @@ std::string common_to(std::span<const PlottedRun> runs, const Describe& describe
     return std::ranges::all_of(runs, agrees) ? first : "";
 }
 
-std::string scenarios_of(std::span<const PlottedRun> runs) {
-    const auto text_of = [](const Scenario& scenario) {
-        return format_json(scenario_json(scenario, Defaults::left_out));
-    };
-    std::string text = common_to(runs, text_of);
-    if (!text.empty()) return text;
-    for (const std::size_t index : chart::evenly_chosen(runs.size())) {
-        text += fmt::format("// {}\n{}", runs[index].label, text_of(runs[index].result->scenario));
-    }
-    return text;
-}
-
 }  // namespace
 
 PlotFormat plot_format(const std::filesystem::path& file) {
@@ -73,19 +63,22 @@ PlotFormat plot_format(const std::filesystem::path& file) {
     throw InputError(fmt::format("the name {} must end in .svg or .html", file.string()));
 }
 
-std::string render_plot(const Plot& plot, PlotFormat format) {
+chart::Page plot_page(const Plot& plot) {
     invariant(!plot.runs.empty(), "a plot has a run");
-    const std::vector<std::string> sentences = findings_of(plot.runs);
-    return render_page({.title = plot.title,
-                        .setup = common_to(plot.runs, describe_setup),
-                        .description = common_to(plot.runs, [](const Scenario& each) { return each.description; }),
-                        .lead = plot.runs.size() == 1 && !sentences.empty() ? sentences.front() : "",
-                        .findings = sentences,
-                        .timeline = chart::timeline(plot.runs),
-                        .table = figures_of(plot.runs),
-                        .command = plot.command,
-                        .scenario = scenarios_of(plot.runs)},
-                       format);
+    std::vector<std::string> sentences = findings_of(plot.runs);
+    const History* const history = plot.history;
+    if (history != nullptr) sentences.insert(sentences.end(), history->notes.begin(), history->notes.end());
+    return {.title = plot.title,
+            .setup = common_to(plot.runs, describe_setup),
+            .description = common_to(plot.runs, [](const Scenario& each) { return each.description; }),
+            .lead = plot.runs.size() == 1 && !sentences.empty() ? sentences.front() : "",
+            .findings = sentences,
+            .timeline = chart::timeline(plot.runs, history != nullptr ? history->observed.series : Series{}),
+            .tables = {{"Against history", history != nullptr ? history_table(*history) : Table{}},
+                       {"Nodes", plot.runs.size() == 1 ? node_table(*plot.runs.front().result) : Table{}},
+                       figures_of(plot.runs)},
+            .caveats = common_to(plot.runs, caveats),
+            .recipe = plot.recipe};
 }
 
 std::string render_page(const chart::Page& page, PlotFormat format) {

@@ -2,7 +2,7 @@
 #include <span>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 #include "io/text.hpp"
@@ -42,7 +42,7 @@ struct Flow {
     void paragraph(std::string_view classes, std::string_view text) {
         const std::string lines = wrap(text, characters_in(width));
         for (const std::string_view part : split_lines(lines)) {
-            if (!part.empty()) line(classes, escape_markup(shortened(part, characters_in(width))));
+            if (!part.empty()) line(classes, escape_markup(shorten(part, characters_in(width))));
         }
     }
 
@@ -50,11 +50,10 @@ struct Flow {
     void caption(std::string_view title, std::span<const LegendEntry> legend) {
         constexpr std::size_t around_label = 5;
         const std::size_t room = characters_in(width);
-        std::string content =
-            fmt::format(R"(<tspan class="heading">{}</tspan>)", escape_markup(shortened(title, room)));
+        std::string content = fmt::format(R"(<tspan class="heading">{}</tspan>)", escape_markup(shorten(title, room)));
         std::size_t used = text_width(title) * 6 / 5;
         for (const auto& [whole_label, ink, style] : legend) {
-            const std::string label = shortened(whole_label, room - around_label);
+            const std::string label = shorten(whole_label, room - around_label);
             if (used + text_width(label) + around_label > room) {
                 line("caption", std::exchange(content, ""));
                 used = 0;
@@ -85,7 +84,7 @@ struct Flow {
             y += gap;
             markup += fmt::format("<path class=\"grid\" d=\"M{} {}h{}\"/>\n", x, y, width);
             y += gap / 2;
-            line("section", escape_markup(shortened(chart.title, characters_in(width) * 3 / 4)));
+            line("section", escape_markup(shorten(chart.title, characters_in(width) * 3 / 4)));
         }
         if (!chart.legend.empty()) {
             y += gap / 3;
@@ -109,7 +108,7 @@ struct Flow {
 
 std::string svg_file(const Page& page) {
     Flow sheet;
-    sheet.line("title", escape_markup(shortened(page.title, characters_in(inner_width) * 3 / 5)));
+    sheet.line("title", escape_markup(shorten(page.title, characters_in(inner_width) * 3 / 5)));
     sheet.y += gap / 3;
     sheet.paragraph("muted", page.setup);
     sheet.paragraph("lead", page.lead);

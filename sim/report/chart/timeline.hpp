@@ -8,9 +8,11 @@
 namespace ttlsim::chart {
 
 /// Keys, memory, refusals, evictions and expiry CPU over time. Of more runs than have colours, it shows a selection.
-Chart timeline(std::span<const PlottedRun> runs);
+/// What was `observed` on a real server is laid over a single run.
+Chart timeline(std::span<const PlottedRun> all_runs, const Series& observed = {});
 
-/// Up to `most` of the indices below `count`, evenly spaced from the first to the last.
-std::vector<std::size_t> evenly_chosen(std::size_t count, std::size_t most = max_overlaid);
+/// Up to `most` of the indices below `count`, rising: those that are `wanted`, and others evenly spaced.
+std::vector<std::size_t> chosen(std::size_t count, std::size_t most = max_overlaid,
+                                std::span<const std::size_t> wanted = {});
 
 }  // namespace ttlsim::chart

@@ -60,7 +60,7 @@ Table advice_table(const Advice& advice) {
     const auto add_row = [&](std::string_view name, const std::string& verdict, const Result& result) {
         table.push_back({std::string(name), verdict});
         for (const Measure& measure : measures)
-            table.back().push_back(human_cell(measure.figure_of(result), measure.unit));
+            table.back().push_back(human_cell(measure.figure_of(result), measure.unit, measure.error_of(result)));
     };
     add_row(as_it_is, "", advice.baseline);
     for (const Assessment& each : advice.assessments) add_row(each.remedy.name, name_of(each.verdict), each.result);
@@ -112,6 +112,7 @@ std::vector<std::string> conclusions(const Advice& advice) {
                                         in_words(advice.left_out)));
     }
     sentences.insert(sentences.end(), advice.notes.begin(), advice.notes.end());
+    if (advice.baseline.one_in > 1) sentences.push_back(describe_samples(std::array{&advice.baseline}));
     return sentences;
 }
 
@@ -119,12 +120,28 @@ std::string listed(const std::vector<std::string>& items) {
     return items.empty() ? "none to speak of" : fmt::format("{}", fmt::join(items, "; "));
 }
 
+chart::Card card_of(const Assessment& assessment, bool is_best) {
+    const Remedy& remedy = assessment.remedy;
+    chart::Card card{.title = (is_best ? "Best remedy: " : "") + remedy.name,
+                     .verdict = name_of(assessment.verdict),
+                     .featured = is_best};
+    card.facts = {{"To do", assessment.credited() ? remedy.action : ""},
+                  {"Gains", listed(assessment.gains)},
+                  {"Costs", listed(assessment.costs)},
+                  {"Later", assessment.later}};
+    if (assessment.credited() && !remedy.command.empty())
+        card.commands.push_back({"On the real server:", remedy.command});
+    card.commands.push_back({"To simulate it:", fmt::format("ttlsim run {} {}", chart::own_file, set_options(remedy))});
+    return card;
+}
+
 }  // namespace
 
 std::string advice_text(const Advice& advice, const Subject& subject, const std::string& run_command,
                         const Style& style) {
     std::string text = heading_text(subject, style) + paragraphs_text({diagnosis(advice)}, style);
-    if (advice.symptoms.empty()) return text + paragraphs_text(advice.baseline.warnings, style) + footnote_text(style);
+    if (advice.symptoms.empty())
+        return text + paragraphs_text(advice.baseline.warnings, style) + footnote_text(subject, style);
 
     text += "\n" + table_text(advice_table(advice), advice_labels) + "\n" + paragraphs_text(conclusions(advice), style);
     if (!advice.assessments.empty()) {
@@ -147,7 +164,7 @@ std::string advice_text(const Advice& advice, const Subject& subject, const std:
         // On one line, however long, so that it can be pasted.
         text += "   " + printable(set_options(each.remedy)) + "\n";
     }
-    return text + footnote_text(style);
+    return text + footnote_text(subject, style);
 }
 
 std::string advice_json(const Advice& advice, const Subject& subject) {
@@ -199,26 +216,23 @@ std::string advice_csv(const Advice& advice) {
     return table_csv(table);
 }
 
-chart::Page advice_page(const Advice& advice, const Subject& subject, const std::string& command,
-                        const std::string& run_command) {
-    chart::Page page = study_page(subject, command, conclusions(advice));
+chart::Page advice_page(const Advice& advice, const Subject& subject, const chart::Recipe& recipe) {
+    chart::Page page = study_page(subject, recipe, conclusions(advice), measures_of(advice));
     page.lead = diagnosis(advice);
     page.findings.insert(page.findings.begin(), page.lead);
-    page.table = advice_table(advice);
-    page.label_columns = advice_labels;
+    page.tables = {{"Figures", advice_table(advice), advice_labels}};
 
     std::vector<PlottedRun> runs{{std::string(as_it_is), &advice.baseline}};
     std::vector<chart::Variant> bars{{std::string(as_it_is), chart::nth_ink(0), {&advice.baseline, 1}}};
     for (const Assessment& each : advice.assessments) {
         const bool shown = each.credited() && runs.size() <= remedies_over_time;
-        const std::string label = each.remedy.name + (each.verdict == Verdict::postpones ? " (postpones)" : "");
-        bars.push_back({label, shown ? chart::nth_ink(runs.size()) : chart::Ink::grey, {&each.result, 1}});
+        // Its bar alone could pass for a cure.
+        const bool misleads = !each.credited() && each.verdict != Verdict::no_help;
+        bars.push_back({each.remedy.name + (misleads ? " (" + name_of(each.verdict) + ")" : ""),
+                        shown ? chart::nth_ink(runs.size()) : chart::Ink::grey,
+                        {&each.result, 1}});
         if (shown) runs.push_back({each.remedy.name, &each.result});
-        page.command +=
-            fmt::format("\n\n# {}\n{} {}", printable(each.remedy.name), run_command, set_options(each.remedy));
-        if (!each.credited()) continue;
-        page.findings.push_back(fmt::format("To get {}: {}. Gains: {}. Costs: {}.", each.remedy.name,
-                                            each.remedy.action, listed(each.gains), listed(each.costs)));
+        page.cards.push_back(card_of(each, page.cards.empty() && each.credited()));
     }
     if (!advice.assessments.empty()) {
         page.outcomes = chart::outcome_bars(measures_of(advice), bars);

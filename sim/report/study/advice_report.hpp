@@ -13,7 +13,6 @@ std::string advice_text(const Advice& advice, const Subject& subject, const std:
 std::string advice_json(const Advice& advice, const Subject& subject);
 /// One line for the scenario as it is, and one a remedy.
 std::string advice_csv(const Advice& advice);
-chart::Page advice_page(const Advice& advice, const Subject& subject, const std::string& command,
-                        const std::string& run_command);
+chart::Page advice_page(const Advice& advice, const Subject& subject, const chart::Recipe& recipe);
 
 }  // namespace ttlsim

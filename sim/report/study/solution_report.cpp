@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <map>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -148,19 +150,35 @@ Json value_json(const Question& question, const Trial& trial) {
     return question.path == service_path ? Json(trial.value) : json_number(trial.key.amount);
 }
 
+constexpr chart::Ink meeting_ink = chart::Ink::olive;
+constexpr chart::Ink missing_ink = chart::Ink::brown;
+
+chart::Ink ink_of(const Trial& trial) {
+    return trial.standing == Standing::met ? meeting_ink : missing_ink;
+}
+
+/// The scanned values stand evenly spaced, and any other in proportion between two of them.
+double place_of(double amount, const std::vector<double>& scanned) {
+    const auto after = std::ranges::lower_bound(scanned.begin() + 1, scanned.end() - 1, amount);
+    return static_cast<double>(after - scanned.begin()) - (*after - amount) / (*after - *(after - 1));
+}
+
 chart::Chart scan_chart(const Solution& solution) {
-    std::vector<const Trial*> scanned;
+    std::vector<double> scanned = solution.scan;
+    std::ranges::sort(scanned);
+    // Of each value, the seed that did worst.
+    std::map<double, const Trial*> worst;
     for (const Trial& trial : solution.trials) {
-        const bool first_seed = trial.key.seed_index == 0 && !trial.slower();
-        if (first_seed && std::ranges::count(solution.scan, trial.key.amount) > 0) scanned.push_back(&trial);
+        if (trial.slower()) continue;
+        const Trial*& held = worst[trial.key.amount];
+        if (held == nullptr || trial.excess > held->excess) held = &trial;
     }
-    if (solution.question.goal == Goal::greatest) std::ranges::reverse(scanned);
     std::vector<std::string> values;
     chart::Curve curve;
-    for (const Trial* trial : scanned) {
-        const chart::Ink ink = trial->standing == Standing::met ? chart::Ink::blue : chart::Ink::orange;
-        curve.points.push_back({trial->value, ink, {&trial->result, 1}, values.size()});
-        values.push_back(trial->value);
+    for (const auto& [amount, trial] : worst) {
+        curve.points.push_back({trial->value, ink_of(*trial), {&trial->result, 1}, place_of(amount, scanned)});
+        if (std::ranges::binary_search(scanned, amount))
+            values.push_back(trial->value.substr(trial->value.find('/') + 1));
     }
     std::vector<Measure> measures = measures_of(solution);
     for (const auto member : {&Summary::peak_used_memory, &Summary::expiry_cpu_s}) {
@@ -170,8 +188,22 @@ chart::Chart scan_chart(const Solution& solution) {
     }
     chart::Chart scan = chart::outcome_curves(measures, values, {&curve, 1});
     scan.title = "By " + short_name(solution.question.path);
-    scan.legend = {{"meets " + in_words(solution.question.conditions), chart::Ink::blue, chart::Style::mark},
-                   {"does not", chart::Ink::orange, chart::Style::mark}};
+    scan.legend = {{"meets " + in_words(solution.question.conditions), meeting_ink, chart::Style::mark},
+                   {"does not", missing_ink, chart::Style::mark}};
+    for (const std::string& text : solution.question.conditions) {
+        const Condition condition(text);
+        if (std::isinf(condition.bound())) continue;
+        const auto measure = std::ranges::find(measures, condition.figure().name(), &Measure::name);
+        chart::Panel& panel = scan.panels[static_cast<std::size_t>(measure - measures.begin())];
+        panel.limits.push_back(condition.bound());
+        panel.legend.push_back(
+            {"limit: " + condition.spell(condition.bound()), chart::Ink::black, chart::Style::dashes});
+    }
+    if (solution.answer) {
+        const Trial& answer = solution.trials[*solution.answer];
+        scan.answers = {place_of(answer.key.amount, scanned)};
+        scan.legend.push_back({"the answer, " + answer.value, chart::Ink::black, chart::Style::upright});
+    }
     return scan;
 }
 
@@ -181,7 +213,7 @@ std::string solution_text(const Solution& solution, const Subject& subject, cons
     const std::vector<std::string> sentences = explain(solution);
     return heading_text(subject, style) + table_text(trial_table(solution, false), trial_labels) + "\n" +
            style.paint(Style::bold, paragraphs_text({sentences.front()}, style)) +
-           paragraphs_text({sentences.begin() + 1, sentences.end()}, style) + footnote_text(style);
+           paragraphs_text({sentences.begin() + 1, sentences.end()}, style) + footnote_text(subject, style);
 }
 
 std::string solution_json(const Solution& solution, const Subject& subject) {
@@ -218,19 +250,18 @@ std::string solution_csv(const Solution& solution) {
     return table_csv(trial_table(solution, true));
 }
 
-chart::Page solution_page(const Solution& solution, const Subject& subject, const std::string& command) {
-    chart::Page page = study_page(subject, command, explain(solution));
+chart::Page solution_page(const Solution& solution, const Subject& subject, const chart::Recipe& recipe) {
+    chart::Page page = study_page(subject, recipe, explain(solution), measures_of(solution));
     page.lead = page.findings.front();
-    page.table = trial_table(solution, false);
-    page.label_columns = trial_labels;
+    page.tables = {{"Every trial", trial_table(solution, false), trial_labels}};
     page.outcomes = scan_chart(solution);
 
     const auto plotted = [&](const Trial& trial) {
-        return PlottedRun{short_name(solution.question.path) + " " + trial.value, &trial.result};
+        return PlottedRun{short_name(solution.question.path) + " " + trial.value, &trial.result, ink_of(trial)};
     };
     const Trial& best = solution.answer ? solution.trials[*solution.answer] : nearest_miss(solution);
     std::vector<PlottedRun> runs{plotted(best)};
-    if (best.key.amount != solution.trials.front().key.amount) runs.push_back(plotted(solution.trials.front()));
+    if (ink_of(best) != ink_of(solution.trials.front())) runs.push_back(plotted(solution.trials.front()));
     page.timeline = chart::timeline(runs);
     if (runs.size() == 1) page.timeline.title += ", with " + runs.front().label;
     return page;

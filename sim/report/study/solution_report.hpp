@@ -11,6 +11,6 @@ std::string solution_text(const Solution& solution, const Subject& subject, cons
 std::string solution_json(const Solution& solution, const Subject& subject);
 /// One line a trial.
 std::string solution_csv(const Solution& solution);
-chart::Page solution_page(const Solution& solution, const Subject& subject, const std::string& command);
+chart::Page solution_page(const Solution& solution, const Subject& subject, const chart::Recipe& recipe);
 
 }  // namespace ttlsim

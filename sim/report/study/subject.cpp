@@ -12,7 +12,9 @@
 
 #include "core/release.hpp"
 #include "core/text.hpp"
+#include "report/caveats.hpp"
 #include "report/findings.hpp"
+#include "scenario/report_page.hpp"
 
 namespace ttlsim {
 
@@ -27,29 +29,54 @@ void Subject::narrow_setup(const std::string& other_setup) {
 }
 
 Subject subject_of(const Document& document, std::span<const Cell> cells) {
-    std::filesystem::path name = std::filesystem::path(document.name()).filename();
+    std::filesystem::path name = document.title();
     if (name.extension() == ".json") name = name.stem();
-    Subject subject{.name = name.string(), .scenario = format_json(document.json())};
+    Subject subject{.name = name.string(), .scenario = portable_text(document)};
     if (cells.empty()) return subject;
     subject.description = cells.front().runs.front().scenario.description;
     subject.setup = describe_setup(cells.front().runs.front().scenario);
-    for (const Cell& cell : cells) subject.narrow_setup(describe_setup(cell.runs.front().scenario));
+    for (const Cell& cell : cells) {
+        subject.narrow_setup(describe_setup(cell.runs.front().scenario));
+        // The longest names a version that no binary confirmed, if any cell has one.
+        std::string own = caveats(cell.runs.front().scenario);
+        if (own.size() > subject.caveats.size()) subject.caveats = std::move(own);
+    }
     return subject;
 }
 
 Json study_json(std::string_view kind, const Subject& subject) {
-    return {{"format", file_format},  {"ttlsim", release()},
-            {"study", kind},          {"name", printable(subject.name)},
-            {"setup", subject.setup}, {"scenario", parse_json(subject.scenario, subject.name)}};
+    return {{"format", file_format},
+            {"ttlsim", release()},
+            {"study", kind},
+            {"name", printable(subject.name)},
+            {"setup", subject.setup},
+            {"caveats", subject.caveats},
+            {"scenario", parse_json(subject.scenario, subject.name)}};
 }
 
-chart::Page study_page(const Subject& subject, const std::string& command, std::vector<std::string> findings) {
-    return {.title = subject.name,
-            .setup = subject.setup,
-            .description = subject.description,
-            .findings = std::move(findings),
-            .command = command,
-            .scenario = subject.scenario};
+chart::Page study_page(const Subject& subject, const chart::Recipe& recipe, std::vector<std::string> findings,
+                       std::span<const Measure> measures) {
+    chart::Page page{.title = subject.name,
+                     .setup = subject.setup,
+                     .description = subject.description,
+                     .findings = std::move(findings),
+                     .caveats = subject.caveats,
+                     .recipe = recipe};
+    for (const Measure& measure : measures) {
+        page.terms.push_back(
+            {measure.heading == measure.name ? measure.name : fmt::format("{} ({})", measure.heading, measure.name),
+             std::string(measure.meaning)});
+    }
+    return page;
+}
+
+std::string describe_samples(std::span<const Result* const> runs) {
+    if (runs.empty()) return "";
+    const auto [finest, coarsest] = std::ranges::minmax(runs, {}, &Result::one_in);
+    if (coarsest->one_in == 1) return "";
+    return fmt::format(
+        "The runs are samples of one key in {}{}. A figure's ± covers the whole run's about 95 times in 100.",
+        finest->one_in < coarsest->one_in ? fmt::format("{} to ", finest->one_in) : "", coarsest->one_in);
 }
 
 std::string heading_text(const Subject& subject, const Style& style) {
@@ -62,18 +89,14 @@ std::string paragraphs_text(const std::vector<std::string>& paragraphs, const St
     return text;
 }
 
-std::string footnote_text(const Style& style) {
-    return "\n" + style.paint(Style::dim, "Times scale with the machine profile. Memory is used_memory, not RSS.") +
-           "\n";
+std::string footnote_text(const Subject& subject, const Style& style) {
+    std::string footnote = wrap(subject.caveats, style.width);
+    footnote.pop_back();
+    return "\n" + style.paint(Style::dim, footnote) + "\n";
 }
 
 std::string short_name(std::string_view path) {
     return std::string(path.substr(path.rfind('.') + 1));
-}
-
-std::string in_words(const std::vector<std::string>& items) {
-    if (items.size() < 2) return items.empty() ? "" : items.front();
-    return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
 }
 
 }  // namespace ttlsim

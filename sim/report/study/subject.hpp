@@ -7,7 +7,9 @@
 
 #include "report/chart/page.hpp"
 #include "report/style.hpp"
+#include "report/wording.hpp"
 #include "study/cell.hpp"
+#include "study/measure.hpp"
 
 // What the reports of all studies share.
 namespace ttlsim {
@@ -18,6 +20,7 @@ struct Subject {
     std::string description;
     std::string setup;     ///< the server and the machine, as far as all runs share them
     std::string scenario;  ///< JSON, as written, with --set applied
+    std::string caveats;
 
     /// Drops from `setup` what `other_setup` does not share.
     void narrow_setup(const std::string& other_setup);
@@ -28,16 +31,17 @@ Subject subject_of(const Document& document, std::span<const Cell> cells);
 /// The members with which every study's JSON starts.
 Json study_json(std::string_view kind, const Subject& subject);
 
-chart::Page study_page(const Subject& subject, const std::string& command, std::vector<std::string> findings);
+chart::Page study_page(const Subject& subject, const chart::Recipe& recipe, std::vector<std::string> findings,
+                       std::span<const Measure> measures);
+
+/// That the runs are samples; empty if all are whole.
+std::string describe_samples(std::span<const Result* const> runs);
 
 std::string heading_text(const Subject& subject, const Style& style);
 std::string paragraphs_text(const std::vector<std::string>& paragraphs, const Style& style);
-std::string footnote_text(const Style& style);
+std::string footnote_text(const Subject& subject, const Style& style);
 
 /// The last part of a path, which is what people call the setting: "jitter".
 std::string short_name(std::string_view path);
-
-/// "a", "a and b", "a, b and c".
-std::string in_words(const std::vector<std::string>& items);
 
 }  // namespace ttlsim

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "report/result_json.hpp"
@@ -93,8 +93,9 @@ void SweepReader::add(const Node& file) {
     file.check_format();
     const Node scenario = file.at("scenario");
     const auto description = scenario.find("description");
+    const auto caveats = file.find("caveats");
     const Subject subject{file.at("name").text(), description ? description->text() : "", file.at("setup").text(),
-                          format_json(scenario.json())};
+                          format_json(scenario.json()), caveats ? caveats->text() : ""};
     const Grid grid = read_grid(file);
     if (!grid_.axes.empty() && (grid != grid_ || subject.scenario != subject_.scenario)) {
         file.fail("this is part of another sweep: its scenario, --vary or --seeds differ from the first file's");

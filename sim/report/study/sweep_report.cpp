@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/chart/outcomes.hpp"
 #include "report/chart/timeline.hpp"
@@ -13,15 +14,29 @@ namespace ttlsim {
 namespace {
 
 constexpr std::size_t most_bars = 24;
+constexpr std::size_t most_curves = 6;
 constexpr std::size_t fewest_on_a_curve = 3;
 
 std::string describe_seeds(const Grid& grid) {
     return grid.seeds > 1 ? fmt::format("median and range of {} seeds", grid.seeds) : "";
 }
 
-/// The colour of the cell's line over time, if all cells have one.
-chart::Ink ink_of(const Sweep& sweep, std::size_t cell) {
-    return sweep.cells.size() <= chart::max_overlaid ? chart::nth_ink(cell) : chart::Ink::blue;
+/// The cells that the findings name: the worst and the best by each measure.
+std::vector<std::size_t> extreme_cells(const Sweep& sweep, std::span<const Measure> measures) {
+    std::vector<std::size_t> extremes;
+    for (const Measure& measure : measures) {
+        std::vector<std::pair<double, std::size_t>> medians;
+        for (std::size_t index = 0; index < sweep.cells.size(); ++index) {
+            if (const Figure median = measure.range(sweep.cells[index].runs).median)
+                medians.emplace_back(*median, index);
+        }
+        if (medians.empty()) continue;
+        for (const auto& each :
+             {std::ranges::max(medians, {}, &std::pair<double, std::size_t>::first), std::ranges::min(medians)}) {
+            extremes.push_back(each.second);
+        }
+    }
+    return extremes;
 }
 
 /// How many values the axis has, if they are all amounts.
@@ -30,10 +45,32 @@ std::size_t amounts_on(const SweepAxis& axis) {
     return std::ranges::all_of(axis.values, is_amount) ? axis.values.size() : 0;
 }
 
+/// The axis along which curves run; none if bars suit better.
+std::optional<std::size_t> axis_of_curves(const Grid& grid) {
+    const auto longest = std::ranges::max_element(grid.axes, {}, amounts_on);
+    if (amounts_on(*longest) < fewest_on_a_curve) return std::nullopt;
+    return static_cast<std::size_t>(longest - grid.axes.begin());
+}
+
+/// How many curves take a colour of their own. Those are the last colours, and no run over time has them.
+std::size_t coloured_curves(const Grid& grid) {
+    const std::optional<std::size_t> across = axis_of_curves(grid);
+    const std::size_t curves = across ? grid.cell_count() / grid.axes[*across].values.size() : 0;
+    return curves > 1 ? std::min(curves, most_curves) : 0;
+}
+
+/// The colour of the cell's line over time, if it has one.
+chart::Ink ink_of(std::size_t cell, const std::vector<std::size_t>& over_time) {
+    const auto place = std::ranges::find(over_time, cell);
+    return place == over_time.end() ? chart::Ink::grey
+                                    : chart::nth_ink(static_cast<std::size_t>(place - over_time.begin()));
+}
+
 chart::Chart bars_of(const Sweep& sweep, std::span<const Measure> measures, const std::vector<std::string>& names) {
+    const std::vector<std::size_t> over_time = cells_over_time(sweep, measures);
     std::vector<chart::Variant> variants;
-    for (const std::size_t index : chart::evenly_chosen(sweep.cells.size(), most_bars)) {
-        variants.push_back({label_of(sweep.cells[index], names), ink_of(sweep, index), sweep.cells[index].runs});
+    for (const std::size_t index : chart::chosen(sweep.cells.size(), most_bars, over_time)) {
+        variants.push_back({label_of(sweep.cells[index], names), ink_of(index, over_time), sweep.cells[index].runs});
     }
     chart::Chart bars = chart::outcome_bars(measures, variants);
     bars.title = "By " + in_words(names);
@@ -46,11 +83,12 @@ chart::Chart bars_of(const Sweep& sweep, std::span<const Measure> measures, cons
 chart::Chart curves_of(const Sweep& sweep, std::span<const Measure> measures, const std::vector<std::string>& names,
                        std::size_t across) {
     const std::vector<std::string>& values = sweep.grid.axes[across].values;
-    std::map<std::string, std::size_t> places;
+    std::map<std::string, double> places;
     for (const std::string& value : values) places.emplace(value, places.size());
     std::vector<std::string> other_names = names;
     other_names[across].clear();
 
+    const std::vector<std::size_t> over_time = cells_over_time(sweep, measures);
     std::vector<chart::Curve> all;
     std::map<std::string, std::size_t> curve_of;
     for (std::size_t index = 0; index < sweep.cells.size(); ++index) {
@@ -58,11 +96,19 @@ chart::Chart curves_of(const Sweep& sweep, std::span<const Measure> measures, co
         const auto [curve, is_new] = curve_of.emplace(label_of(cell, other_names), all.size());
         if (is_new) all.push_back({.label = curve->first});
         all[curve->second].points.push_back(
-            {label_of(cell, names), ink_of(sweep, index), cell.runs, places.at(cell.settings[across].value)});
+            {label_of(cell, names), ink_of(index, over_time), cell.runs, places.at(cell.settings[across].value)});
     }
-    std::vector<chart::Curve> shown;
-    for (const std::size_t index : chart::evenly_chosen(all.size())) shown.push_back(std::move(all[index]));
+    std::vector<std::size_t> wanted = extreme_cells(sweep, measures);
+    for (std::size_t& index : wanted) index = curve_of.at(label_of(sweep.cells[index], other_names));
 
+    const std::size_t coloured = coloured_curves(sweep.grid);
+    std::vector<chart::Curve> shown;
+    for (const std::size_t index : chart::chosen(all.size(), most_curves, wanted)) {
+        chart::Curve& curve = shown.emplace_back(std::move(all[index]));
+        if (coloured == 0) continue;
+        curve.ink = chart::nth_ink(chart::max_overlaid - coloured + shown.size() - 1);
+        for (chart::Variant& point : curve.points) point.ink = curve.ink;
+    }
     chart::Chart curves = chart::outcome_curves(measures, values, shown);
     curves.title = "By " + names[across];
     if (shown.size() < all.size()) curves.title += fmt::format(", {} of {} curves", shown.size(), all.size());
@@ -82,27 +128,43 @@ std::string sweep_text(const Sweep& sweep, std::span<const Measure> measures, co
     } else if (sweep.grid.seeds > 1) {
         paragraphs.push_back(fmt::format("Each figure is the {}.", describe_seeds(sweep.grid)));
     }
-    return text + "\n" + paragraphs_text(paragraphs, style) + footnote_text(style);
+    return text + "\n" + paragraphs_text(paragraphs, style) + footnote_text(subject, style);
+}
+
+GateReport sweep_gate_report(const Sweep& sweep, std::span<const Measure> measures, const Subject& subject) {
+    GateReport report{.title = subject.name, .setup = subject.setup, .label_columns = sweep.grid.axes.size()};
+    if (sweep.cells.empty()) return report;
+    const std::vector<std::string> names = axis_names(sweep.grid);
+    for (const Cell& cell : sweep.cells) report.variants.push_back({label_of(cell, names), cell.runs});
+    report.tables = {sweep_table(sweep, measures)};
+    report.findings = sweep_findings(sweep, measures);
+    return report;
+}
+
+std::vector<std::size_t> cells_over_time(const Sweep& sweep, std::span<const Measure> measures) {
+    return chart::chosen(sweep.cells.size(), chart::max_overlaid - coloured_curves(sweep.grid),
+                         extreme_cells(sweep, measures));
 }
 
 chart::Page sweep_page(const Sweep& sweep, std::span<const Measure> measures, const Subject& subject,
-                       const std::string& command) {
-    chart::Page page = study_page(subject, command, sweep_findings(sweep, measures));
-    page.table = sweep_table(sweep, measures);
-    page.label_columns = sweep.grid.axes.size();
+                       const chart::Recipe& recipe) {
+    chart::Page page = study_page(subject, recipe, sweep_findings(sweep, measures), measures);
+    page.tables = {{"Figures", sweep_table(sweep, measures), sweep.grid.axes.size()}};
 
     const std::vector<std::string> names = axis_names(sweep.grid);
-    const auto longest = std::ranges::max_element(sweep.grid.axes, {}, amounts_on);
-    page.outcomes =
-        amounts_on(*longest) < fewest_on_a_curve
-            ? bars_of(sweep, measures, names)
-            : curves_of(sweep, measures, names, static_cast<std::size_t>(longest - sweep.grid.axes.begin()));
+    const std::optional<std::size_t> across = axis_of_curves(sweep.grid);
+    page.outcomes = across ? curves_of(sweep, measures, names, *across) : bars_of(sweep, measures, names);
     if (sweep.grid.seeds > 1) page.outcomes.title += ", " + describe_seeds(sweep.grid);
 
     std::vector<PlottedRun> runs;
-    runs.reserve(sweep.cells.size());
-    for (const Cell& cell : sweep.cells) runs.push_back({label_of(cell, names), &cell.runs.front()});
+    for (const std::size_t index : cells_over_time(sweep, measures)) {
+        runs.push_back({label_of(sweep.cells[index], names), &sweep.cells[index].runs.front()});
+    }
     page.timeline = chart::timeline(runs);
+    if (runs.size() < sweep.cells.size()) {
+        page.timeline.title +=
+            fmt::format(", {} of {} runs, with the best and the worst", runs.size(), sweep.cells.size());
+    }
     if (sweep.grid.seeds > 1) page.timeline.title += ", on the first seed";
     return page;
 }

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "report/gate_files.hpp"
 #include "report/study/subject.hpp"
 #include "study/measure.hpp"
 #include "study/sweep.hpp"
@@ -12,8 +13,12 @@ namespace ttlsim {
 std::string sweep_text(const Sweep& sweep, std::span<const Measure> measures, const Subject& subject,
                        const Style& style);
 
-/// Over time, it shows the first run of the cells that chart::evenly_chosen() names.
+GateReport sweep_gate_report(const Sweep& sweep, std::span<const Measure> measures, const Subject& subject);
+
+/// The cells whose first run the page shows over time, and so needs the series of.
+std::vector<std::size_t> cells_over_time(const Sweep& sweep, std::span<const Measure> measures);
+
 chart::Page sweep_page(const Sweep& sweep, std::span<const Measure> measures, const Subject& subject,
-                       const std::string& command);
+                       const chart::Recipe& recipe);
 
 }  // namespace ttlsim

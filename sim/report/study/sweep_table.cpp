@@ -77,13 +77,14 @@ std::string describe_extremes(const Sweep& sweep, const Measure& measure) {
         if (const FigureRange range = measure.range(cell.runs); range.median) reached.push_back({&cell, range});
     }
     const std::string heading = chart::capitalized(measure.heading);
-    if (reached.empty()) return heading + ": not reached in any run.";
+    const std::string absent = FigureName(measure.name).may_be_never() ? "never" : "not reached";
+    if (reached.empty()) return fmt::format("{}: {} in any run.", heading, absent);
 
     const auto median = [](const Entry& entry) { return *entry.range.median; };
     const Entry least = std::ranges::min(reached, {}, median);
     const Entry most = std::ranges::max(reached, {}, median);
     const std::size_t unreached = sweep.cells.size() - reached.size();
-    const std::string rest = unreached == 0 ? "" : fmt::format("; not reached in {} of the cells", unreached);
+    const std::string rest = unreached == 0 ? "" : fmt::format("; {} in {} of the cells", absent, unreached);
     if (median(most) <= notable_ratio * median(least)) {
         return unreached == 0 ? "" : fmt::format("{}: {}{}.", heading, humanize(median(most), measure.unit), rest);
     }
@@ -95,21 +96,30 @@ std::string describe_extremes(const Sweep& sweep, const Measure& measure) {
                            ties == 0 ? "" : fmt::format(" (and {} more)", ties));
     };
     const bool falls = most.cell < least.cell;
+    const auto error_of = [&](const Entry& entry) { return measure.error_of(entry.cell->runs.front()).value_or(0); };
     const bool overlap = !least.range.high || least.range.high >= most.range.low;
+    const bool blurs = median(most) - median(least) < error_of(most) + error_of(least);
+    const std::string_view doubt = blurs ? ", which is within the error of the samples" : "";
     return fmt::format("{}: from {} {} to {}{}{}.", heading, describe(falls ? most : least), falls ? "down" : "up",
-                       describe(falls ? least : most), overlap ? ", which is within the range of the seeds" : "", rest);
+                       describe(falls ? least : most), overlap ? ", which is within the range of the seeds" : doubt,
+                       rest);
 }
 
 }  // namespace
 
 std::vector<Measure> telling_measures(std::span<const Cell> cells) {
     constexpr auto candidates =
-        std::to_array({&Summary::refused_writes, &Summary::evicted_live, &Summary::drain_s, &Summary::still_dead,
-                       &Summary::peak_dead_bytes, &Summary::peak_used_memory, &Summary::peak_miss_rate,
-                       &Summary::reclaim_lag_p99_s, &Summary::expiry_cpu_s, &Summary::longest_pause_ms});
+        std::to_array({&Summary::oom_killed_s, &Summary::refused_writes, &Summary::evicted_live, &Summary::hit_rate,
+                       &Summary::peak_footprint, &Summary::drain_s, &Summary::still_dead, &Summary::peak_dead_bytes,
+                       &Summary::peak_used_memory, &Summary::peak_miss_rate, &Summary::reclaim_lag_p99_s,
+                       &Summary::expiry_cpu_s, &Summary::longest_pause_ms});
     std::vector<Measure> measures;
     for (const auto member : candidates) {
-        const bool shows = any_run(cells, [&](const Result& run) { return run.summary.*member > 0; });
+        const bool shows = any_run(cells, [&](const Result& run) {
+            if (member == &Summary::hit_rate) return run.summary.misses > 0;
+            if (member == &Summary::peak_footprint) return run.summary.forks > 0 || run.summary.oom_killed_s;
+            return run.summary.*member > 0;
+        });
         if (shows && measures.size() < most_measures) measures.push_back(measure_of(member));
     }
     return measures;
@@ -153,7 +163,8 @@ Table sweep_table(const Sweep& sweep, std::span<const Measure> measures) {
         std::vector<std::string> ranges(medians.size());
         for (std::size_t index = 0; index < measures.size(); ++index) {
             const FigureRange range = measures[index].range(cell.runs);
-            medians.push_back(human_cell(range.median, measures[index].unit));
+            medians.push_back(
+                human_cell(range.median, measures[index].unit, measures[index].error_of(cell.runs.front())));
             if (bases[index])
                 medians.back() += fmt::format(" {:>{}}", ratio_text(range.median, *bases[index]), ratio_width);
             ranges.push_back(range_text(range, measures[index].unit));
@@ -189,6 +200,11 @@ std::vector<std::string> sweep_findings(const Sweep& sweep, std::span<const Meas
                                         rulings(cell.runs)[static_cast<std::size_t>(first - all.begin())].text()));
         break;
     }
+
+    std::vector<const Result*> first_runs;
+    first_runs.reserve(sweep.cells.size());
+    for (const Cell& cell : sweep.cells) first_runs.push_back(&cell.runs.front());
+    if (std::string samples = describe_samples(first_runs); !samples.empty()) sentences.push_back(std::move(samples));
 
     const auto has_warning = [](const Result& run) { return !run.warnings.empty(); };
     const auto warns = [&](const Cell& cell) { return std::ranges::any_of(cell.runs, has_warning); };

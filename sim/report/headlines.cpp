@@ -1,0 +1,89 @@
+#include "report/headlines.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "study/measure.hpp"
+
+namespace ttlsim {
+namespace {
+
+constexpr auto all_headlines = std::to_array<Headline>({
+    {"drain time", &Summary::drain_s},
+    {"peak memory", &Summary::peak_used_memory},
+    {"reclaim lag, p99", &Summary::reclaim_lag_p99_s},
+    {"peak held by dead keys", &Summary::peak_dead_bytes},
+    {"longest pause", &Summary::longest_pause_ms},
+    {"refused writes", &Summary::refused_writes, nullptr, true},
+    {"CPU spent on expiry", &Summary::expiry_cpu_share},
+    {"live keys evicted", &Summary::evicted_live, nullptr, true},
+    {"hit rate", &Summary::hit_rate, &Summary::misses},
+    {"peak miss rate", &Summary::peak_miss_rate, &Summary::misses},
+    {"replica drain time", &Summary::replica_drain_s, &Summary::replication_bytes},
+    {"deletes replicated", &Summary::replication_bytes, &Summary::replication_bytes},
+    {"longest fork", &Summary::longest_fork_ms, &Summary::forks},
+    {"peak copied pages", &Summary::peak_cow_bytes, &Summary::forks},
+});
+
+}  // namespace
+
+std::string Headline::value_in(const Result& run) const {
+    const Measure measure = measure_of(figure);
+    if (run.summary.*figure) return human_cell(run.summary.*figure, measure.unit, run.errors.summary.*figure);
+    return run.unresolved.contains(measure.name) ? "unknown" : "not reached";
+}
+
+std::vector<Headline> headlines_of(std::span<const Result> runs) {
+    std::vector<Headline> shown;
+    for (const Headline& headline : all_headlines) {
+        const auto applies = [&](const Result& run) {
+            return headline.shown_with == nullptr || run.summary.*headline.shown_with > 0;
+        };
+        if (std::ranges::any_of(runs, applies)) shown.push_back(headline);
+    }
+    return shown;
+}
+
+Table headline_table(std::span<const Result> runs) {
+    Table table{{"figure", "value"}};
+    if (runs.size() > 1) table = {{fmt::format("{} seeds", runs.size()), "median", "lowest", "highest"}};
+    for (const Headline& headline : headlines_of(runs)) {
+        std::vector<std::string>& row = table.emplace_back(1, std::string(headline.label));
+        if (runs.size() == 1) {
+            row.push_back(headline.value_in(runs.front()));
+            continue;
+        }
+        const Measure measure = measure_of(headline.figure);
+        const auto [low, median, high] = measure.range(runs);
+        for (const Figure& figure : {median, low, high}) row.push_back(human_cell(figure, measure.unit));
+    }
+    return table;
+}
+
+Table node_table(const Result& run, std::size_t most) {
+    if (run.nodes.empty()) return {};
+    std::vector<NodeResult> nodes = run.nodes;
+    if (nodes.size() > most) {
+        std::ranges::stable_sort(nodes, std::greater{},
+                                 [](const NodeResult& node) { return node.summary.peak_used_memory; });
+        nodes.resize(most);
+    }
+    Table table{{nodes.size() < run.nodes.size() ? fmt::format("fullest of {}", run.nodes.size()) : "node"}};
+    for (const NodeResult& node : nodes) table.push_back({node.name});
+    for (const auto member :
+         {&Summary::peak_used_memory, &Summary::peak_footprint, &Summary::drain_s, &Summary::first_eviction_s,
+          &Summary::evicted_live, &Summary::refused_writes, &Summary::oom_killed_s}) {
+        if (std::ranges::none_of(nodes, [&](const NodeResult& node) { return node.summary.*member > 0; })) continue;
+        const Measure measure = measure_of(member);
+        table.front().push_back(measure.heading);
+        for (std::size_t index = 0; index < nodes.size(); ++index) {
+            table[index + 1].push_back(
+                human_cell(nodes[index].summary.*member, measure.unit, nodes[index].errors.*member));
+        }
+    }
+    return table;
+}
+
+}  // namespace ttlsim

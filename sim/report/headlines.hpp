@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "report/table.hpp"
+
+namespace ttlsim {
+
+/// One of the few figures with which a summary opens.
+struct Headline {
+    std::string_view label;
+    Figure Summary::*figure;
+    Figure Summary::*shown_with = nullptr;  ///< the row is left out unless this is above 0
+    bool is_harm = false;
+
+    /// With its likely error, in a sample.
+    [[nodiscard]] std::string value_in(const Result& run) const;
+};
+
+/// Those that apply to any of the runs, in pairs that belong side by side.
+std::vector<Headline> headlines_of(std::span<const Result> runs);
+
+/// Of one run, their values; of several seeds, their median and range.
+Table headline_table(std::span<const Result> runs);
+
+/// A row for each node of a cluster, or for the `most` fullest; empty for one server.
+Table node_table(const Result& run, std::size_t most = SIZE_MAX);
+
+}  // namespace ttlsim
