@@ -17,7 +17,8 @@ public:
     /// MEMORY PURGE.
     void purge();
 
-    [[nodiscard]] bool is_settled() const { return freed_.empty(); }
+    /// What is left to give back is too little to show.
+    [[nodiscard]] bool is_settled() const { return allowed_ <= resident_ / 1000; }
 
 private:
     struct Freed {

@@ -1,6 +1,7 @@
 #include "server/active_expiry.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ttlsim {
 
@@ -10,6 +11,11 @@ void ActiveExpiry::run_fast_cycle() {
     if (now < next_fast_cycle_) return;
     next_fast_cycle_ = now + 2 * budget;
     run_cycle(budget);
+}
+
+void ActiveExpiry::count_quiet_cycles(std::int64_t cycles) {
+    constexpr std::int64_t all_forgotten = 500;
+    stale_share_ = cycles < all_forgotten ? stale_share_ * std::pow(0.95, static_cast<double>(cycles)) : 0;
 }
 
 ActiveExpiry::Ending ActiveExpiry::run_cycle(Duration budget) {

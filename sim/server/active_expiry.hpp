@@ -24,6 +24,10 @@ public:
     }
     void run_fast_cycle();
 
+    /// Slow cycles that found nothing, and were not run.
+    void count_quiet_cycles(std::int64_t cycles);
+    [[nodiscard]] ExpirySampler& sampler() { return sampler_; }
+
     /// Whether the last cycle ran out of time.
     [[nodiscard]] bool out_of_time() const { return out_of_time_; }
     /// A moving average of the dead share of the cycles' samples.

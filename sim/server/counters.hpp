@@ -69,8 +69,8 @@ struct Counters {
     Duration waited_for_table{};   ///< skipped a sparse table
     Duration waited_for_fields{};  ///< left only dead fields
 
-    /// Rises whenever a key or a client is served or removed.
-    [[nodiscard]] std::int64_t events() const { return commands + expired() + expired_fields + evicted(); }
+    /// Rises with all that is served or removed, but for keys that the cycle finds dead.
+    [[nodiscard]] std::int64_t disturbances() const { return commands + expired_fields + evicted(); }
     [[nodiscard]] std::int64_t expired() const { return expired_lazy + expired_active; }
     [[nodiscard]] std::int64_t evicted() const { return evicted_dead + evicted_live; }
 };

@@ -26,11 +26,11 @@ ExpirySampler::Sample ExpirySampler::take(Database& database, std::int64_t wante
         const TableModel& table = database.tables(KeySet::ttl_keys)[0];
         if (table.size() < table.sparse_below()) return {.ends_turn = true, .skipped_sparse = true};
     }
-    if (version.sampling == Sampling::random_keys) return by_random_draws(database, wanted, cutoff);
-    const Sample sample = version.sampling == Sampling::bucket_order ? by_bucket_index(database, wanted, cutoff)
+    const Sample sample = !has_cursor() ? by_random_draws(database, wanted, cutoff) : version.sampling == Sampling::bucket_order ? by_bucket_index(database, wanted, cutoff)
                                                                      : by_scan(database, wanted, cutoff);
     if (!dead_.empty()) state_.remove(dead_, Cause::active_expiry);
     dead_.clear();
+    progress_in(database).sampled += sample.keys;
     return sample;
 }
 
@@ -55,7 +55,7 @@ ExpirySampler::Sample ExpirySampler::by_bucket_index(Database& database, std::in
     const auto buckets = static_cast<std::uint64_t>(database.tables(KeySet::ttl_keys)[0].large_buckets());
     const Position width = end_position / buckets;
     const auto start_of = [&](std::uint64_t index) { return position_of_bucket(index) & ~(width - 1); };
-    std::uint64_t& cursor = cursor_of(database);
+    std::uint64_t& cursor = progress_in(database).cursor;
 
     Sample sample;
     std::int64_t visited = 0;
@@ -82,7 +82,7 @@ ExpirySampler::Sample ExpirySampler::by_scan(Database& database, std::int64_t wa
     const bool one_lap = state_.version.sampling == Sampling::scan_one_lap;
     // A scan step pauses the rehash of the table that it scans.
     const Steps rehash_steps{.main = RehashSteps::removal.main};
-    Position& cursor = cursor_of(database);
+    Position& cursor = progress_in(database).cursor;
 
     Sample sample;
     std::int64_t steps_left = wanted * steps_per_key(state_.version);
@@ -100,9 +100,28 @@ ExpirySampler::Sample ExpirySampler::by_scan(Database& database, std::int64_t wa
     return sample;
 }
 
-std::uint64_t& ExpirySampler::cursor_of(const Database& database) {
-    if (database.index() >= cursors_.size()) cursors_.resize(database.index() + 1U);
-    return cursors_[database.index()];
+std::uint64_t ExpirySampler::lap_of(const Database& database) const {
+    if (state_.version.sampling != Sampling::bucket_order) return end_position;
+    return static_cast<std::uint64_t>(database.tables(KeySet::ttl_keys)[0].large_buckets());
+}
+
+double ExpirySampler::place_of(const Database& database, Position position) const {
+    // Reversing the bits of a position gives its bucket's index back.
+    const std::uint64_t cursor = state_.version.sampling == Sampling::bucket_order ? position_of_bucket(position) : position;
+    return static_cast<double>(cursor & (lap_of(database) - 1)) / static_cast<double>(lap_of(database));
+}
+
+double ExpirySampler::cursor_place(const Database& database) {
+    return static_cast<double>(progress_in(database).cursor & (lap_of(database) - 1)) / static_cast<double>(lap_of(database));
+}
+
+void ExpirySampler::move_cursor(const Database& database, double place) {
+    progress_in(database).cursor = static_cast<std::uint64_t>(place * static_cast<double>(lap_of(database)));
+}
+
+ExpirySampler::Progress& ExpirySampler::progress_in(const Database& database) {
+    if (database.index() >= progress_.size()) progress_.resize(database.index() + 1U);
+    return progress_[database.index()];
 }
 
 }  // namespace ttlsim

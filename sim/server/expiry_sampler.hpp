@@ -21,7 +21,21 @@ public:
     /// Aims at `wanted` keys, which the database must have.
     Sample take(Database& database, std::int64_t wanted);
 
+    /// The keys that it has looked at in this database.
+    std::int64_t sampled(const Database& database) { return progress_in(database).sampled; }
+
+    // A place is a point of the cursor's lap through a database, from 0 to 1. Random draws have no cursor.
+    [[nodiscard]] bool has_cursor() const { return state_.version.sampling != Sampling::random_keys; }
+    [[nodiscard]] double place_of(const Database& database, Position position) const;
+    double cursor_place(const Database& database);
+    void move_cursor(const Database& database, double place);
+
 private:
+    struct Progress {
+        std::uint64_t cursor = 0;  ///< a position, or a bucket index
+        std::int64_t sampled = 0;
+    };
+
     Sample by_random_draws(Database& database, std::int64_t wanted, Deadline cutoff);
     Sample by_bucket_index(Database& database, std::int64_t wanted, Deadline cutoff);
     Sample by_scan(Database& database, std::int64_t wanted, Deadline cutoff);
@@ -35,13 +49,15 @@ private:
         };
     }
 
-    std::uint64_t& cursor_of(const Database& database);
+    /// How many values the cursor takes in a lap, a power of two.
+    [[nodiscard]] std::uint64_t lap_of(const Database& database) const;
+    Progress& progress_in(const Database& database);
 
     ServerState& state_;
     Random random_;
     KeySampler sampler_;
     std::vector<Record> dead_;
-    std::vector<std::uint64_t> cursors_;  ///< by database: a position, or a bucket index
+    std::vector<Progress> progress_;  ///< by database
 };
 
 }  // namespace ttlsim

@@ -11,7 +11,8 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
       expiry_(state_, setup.seed),
       cron_(state_, expiry_),
       commands_(state_, eviction_, setup.seed),
-      process_(state_, setup.machine) {
+      process_(state_, setup.machine),
+      idle_stretch_(state_, expiry_.sampler()) {
     // The server was running before the run began, so its timers have any phase.
     Random random(setup.seed, "server/timers");
     const auto first_time = [&] {
@@ -78,26 +79,15 @@ inline void Server::run_timers() {
         pause_ends();
         // Missed ticks are not made up.
         next_tick_ = pause_start_ + state_.timers.tick;
-        watch_for_idleness();
+        idle_stretch_.note_tick(cron_.rehashed(), process_.idle_until() <= now());
     }
     if (pause_start_ >= next_client_upkeep_) next_client_upkeep_ = pause_start_ + state_.timers.tick;
 }
 
-void Server::watch_for_idleness() {
-    const Counters& counters = state_.counters;
-    const bool busy = state_.has_memory_to_reclaim() || cron_.rehashed() || process_.idle_until() <= now();
-    if (std::exchange(events_at_last_tick_, counters.events()) != counters.events() || busy) idle_stretch_.end();
-    idle_stretch_.note_tick({now() - run_start, counters.expiry_time});
-}
-
 void Server::skip_idle_ticks(Instant until) {
-    const DeadLedger& ledger = state_.keyspace.ledger;
-    state_.read_clock();
-    if (state_.counters.events() != events_at_last_tick_ || ledger.total().has_dead()) return idle_stretch_.end();
-    const Instant next_death = ledger.no_death_before();
-    const IdleStretch::Times skipped =
-        idle_stretch_.skip(std::min({until, next_death, process_.idle_until()}) - next_tick_);
-    state_.counters.expiry_time += skipped.expiring;
+    const IdleStretch::Skipped skipped = idle_stretch_.skip(next_tick_, std::min(until, process_.idle_until()));
+    if (skipped.ticks == 0) return;
+    expiry_.count_quiet_cycles(skipped.ticks);
     for (Instant* timer : {&next_tick_, &next_client_upkeep_, &next_wake_}) {
         if (*timer != never) *timer += skipped.elapsed;
     }

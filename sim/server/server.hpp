@@ -78,7 +78,6 @@ private:
 
     void read_connections();
     void run_timers();
-    void watch_for_idleness();
     void skip_idle_ticks(Instant until);
     void plan_sleep(Instant from);
     /// Ends a stretch of work that nothing could interrupt.
@@ -101,7 +100,6 @@ private:
     Instant next_wake_;
     Instant pause_start_{};
     IdleStretch idle_stretch_;
-    std::int64_t events_at_last_tick_ = 0;
 
     std::optional<Instant> refusing_since_;
     Stretches refusals_;

@@ -1,9 +1,11 @@
 #include "server/setting_values.hpp"
 
+#include <span>
 #include <array>
 #include <climits>
 
 #include <boost/algorithm/string.hpp>
+#include <fmt/ranges.h>
 #include <fmt/format.h>
 
 #include "core/error.hpp"
@@ -18,7 +20,7 @@ std::vector<std::string> words_in_groups(std::string_view text, std::initializer
     boost::split(words, boost::to_lower_copy(std::string(text)), boost::is_space());
     std::erase(words, "");
     if (words.size() % form.size() != 0) {
-        throw InputError(fmt::format("must be \"{}\", once or more, not \"{}\"", fmt::join(form, " "), text));
+        throw InputError(fmt::format("must be \"{}\", once or more, not \"{}\"", fmt::join(std::span(form), " "), text));
     }
     return words;
 }

@@ -174,7 +174,19 @@ TEST_CASE("an idle stretch costs the cycle as much as ticks that are run, and en
     CHECK(figure(skipped, "expiry_cpu_s") == Approx(figure(ticked, "expiry_cpu_s")).epsilon(0.01));
     CHECK(at(skipped, &Series::expire_cycle_cpu_milliseconds, 3600) ==
           Approx(at(ticked, &Series::expire_cycle_cpu_milliseconds, 3600)).epsilon(0.01));
-    CHECK(figure(run(waiting, {"keys.live.ttl=null"}), "drain_s") < 0.11);
+    // A lone key takes two ticks a lap: one stops at the key, and the next at the end of the table.
+    CHECK(figure(run(waiting, {"keys.live.ttl=null"}), "drain_s") < 0.21);
+}
+
+TEST_CASE("keys that die now and then wait as long when the ticks between are skipped") {
+    const std::string server = GENERATE(R"("redis-6.2")", R"("redis-8.8")", R"({"version": "valkey-9.1", "replicas": 1})");
+    const std::string sparse = R"({"duration": "5h", "keys": {"a": {"count": 9000, "ttl": "30h"}, "b": {"count": 3000, "db": 2, "ttl": "9h"}}})";
+    const Result ticked = run(sparse, {"server=" + server, R"(clients.p={"command": "ping", "think": "1m"})"});
+    const Result skipped = run(sparse, {"server=" + server});
+    for (const char* name : {"mean_dead_bytes", "reclaim_lag_p99_s", "notify_delay_p50_s", "expiry_cpu_s", "expired_active"}) {
+        CAPTURE(server, name);
+        CHECK(figure(skipped, name) == Approx(figure(ticked, name)).epsilon(0.06));
+    }
 }
 
 TEST_CASE("an open run gives up on a writer that can never be accepted") {
