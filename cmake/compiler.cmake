@@ -22,6 +22,12 @@ if(TTLSIM_STRICT)
   add_compile_options(-Werror)
 endif()
 
+# Before its release 20, libc++ has std::jthread only on request.
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
+  add_compile_options(-fexperimental-library)
+  add_link_options(-fexperimental-library)
+endif()
+
 # Compilers fuse multiply-adds in different places, which would change result bytes.
 add_compile_options(-ffp-contract=off)
 

@@ -49,6 +49,7 @@ ttlsim_dependency(boost libboost-program-options-dev TARGET Boost::program_optio
 ttlsim_dependency(fmt libfmt-dev TARGET ${fmt_target} PACKAGE fmt 9)
 ttlsim_dependency(nlohmann-json nlohmann-json3-dev TARGET nlohmann_json::nlohmann_json PACKAGE nlohmann_json 3.9)
 ttlsim_dependency(openssl libssl-dev SHARED TARGET OpenSSL::SSL PACKAGE OpenSSL)
+ttlsim_dependency(fast-float libfast-float-dev HEADER fast_float/fast_float.h)
 ttlsim_dependency(robin-map robin-map-dev HEADER tsl/robin_map.h)
 ttlsim_dependency(simde libsimde-dev HEADER simde/x86/clmul.h)
 ttlsim_dependency(xxhash libxxhash-dev HEADER xxhash.h)

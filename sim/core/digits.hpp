@@ -2,7 +2,10 @@
 
 #include <array>
 #include <bit>
+#include <charconv>
+#include <concepts>
 #include <cstdint>
+#include <string_view>
 
 namespace ttlsim {
 
@@ -18,6 +21,13 @@ constexpr int decimal_digits(std::uint64_t number) {
     // 1233 / 4096 is just under log10(2).
     const auto guess = static_cast<std::size_t>(64 - std::countl_zero(odd)) * 1233 / 4096;
     return static_cast<int>(guess) + static_cast<int>(odd >= powers_of_ten[guess]);
+}
+
+/// std::from_chars, which libc++ lacks for a double on all but the newest systems.
+std::from_chars_result read_number(std::string_view text, double& number);
+
+std::from_chars_result read_number(std::string_view text, std::integral auto& number) {
+    return std::from_chars(text.data(), text.data() + text.size(), number);
 }
 
 }  // namespace ttlsim

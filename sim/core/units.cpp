@@ -7,8 +7,9 @@
 #include <span>
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "core/digits.hpp"
 #include "core/error.hpp"
 
 namespace ttlsim {
@@ -58,7 +59,7 @@ public:
 
     Amount next(std::span<const Suffix> suffixes) {
         double number = 0;
-        const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
+        const auto [end, error] = read_number(rest_, number);
         if (error != std::errc{} || !std::isfinite(number) || std::signbit(number)) fail_form();
         rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
         skip_spaces();

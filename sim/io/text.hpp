@@ -1,11 +1,12 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/digits.hpp"
 
 namespace ttlsim {
 
@@ -23,7 +24,7 @@ constexpr std::string_view trim(std::string_view text) {
 template <typename Number>
 std::optional<Number> to_number(std::string_view text) {
     Number number{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const auto [end, error] = read_number(text, number);
     if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
     return number;
 }

@@ -26,8 +26,9 @@ ExpirySampler::Sample ExpirySampler::take(Database& database, std::int64_t wante
         const TableModel& table = database.tables(KeySet::ttl_keys)[0];
         if (table.size() < table.sparse_below()) return {.ends_turn = true, .skipped_sparse = true};
     }
-    const Sample sample = !has_cursor() ? by_random_draws(database, wanted, cutoff) : version.sampling == Sampling::bucket_order ? by_bucket_index(database, wanted, cutoff)
-                                                                     : by_scan(database, wanted, cutoff);
+    const Sample sample = !has_cursor()                                ? by_random_draws(database, wanted, cutoff)
+                          : version.sampling == Sampling::bucket_order ? by_bucket_index(database, wanted, cutoff)
+                                                                       : by_scan(database, wanted, cutoff);
     if (!dead_.empty()) state_.remove(dead_, Cause::active_expiry);
     dead_.clear();
     progress_in(database).sampled += sample.keys;
@@ -107,12 +108,14 @@ std::uint64_t ExpirySampler::lap_of(const Database& database) const {
 
 double ExpirySampler::place_of(const Database& database, Position position) const {
     // Reversing the bits of a position gives its bucket's index back.
-    const std::uint64_t cursor = state_.version.sampling == Sampling::bucket_order ? position_of_bucket(position) : position;
+    const std::uint64_t cursor =
+        state_.version.sampling == Sampling::bucket_order ? position_of_bucket(position) : position;
     return static_cast<double>(cursor & (lap_of(database) - 1)) / static_cast<double>(lap_of(database));
 }
 
 double ExpirySampler::cursor_place(const Database& database) {
-    return static_cast<double>(progress_in(database).cursor & (lap_of(database) - 1)) / static_cast<double>(lap_of(database));
+    return static_cast<double>(progress_in(database).cursor & (lap_of(database) - 1)) /
+           static_cast<double>(lap_of(database));
 }
 
 void ExpirySampler::move_cursor(const Database& database, double place) {

@@ -44,12 +44,14 @@ IdleStretch::Skipped IdleStretch::skip(Instant next_tick, Instant until) {
 
     const DeadLedger& ledger = state_.keyspace.ledger;
     const std::int64_t dead_keys = ledger.total().dead.keys;
-    const std::int64_t before_a_death = dead_keys != 0 ? 0 : ticks_before(std::min<Instant>(until, ledger.no_death_before()));
+    const std::int64_t before_a_death =
+        dead_keys != 0 ? 0 : ticks_before(std::min<Instant>(until, ledger.no_death_before()));
     if (before_a_death < ticks) {
         // The cursors tell nothing of fields.
         std::int64_t before_a_find = state_.keyspace.bodies.field_index.empty() ? ticks : 0;
         for (SweepForecast& sweep : sweeps_) {
-            if (before_a_find != 0) before_a_find = std::min(before_a_find, sweep.quiet_ticks_ahead(next_tick, period, dead_keys));
+            if (before_a_find != 0)
+                before_a_find = std::min(before_a_find, sweep.quiet_ticks_ahead(next_tick, period, dead_keys));
         }
         ticks = std::max(before_a_find, before_a_death);
         if (ticks <= 0) return {};

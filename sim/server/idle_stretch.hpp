@@ -19,7 +19,9 @@ public:
     /// `busy`, as with a child, the tick was not quiet.
     void note_tick(bool rehashed, bool busy);
 
-    [[nodiscard]] bool is_long() const { return ticks_ > 2 * ticks_per_skipped_tick && quiet_ticks_ >= ticks_for_a_mean; }
+    [[nodiscard]] bool is_long() const {
+        return ticks_ > 2 * ticks_per_skipped_tick && quiet_ticks_ >= ticks_for_a_mean;
+    }
 
     struct Skipped {
         std::int64_t ticks = 0;
@@ -46,9 +48,9 @@ private:
 
     ServerState& state_;
     ExpirySampler& sampler_;
-    std::int64_t disturbances_ = 0;  ///< up to the last tick
-    std::int64_t ticks_ = 0;         ///< skipped ones included
-    std::int64_t quiet_ticks_ = 0;   ///< that were run, and are summed in quiet_
+    std::int64_t disturbances_ = 0;      ///< up to the last tick
+    std::int64_t ticks_ = 0;             ///< skipped ones included
+    std::int64_t quiet_ticks_ = 0;       ///< that were run, and are summed in quiet_
     std::int64_t mean_lasts_until_ = 0;  ///< this many keys have expired
     Tally last_;
     Tally quiet_;

@@ -1,12 +1,12 @@
 #include "server/setting_values.hpp"
 
-#include <span>
 #include <array>
 #include <climits>
+#include <span>
 
 #include <boost/algorithm/string.hpp>
-#include <fmt/ranges.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/error.hpp"
 #include "core/names.hpp"
@@ -20,7 +20,8 @@ std::vector<std::string> words_in_groups(std::string_view text, std::initializer
     boost::split(words, boost::to_lower_copy(std::string(text)), boost::is_space());
     std::erase(words, "");
     if (words.size() % form.size() != 0) {
-        throw InputError(fmt::format("must be \"{}\", once or more, not \"{}\"", fmt::join(std::span(form), " "), text));
+        throw InputError(
+            fmt::format("must be \"{}\", once or more, not \"{}\"", fmt::join(std::span(form), " "), text));
     }
     return words;
 }

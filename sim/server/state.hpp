@@ -96,10 +96,14 @@ public:
     }
 
     /// Whether any memory is yet to come back: of dead keys here or on a replica, or in the background thread.
-    [[nodiscard]] bool has_memory_to_reclaim() const { return keyspace.ledger.total().has_dead() || has_other_memory_to_reclaim(); }
+    [[nodiscard]] bool has_memory_to_reclaim() const {
+        return keyspace.ledger.total().has_dead() || has_other_memory_to_reclaim();
+    }
     /// Beside its dead keys.
     [[nodiscard]] bool has_other_memory_to_reclaim() const {
-        return keyspace.ledger.total().dead_fields != 0 || keyspace.ledger.replica().dead.keys != keyspace.ledger.total().dead.keys * static_cast<int>(settings.replicas > 0) ||
+        return keyspace.ledger.total().dead_fields != 0 ||
+               keyspace.ledger.replica().dead.keys !=
+                   keyspace.ledger.total().dead.keys * static_cast<int>(settings.replicas > 0) ||
                !background_frees_.empty();
     }
 

@@ -23,22 +23,29 @@ double SweepForecast::ticks_a_lap() const {
 std::int64_t SweepForecast::quiet_ticks_ahead(Instant first, Duration period, std::int64_t dead_keys) {
     const std::int64_t keys = database_->size(KeySet::ttl_keys);
     if (keys == 0 || quiet_keys_ == 0) return std::numeric_limits<std::int64_t>::max();
-    // Listing must not cost far more than the ticks so far, nor looking through the dead keys more than the wait for one.
+    // Listing must not cost far more than the ticks so far, nor looking through the dead keys more than the wait for
+    // one.
     const double lap = ticks_a_lap();
-    if (!sampler_->has_cursor() || 4 * quiet_keys_ < keys || static_cast<double>(dead_keys) > 4 * std::sqrt(lap)) return 0;
+    if (!sampler_->has_cursor() || 4 * quiet_keys_ < keys || static_cast<double>(dead_keys) > 4 * std::sqrt(lap))
+        return 0;
 
     const Deadline now = millisecond_of(first);
     if (dying_.empty() || (dying_.front().deadline < now && std::ssize(dying_) < keys)) list_the_next_to_die();
     if (std::exchange(size_checked_, keys) != keys) {
-        const auto dead = std::find_if(dying_.rbegin(), dying_.rend(), [&](const DyingKey& key) { return key.deadline > now; }).base();
-        dying_.erase(std::remove_if(dead, dying_.end(), [&](const DyingKey& key) { return !database_->find(key.position); }), dying_.end());
+        const auto dead = std::find_if(dying_.rbegin(), dying_.rend(), [&](const DyingKey& key) {
+                              return key.deadline > now;
+                          }).base();
+        dying_.erase(
+            std::remove_if(dead, dying_.end(), [&](const DyingKey& key) { return !database_->find(key.position); }),
+            dying_.end());
         if (dying_.empty()) return 0;
     }
 
     const double ticks_a_second = 1 / to_seconds(period);
     const auto ticks_until = [&](Deadline deadline) { return to_seconds(Instant{deadline} - first) * ticks_a_second; };
     const double cursor = sampler_->cursor_place(*database_);
-    double soonest = std::ssize(dying_) < keys ? ticks_until(dying_.front().deadline) : std::numeric_limits<double>::infinity();
+    double soonest =
+        std::ssize(dying_) < keys ? ticks_until(dying_.front().deadline) : std::numeric_limits<double>::infinity();
     for (auto key = dying_.rbegin(); key != dying_.rend(); ++key) {
         // A tick meets the keys up to a tick's way ahead of the cursor.
         const double dies = ticks_until(key->deadline);

@@ -179,11 +179,14 @@ TEST_CASE("an idle stretch costs the cycle as much as ticks that are run, and en
 }
 
 TEST_CASE("keys that die now and then wait as long when the ticks between are skipped") {
-    const std::string server = GENERATE(R"("redis-6.2")", R"("redis-8.8")", R"({"version": "valkey-9.1", "replicas": 1})");
-    const std::string sparse = R"({"duration": "5h", "keys": {"a": {"count": 9000, "ttl": "30h"}, "b": {"count": 3000, "db": 2, "ttl": "9h"}}})";
+    const std::string server =
+        GENERATE(R"("redis-6.2")", R"("redis-8.8")", R"({"version": "valkey-9.1", "replicas": 1})");
+    const std::string sparse =
+        R"({"duration": "5h", "keys": {"a": {"count": 9000, "ttl": "30h"}, "b": {"count": 3000, "db": 2, "ttl": "9h"}}})";
     const Result ticked = run(sparse, {"server=" + server, R"(clients.p={"command": "ping", "think": "1m"})"});
     const Result skipped = run(sparse, {"server=" + server});
-    for (const char* name : {"mean_dead_bytes", "reclaim_lag_p99_s", "notify_delay_p50_s", "expiry_cpu_s", "expired_active"}) {
+    for (const char* name :
+         {"mean_dead_bytes", "reclaim_lag_p99_s", "notify_delay_p50_s", "expiry_cpu_s", "expired_active"}) {
         CAPTURE(server, name);
         CHECK(figure(skipped, name) == Approx(figure(ticked, name)).epsilon(0.06));
     }

@@ -131,7 +131,7 @@ private:
 
     /// Joins in order, so the draws do not depend on how a compiler orders arguments.
     static std::string line(std::initializer_list<std::string> words) {
-        return fmt::format("{}", fmt::join(words, " "));
+        return fmt::format("{}", fmt::join(words.begin(), words.end(), " "));
     }
 
     std::string write() {
