@@ -4,7 +4,7 @@
 #include <system_error>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/help.hpp"
 #include "cli/subcommand.hpp"

@@ -1,6 +1,6 @@
 #include "cli/subcommand.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/units.hpp"
 

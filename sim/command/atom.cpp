@@ -1,6 +1,6 @@
 #include "command/atom.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/text.hpp"
 

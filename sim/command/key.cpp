@@ -1,6 +1,6 @@
 #include "command/key.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "core/random.hpp"

@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/utf.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ttlsim {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <new>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>

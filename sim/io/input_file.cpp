@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <boost/locale/encoding_utf.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "io/decompressor.hpp"

@@ -1,6 +1,6 @@
 #include "io/line_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 

@@ -7,7 +7,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ttlsim {
 

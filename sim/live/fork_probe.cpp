@@ -4,7 +4,7 @@
 #include <array>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/random.hpp"
 #include "live/server_link.hpp"

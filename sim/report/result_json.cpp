@@ -1,6 +1,6 @@
 #include "report/result_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "core/release.hpp"

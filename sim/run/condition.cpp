@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <boost/algorithm/string/trim.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "core/names.hpp"

@@ -1,6 +1,6 @@
 #include "run/loose_ends.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenario/relevance.hpp"
 #include "workload/ttl_drawer.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenario/service.hpp"
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenario/changes.hpp"
 #include "scenario/relevance.hpp"

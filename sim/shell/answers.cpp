@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "command/glob.hpp"
 #include "core/random.hpp"

@@ -1,5 +1,5 @@
 // The replies of the commands on collections, and of the others that the model runs from their actions as they stand.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "shell/answers.hpp"
 

@@ -1,6 +1,6 @@
 #include "workload/paced_script.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ttlsim {
 

@@ -1,7 +1,7 @@
 // Prints a synthetic trace in Twitter's format: Zipf popularity, 20,000 requests a second, a fifth of them writes.
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "workload/zipf.hpp"
 

@@ -1,6 +1,6 @@
 #include "support/real_server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "imported.hpp"

@@ -1,5 +1,5 @@
 // Fitting, with the model standing in for a server whose costs are known.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "live/calibration.hpp"
 #include "live/info_fit.hpp"

@@ -1,6 +1,6 @@
 #include "scenario/metrics/metrics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "run/history.hpp"
 #include "run/run.hpp"

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "documents.hpp"
 #include "run/result.hpp"

@@ -1,6 +1,6 @@
 #include "live/sampling/remote_server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 

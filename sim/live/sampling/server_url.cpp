@@ -1,7 +1,7 @@
 #include "live/sampling/server_url.hpp"
 
 #include <boost/algorithm/hex.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "io/text.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenario/limits.hpp"
 #include "scenario/read/reader.hpp"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scenario/limits.hpp"
 #include "scenario/read/reader.hpp"

@@ -3,7 +3,7 @@
 #include <cctype>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "io/text.hpp"
