@@ -109,6 +109,32 @@ void HeapFeed::replace(Record old, Record record, Rewrite what) {
     heap.write(record.position(), blocks);
 }
 
+void HeapFeed::follow(Record record, Body& body, Bytes bytes) {
+    // Listing the blocks at each command would cost more than the command. A size class is a larger step than this.
+    constexpr Bytes steps = 12;
+    if (const auto* members = std::get_if<MemberSet>(&body.value)) bytes += members->timed_bytes();
+    bytes = std::min(bytes, 2 * bulky_above);
+    if (std::abs(bytes - body.placed) * steps <= body.placed) return;
+    body.placed = bytes;
+    heap.hold(record.position(), blocks_of(record));
+}
+
+void HeapFeed::write_value(Record record) {
+    const Body* body = bodies_.find(record.position());
+    if (body == nullptr) return;
+    if (body->bytes(bodies_.editor.layout) > bulky_above) {
+        bulky_.writes += 2;  // an element, and its bucket or node
+    } else if (heap.samples(record.position())) {
+        // A listpack, or a table's header and array and one of its elements.
+        const Allocations blocks = bodies_.contents(record).blocks;
+        Allocations single;
+        std::ranges::copy_if(blocks, std::back_inserter(single),
+                             [](const Allocation& some) { return some.count == 1; });
+        heap.write(record.position(), single);
+        if (single.size() < blocks.size()) heap.write_any(record.position(), scramble(++element_writes_));
+    }
+}
+
 /// Freeing a block writes nothing into it, so a value's pages stay shared.
 Allocations HeapFeed::written_by_removal(Record record, const DeadLedger& ledger) const {
     const Allocations blocks = blocks_of(record);

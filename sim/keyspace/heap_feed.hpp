@@ -34,6 +34,12 @@ public:
     void replace(Record old, Record record, Rewrite what);
     void erase(Record record, const DeadLedger& ledger);
 
+    /// The key's body, which took `bytes` without its fields that have a TTL, may have other blocks now.
+    void follow(Record record, Body& body, Bytes bytes);
+
+    /// For any key with a body, while there is a child.
+    void write_value(Record record);
+
     /// A child now shares the pages, or has gone. Of the bytes outside the heap, `tables` are the main and the expires
     /// tables', and the rest of `keys` the bulky collections'.
     void share(bool shared, std::array<Bytes, 2> tables, Bytes keys);
@@ -58,6 +64,7 @@ private:
     const Shapes& shapes_;
     const Bodies& bodies_;
     Region main_table_, expires_table_, bulky_;
+    std::uint64_t element_writes_ = 0;
 };
 
 }  // namespace ttlsim

@@ -103,6 +103,10 @@ public:
     Body& open(const Database& database, Record record);
     /// Brings the accounts up to date with the body.
     void settle(Record record, Body& body);
+    /// A command, or the expiry of a field, has changed the value. It matters only while there is a child.
+    void note_write(Record record) {
+        if (is_forked()) feed_.write_value(record);
+    }
     /// Takes a key's body, if it has one, out of the accounts; before the key goes or is overwritten.
     std::unique_ptr<Body> take_body(Record record);
     /// To a key that was just inserted.

@@ -13,7 +13,9 @@ Body& Keyspace::open(const Database& database, Record record) {
 
 void Keyspace::settle(Record record, Body& body) {
     const Footprint& of_shape = footprint(record.shape());
-    count_body(record, body, body.bytes(bodies.editor.layout) - of_shape.content_bytes);
+    const Bytes bytes = body.bytes(bodies.editor.layout);
+    count_body(record, body, bytes - of_shape.content_bytes);
+    if (heap().samples(record.position())) feed_.follow(record, body, bytes);
     if (bodies.editor.field_changes.empty()) return;
     count_fields(of_shape.group);
     const MemberSet& fields = std::get<MemberSet>(body.value);

@@ -26,6 +26,12 @@ Bytes wire_bytes(const Request& request, const Keyspace& keyspace) {
 
 }  // namespace
 
+Bytes Commands::unread_bytes(const Input& input) {
+    state_.keyspace.learn_shapes();
+    const std::span<const Request> unread = input.unread.requests();
+    return std::ssize(unread) * wire_bytes(unread.front(), state_.keyspace);
+}
+
 // Flattened, since calls between the small steps of a command would cost as much as the steps.
 [[gnu::flatten]] void Commands::execute(Input& input, std::span<Reply> replies) {
     constexpr Bytes read_bytes = 16 << 10;

@@ -25,6 +25,8 @@ public:
 
     /// Executes the requests that one read from the socket holds, at least one, and takes them from `input`.
     void execute(Input& input, std::span<Reply> replies);
+    /// About how much of it waits in the socket.
+    Bytes unread_bytes(const Input& input);
 
 private:
     static constexpr std::size_t prefetch_window = prefetch_distance / 2;

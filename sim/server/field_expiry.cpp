@@ -145,6 +145,7 @@ FieldCycle::Visit FieldCycle::visit(Position position, std::int64_t most) {
     }
     done.has_more = done.expired == most;
     if (!sweeps) keyspace.index_fields(position, body, fields.timed() != 0 ? fields.earliest() : no_deadline);
+    if (done.expired != 0) keyspace.note_write(key.record());
     state_.settle(database, key, body);
     return done;
 }

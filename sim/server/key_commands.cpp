@@ -36,6 +36,7 @@ Reply Commands::on_elements(Database& database, const Request& request, Listing*
         body = &keyspace.open(database, record);
     }
     const Reply reply = command.run(*body);
+    if (traits.writes) keyspace.note_write(record);
     state_.settle(database, key, *body);
     return reply;
 }

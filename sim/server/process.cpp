@@ -52,7 +52,7 @@ void Process::do_what_is_due() {
     if (state_.clock.now() >= defrag_.next_slice()) defrag_.run_slice();
 }
 
-void Process::measure(Bytes waiting) {
+void Process::measure() {
     constexpr Bytes bytes_a_slab = 128;
     constexpr Bytes bytes_a_page = 8;
     if (killed_) return;
@@ -63,8 +63,7 @@ void Process::measure(Bytes waiting) {
                   .buffers = memory.of(Account::replication) + memory.of(Account::replica_buffers) +
                              memory.of(Account::subscribers),
                   // The sample gives only the waste, so a heap without any comes out exact.
-                  .stranded = std::max(pages.touched - pages.live, -memory.of(Account::keys) / 5),
-                  .waiting = waiting};
+                  .stranded = std::max(pages.touched - pages.live, -memory.of(Account::keys) / 5)};
     now.unpurged = decay_.follow(now.used + now.stranded, now.at);
     // The allocator never gives its records back.
     metadata_ = std::max(metadata_, pages.slabs * bytes_a_slab + now.rss() / page_bytes * bytes_a_page);
@@ -72,11 +71,23 @@ void Process::measure(Bytes waiting) {
     now.copied = child_.private_bytes(now.unpurged);
 
     last_ = now;
-    if (now.footprint() > peak_.footprint()) peak_ = now;
     peak_rss_ = std::max(peak_rss_, now.rss());
     peak_copied_ = std::max(peak_copied_, now.copied);
     peak_buffers_ = std::max(peak_buffers_, now.buffers);
-    killed_ = now.footprint() > limit_;
+    test_limit(now);
+}
+
+void Process::note_waiting(Bytes waiting) {
+    Residence now = last_;
+    now.at = state_.clock.now();
+    now.waiting = waiting;
+    test_limit(now);
+}
+
+void Process::test_limit(const Residence& residence) {
+    if (killed_ || residence.footprint() <= peak_.footprint()) return;
+    peak_ = residence;
+    killed_ = peak_.footprint() > limit_;
 }
 
 Instant Process::idle_until() const {

@@ -32,8 +32,10 @@ public:
 
     /// Cron's part, which comes after expiry.
     void tick();
-    /// Takes a reading, while `waiting` bytes of requests have not been read.
-    void measure(Bytes waiting = 0);
+    /// Takes a reading.
+    void measure();
+    /// For a moment, requests take this much beside the last reading.
+    void note_waiting(Bytes waiting);
 
     /// Whether a command has asked for something, or defrag's timer is due.
     [[nodiscard]] bool is_due(Instant now) const { return state_.chores.pending || now >= defrag_.next_slice(); }
@@ -55,6 +57,7 @@ public:
 
 private:
     void fork_if_wanted();
+    void test_limit(const Residence& residence);
 
     ServerState& state_;
     Bytes limit_;

@@ -121,6 +121,32 @@ TEST_CASE("the AOF is rewritten each time that it has doubled") {
     CHECK(rewrites("server.auto-aof-rewrite-percentage=0") == 0);
 }
 
+TEST_CASE("commands on collections fill slabs, and copy pages under a child") {
+    const std::string sessions = R"({"duration": 25, "machine": {"snapshot_rate": "10m"},
+        "keys": {"k": {"count": "50k", "preloaded": false, "ttl": [{"at": 8, "weight": 19}, {"after": "1h", "weight": 1}]}},
+        "clients": {"w": {"keys": "k", "pipeline": 100, "send": ["HSET {key} a {value:60} b {value:60} c {value:60}", "PEXPIRE {key} {ttl_ms}"]}}})";
+    // A listpack of 224 bytes: one in twenty pins nearly every slab.
+    CHECK(figure(run(sessions), "stranded_rss") == Approx(0.95 * 50e3 * (224 + 40)).epsilon(0.05));
+
+    const auto copied = [&](const std::string& command) {
+        return figure(
+            run(sessions, {"duration=4", R"(clients.s={"send": ["BGSAVE"], "start": 2, "limit": 1})",
+                           R"(clients.app={"keys": "k", "pick": "uniform", "rate": 1000, "start": 2, "send": [")" +
+                               command + "\"]}"}),
+            "peak_cow_bytes");
+    };
+    // 1,500 commands over 2,730 pages.
+    CHECK(copied("HSET {key} a {value:60}") - copied("HGET {key} a") ==
+          Approx(2730 * -std::expm1(-1500 * 1.05 / 2730) * 4096).epsilon(0.15));
+}
+
+TEST_CASE("MEMORY PURGE gives empty slabs back at once") {
+    const Result result = run(
+        survivors, {"keys.kept.loaded_apart=true", R"(clients.p={"send": ["MEMORY PURGE"], "start": 3, "limit": 1})"});
+    CHECK(at(result, &Series::used_memory_rss, 2.9) > 50e6);
+    CHECK(at(result, &Series::used_memory_rss, 3.1) < 20e6);
+}
+
 TEST_CASE("the server is killed just above the footprint that it needs") {
     const Result free = run(snapshot);
     const auto needed = static_cast<Bytes>(figure(free, "peak_footprint"));
