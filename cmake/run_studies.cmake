@@ -20,6 +20,7 @@ endfunction()
 
 study(cliff.json run cliff-5m)
 study(pod.json run pod-snapshot)
+study(longer-ttl.csv run longer-ttl --set sample_every=1h)
 study(hz-cliff.csv sweep cliff-5m --vary server.hz=10,100)
 study(hz-hidden.csv sweep hidden-among-live --vary server.hz=10,100)
 foreach(spread earlier later)

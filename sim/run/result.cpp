@@ -122,7 +122,6 @@ std::span<const Field<Series, Series::Column>> series_fields() {
     static constexpr auto fields = std::to_array<Field<Owner, Series::Column>>({
         TTLSIM_FIELD(t_s, seconds, "time since the start of the run"),
         TTLSIM_FIELD(dbsize, count, "keys in all databases, dead ones included"),
-        TTLSIM_FIELD(expires, count, "those with a TTL"),
         TTLSIM_FIELD(used_memory, bytes, "as in INFO; not RSS"),
         TTLSIM_FIELD(refused_writes, count, "writes refused so far"),
         TTLSIM_FIELD(dead_keys, count, "keys past their deadline"),
@@ -137,12 +136,13 @@ std::span<const Field<Series, Series::Column>> series_fields() {
         TTLSIM_FIELD_AS(expire_cycle_cpu_milliseconds, milliseconds, same, sum, "as in INFO"),
         TTLSIM_FIELD(expired_time_cap_reached_count, count, "as in INFO"),
         TTLSIM_FIELD(expired_stale_perc, percent, "as in INFO"),
-        TTLSIM_FIELD(expired_subkeys, count, "as in INFO, where Valkey has it as expired_fields"),
-        TTLSIM_FIELD(dead_fields, count, "hash fields past their deadline"),
         TTLSIM_FIELD(replica_dead_keys, count, "dead keys that a replica holds; 0 without replicas"),
         TTLSIM_FIELD(used_memory_rss, bytes, "as in INFO"),
         TTLSIM_FIELD(cow_bytes, bytes, "the child's private pages"),
         TTLSIM_FIELD(footprint, bytes, "RSS and cow_bytes together"),
+        TTLSIM_FIELD(expired_subkeys, count, "as in INFO, where Valkey has it as expired_fields"),
+        TTLSIM_FIELD(dead_fields, count, "hash fields past their deadline"),
+        TTLSIM_FIELD(expires, count, "keys with a TTL"),
     });
     return fields;
 }

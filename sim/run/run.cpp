@@ -6,6 +6,7 @@
 #include "run/condition.hpp"
 #include "run/memory_estimate.hpp"
 #include "run/sampling.hpp"
+#include "run/sampling_errors.hpp"
 #include "run/simulation.hpp"
 #include "scenario/share.hpp"
 

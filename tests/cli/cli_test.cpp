@@ -162,9 +162,9 @@ TEST_CASE("Ctrl-C ends a long run and leaves no file") {
 
 TEST_CASE("a run that cannot fit is refused at once") {
     const Sandbox box;
-    const Outcome outcome = box.run(GENERATE("ttlsim run --keys 50B --jitter 1h --server redis-6.2",
-                                             "ttlsim run cliff-5m-scan --set keys.rollups.count=50B",
-                                             "ttlsim run cliff-5m-expireat --set keys.rollups.count=50B"));
+    const Outcome outcome = box.run(GENERATE("ttlsim run --one-in 1 --keys 50B --jitter 1h --server redis-6.2",
+                                             "ttlsim run --one-in 1 cliff-5m-scan --set keys.rollups.count=50B",
+                                             "ttlsim run --one-in 1 cliff-5m-expireat --set keys.rollups.count=50B"));
     CHECK(outcome.status == 2);
     CHECK_THAT(outcome.err, ContainsSubstring("of memory"));
 }
