@@ -24,6 +24,7 @@ struct Conditions {
     bool xx : 1 = false;
     bool gt : 1 = false;
     bool lt : 1 = false;
+    bool in_group : 1 = false;  ///< SCAN: MATCH only the keys in the group of the request's shape
 
     /// Adds the condition that a word in lower case names, if it names one.
     bool take(std::string_view word) {
@@ -53,8 +54,7 @@ struct Request {
     Op op = Op::ping;
     TtlEffect effect = TtlEffect::keep;
     Conditions only_if{};
-    Link link : 4 = Link::none;
-    bool match_group : 1 = false;  ///< SCAN: MATCH only the keys in the group of `shape`
+    Link link = Link::none;
 };
 
 /// Requests that are sent together. It also shows those known to come next, for the simulator to prefetch.

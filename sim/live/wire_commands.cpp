@@ -110,7 +110,7 @@ void WireCommands::spell_scan(const Request& request) {
     number_ = std::to_string(request.key);
     other_number_ = std::to_string(request.index);
     words_ = {"SCAN", number_, "COUNT", other_number_};
-    if (!request.match_group) return;
+    if (!request.only_if.in_group) return;
     name_.clear();
     for (const char byte : prefix_of(shapes_[request.shape].group)) {
         if (std::string_view("*?[\\").find(byte) != std::string_view::npos) name_ += '\\';

@@ -18,7 +18,7 @@ Reply Commands::scan(Database& database, const Request& request, Listing* listin
     const bool has_pattern = request.detail != nullptr && request.detail->matches;
     const auto visit = [&](const Record& record) {
         const auto group_of = [&](ShapeId shape) { return keyspace.footprint(shape).group; };
-        const bool matches = (!request.match_group || group_of(record.shape()) == group_of(request.shape)) &&
+        const bool matches = (!request.only_if.in_group || group_of(record.shape()) == group_of(request.shape)) &&
                              admits(listing, record.position()) &&
                              (!has_pattern || request.detail->matches(record.position()));
         if (record.deadline() < now && (matches || state_.version.scan_expires_unmatched)) {

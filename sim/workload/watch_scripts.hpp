@@ -27,7 +27,7 @@ public:
         if (group == nullptr) return;
         request_.db = group->spec().db;
         request_.shape = group->shape(0);
-        request_.match_group = true;
+        request_.only_if.in_group = true;
     }
 
     Batch take(Instant /*now*/) override {
