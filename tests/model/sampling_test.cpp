@@ -6,6 +6,8 @@
 #include "run/run.hpp"
 #include "scenario/document.hpp"
 #include "support/catch.hpp"
+#include "support/sandbox.hpp"
+#include "workload/zipf.hpp"
 
 namespace ttlsim {
 namespace {
@@ -65,6 +67,31 @@ TEST_CASE("a sample of a cliff has its drain, with slots and without") {
     check_close(sample, whole, "drain_s", 0.04);
     check_close(sample, whole, "peak_used_memory", 0.005);
     check_close(sample, whole, "longest_pause_ms", 0.05);
+}
+
+TEST_CASE("a trace is sampled, or shared among nodes, by the names of its keys") {
+    const Sandbox box;
+    const Zipf popularity(200'000, 1.1);
+    Random random(1, "trace");
+    std::string trace;
+    for (int line = 0; line < 150'000; ++line) {
+        trace += fmt::format("{},key{},12,200,1,get,60\n", line / 500, popularity(random));
+    }
+    box.write("trace.csv", trace);
+    const std::string replay =
+        Json{{"duration", 300}, {"clients", {{"t", {{"trace", box.path("trace.csv")}, {"refill", "1ms"}}}}}}.dump();
+    const Result whole = run(replay);
+    CHECK(whole.one_in == 1);
+    // Whether a sample has the hottest key, with an eighth of the reads, depends on the seed.
+    for (const auto* seed : {"seed=1", "seed=2", "seed=3", "seed=4"}) {
+        const Result sample = run(replay, {"one_in=4", seed});
+        CHECK(figure(sample, "hit_rate") == Approx(figure(whole, "hit_rate")).margin(0.01));
+        check_close(sample, whole, "commands", 0.01);
+        check_close(sample, whole, "peak_used_memory", 0.05);
+    }
+    const Result cluster = run(replay, {"server.shards=[3, 1]"});
+    check_close(cluster, whole, "hits", 0.001);
+    CHECK(figure(cluster, "nodes.1.misses") == Approx(3 * figure(cluster, "nodes.2.misses")).epsilon(0.1));
 }
 
 TEST_CASE("stated errors cover the whole run, and are not needlessly wide") {
