@@ -69,7 +69,11 @@ void restore_series(Sweep& sweep, const std::vector<std::size_t>& cells, const W
     const auto first_run = [&](std::size_t index) -> Result& { return sweep.cells[cells[index]].runs.front(); };
     simulate_each(
         cells.size(), [&](std::size_t index) { return first_run(index).scenario; },
-        [&](std::size_t index, Result result) { first_run(index) = std::move(result); }, team);
+        [&](std::size_t index, Result result) {
+            first_run(index).series = std::move(result.series);
+            first_run(index).errors = std::move(result.errors);
+        },
+        team);
 }
 
 ExitStatus sweep_action(const Arguments& arguments) {

@@ -15,14 +15,17 @@ namespace ttlsim {
 namespace {
 
 std::string reclaim(const Summary& summary) {
-    if (summary.still_dead > 0) {
-        return fmt::format("Dead keys held {} at the peak, and the run ended with {} in memory.",
-                           in_bytes(summary.peak_dead_bytes), counted(summary.still_dead, "dead key"));
-    }
+    const std::string_view fields = summary.peak_dead_keys > 0 ? "Dead keys and hash fields" : "Dead hash fields";
+    const std::string held = fmt::format("{} held {} at the peak", summary.peak_dead_fields > 0 ? fields : "Dead keys",
+                                         in_bytes(summary.peak_dead_bytes));
+    std::vector<std::string> left;
+    if (summary.still_dead > 0) left.push_back(counted(summary.still_dead, "dead key"));
+    if (summary.still_dead_fields > 0) left.push_back(counted(summary.still_dead_fields, "dead field"));
+    if (!left.empty()) return fmt::format("{}, and the run ended with {} in memory.", held, in_words(left));
     if (summary.drain_s && summary.peak_dead_bytes) {
-        return fmt::format("Dead keys held {} at the peak, and were gone {} after the last deadline.",
-                           in_bytes(summary.peak_dead_bytes), in_seconds(summary.drain_s));
+        return fmt::format("{}, and were gone {} after the last deadline.", held, in_seconds(summary.drain_s));
     }
+    if (summary.peak_dead_bytes > 0) return held + ".";
     if (summary.drain_s)
         return fmt::format("The last dead key was gone {} after the last deadline.", in_seconds(summary.drain_s));
     return summary.peak_dead_keys == 0 ? "No key reached its deadline." : "";
@@ -63,6 +66,7 @@ constexpr auto reclaim_limits = std::to_array<Limit>({
     {&Summary::limited_by_budget_s, "the expiry cycle used up its time budget and had to stop"},
     {&Summary::limited_by_sample_s, "the cycle's sample held too few dead keys for it to go on"},
     {&Summary::limited_by_stall_s, "the cycle skipped a sparse table until it had shrunk"},
+    {&Summary::limited_by_fields_s, "only hash fields were dead, which the server reclaims at a pace of their own"},
 });
 
 /// The main cause, and a second if it matters.
@@ -70,8 +74,9 @@ std::string limits_on_reclaim(const Summary& summary) {
     const auto waited = [&](const Limit& limit) { return (summary.*limit.waited).value_or(0); };
     auto limits = reclaim_limits;
     std::ranges::stable_sort(limits, std::greater{}, waited);
-    const double total = waited(limits[0]) + waited(limits[1]) + waited(limits[2]);
-    if (total <= 0 || !(summary.peak_dead_keys > 0)) return "";
+    double total = 0;
+    for (const Limit& limit : limits) total += waited(limit);
+    if (total <= 0 || !(summary.peak_dead_keys > 0 || summary.peak_dead_fields > 0)) return "";
 
     std::string text =
         fmt::format("For {} of the wait, {}", humanize(waited(limits[0]) / total, Unit::share), limits[0].cause);

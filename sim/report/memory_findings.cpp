@@ -6,17 +6,10 @@
 
 #include "report/wording.hpp"
 #include "run/cluster.hpp"
+#include "study/symptom.hpp"
 
 namespace ttlsim {
 namespace {
-
-/// A limit is a node's, so of a cluster this gives the node that needs most.
-const Summary& neediest(const Result& result) {
-    if (result.nodes.empty()) return result.summary;
-    return std::ranges::max_element(result.nodes, {},
-                                    [](const NodeResult& node) { return node.summary.peak_footprint; })
-        ->summary;
-}
 
 std::string describe_peak(const Result& result) {
     const Summary& summary = result.summary;
@@ -26,15 +19,12 @@ std::string describe_peak(const Result& result) {
         text += fmt::format(", and a snapshot copied up to {}", in_bytes(summary.peak_cow_bytes));
     if (summary.oom_killed_s) return text + ".";
     return fmt::format("{}, so {} needs a limit of {}{}.", text, result.nodes.empty() ? "the run" : "a node",
-                       in_bytes(neediest(result).peak_footprint), summary.forks > 0 ? "" : " if it takes no snapshot");
+                       in_bytes(neediest_node(result).peak_footprint),
+                       summary.forks > 0 ? "" : " if it takes no snapshot");
 }
 
 std::string describe_stranding(const Summary& summary) {
-    constexpr double notable_bytes = 10e6;
-    constexpr double notable_share = 0.25;
-    if (summary.oom_killed_s ||
-        !(summary.stranded_rss > std::max(notable_bytes, notable_share * summary.settled_rss.value_or(0))))
-        return "";
+    if (summary.oom_killed_s || !(summary.stranded_rss > harmless_stranded_bytes(summary))) return "";
     return fmt::format(
         "In the end {} is used, but {} stays resident: the keys that are left pin slabs that are mostly empty.",
         in_bytes(summary.final_used_memory), in_bytes(summary.settled_rss));

@@ -97,9 +97,11 @@ void read_sampling(const Node& node, Result& result) {
 
 Json result_json(const Result& result) {
     Json expectations = Json::array();
-    for (const auto& [condition, value, met, run_on_to_s, killed_s, undecided] : result.expectations) {
+    for (const auto& [condition, value, met, run_on_to_s, killed_s, undecided, one_in, is_blurred] :
+         result.expectations) {
         expectations.push_back({{"condition", condition}, {"value", json_number(value)}, {"met", met}});
         if (run_on_to_s) expectations.back()["run_on_to_s"] = json_number(run_on_to_s);
+        if (one_in) expectations.back()["one_in"] = json_number(one_in);
         if (killed_s) expectations.back()["killed_s"] = json_number(killed_s);
         if (!undecided.empty()) expectations.back()["undecided"] = undecided;
     }
@@ -170,7 +172,7 @@ Result read_result(const Node& node) {
         const std::optional<Node> undecided = item.find("undecided");
         result.expectations.push_back({item.at("condition").text(), read_figure(item, "value"), item.at("met").flag(),
                                        read_figure(item, "run_on_to_s"), read_figure(item, "killed_s"),
-                                       undecided ? undecided->text() : ""});
+                                       undecided ? undecided->text() : "", read_figure(item, "one_in")});
     }
     for (const Node& item : items_of(node, "warnings")) result.warnings.push_back(item.text());
     if (const auto cut_short = node.find("cut_short")) result.cut_short = cut_short->flag();

@@ -142,4 +142,11 @@ const NodeResult* first_to_fill(const Result& result) {
     return first != result.nodes.end() && filled_s(first->summary) ? &*first : nullptr;
 }
 
+const Summary& neediest_node(const Result& result) {
+    if (result.nodes.empty()) return result.summary;
+    return std::ranges::max_element(result.nodes, {},
+                                    [](const NodeResult& node) { return node.summary.peak_footprint; })
+        ->summary;
+}
+
 }  // namespace ttlsim

@@ -151,6 +151,10 @@ Expectation Condition::judge(const Result& result) const {
     return {.condition = text_, .value = value, .met = met && !killed_s, .killed_s = killed_s};
 }
 
+bool Condition::holds_for(double value) const {
+    return holds(value, comparison_, bound_);
+}
+
 std::string Condition::spell(Figure figure) const {
     if (!figure) return figure_.may_be_never() ? "never" : "not reached";
     const double value = *figure;

@@ -49,6 +49,8 @@ public:
     /// A figure that the run did not reach meets no condition, unless that means never. Nor does a killed run.
     [[nodiscard]] Expectation judge(const Result& result) const;
 
+    [[nodiscard]] bool holds_for(double value) const;
+
     /// A value of the figure in the unit of the bound, with as many digits as tell the two apart: "198mb".
     [[nodiscard]] std::string spell(Figure figure) const;
 

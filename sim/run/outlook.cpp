@@ -10,6 +10,7 @@
 
 #include "run/client_result.hpp"
 #include "scenario/changes.hpp"
+#include "scenario/given_rules.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/relevance.hpp"
 
@@ -56,8 +57,13 @@ double last_change_s(const ClientSpec& client, const GroupSpec& group) {
 
 Inflow inflow_of(const Result& result, const ClientSpec& client, const ClientResult& figures) {
     const GroupSpec& group = result.scenario.keys[*client.group];
-    const TtlRule& own_rule = last_of(client.ttl, client.later_ttls);
-    const TtlRule& rule = own_rule.empty() ? last_of(group.ttl, group.later_ttls) : own_rule;
+    // A key lasts until its own deadline, or until that of its last field.
+    const std::vector<GivenRule> rules = rules_given_by(client, group);
+    const bool has_key_rule = std::ranges::count(rules, false, &GivenRule::is_on_fields) > 0;
+    TtlRule rule;
+    for (const GivenRule& given : rules) {
+        if (given.is_on_fields != has_key_rule) rule.insert(rule.end(), given.rule.begin(), given.rule.end());
+    }
     const double start_s = to_seconds(client.start);
     const double changed_s = last_change_s(client, group);
 
@@ -128,10 +134,15 @@ bool rose_lately(const Series& series, const Series::Column& counter) {
 }
 
 /// Whether the limit already does to the writers what it will go on doing.
-bool is_held_by_limit(const Result& result, bool gains_lasting_keys) {
+bool is_held_by_limit(const Result& result, bool gains_lasting_keys, double period_s) {
     if (rose_lately(result.series, result.series.refused_writes)) return true;
     // Keys that a volatile policy may not take crowd out the others, until writes are refused.
-    const bool runs_out_of_victims = gains_lasting_keys && settings_at_end(result.scenario).policy.volatile_only;
+    const Series& series = result.series;
+    const Series::Column victims_lost =
+        less(Series::Column(series.expires.size(), 2 * std::ranges::max(series.dbsize)), series.expires);
+    const bool runs_out_of_victims =
+        settings_at_end(result.scenario).policy.volatile_only &&
+        (gains_lasting_keys || (!victims_lost.empty() && climbs(series, victims_lost, period_s)));
     return rose_lately(result.series, result.series.evicted_live) && !runs_out_of_victims;
 }
 
@@ -167,19 +178,23 @@ std::optional<Unsettled> unsettled(const Result& result) {
     const auto known_s = [](const Inflow& inflow) { return inflow.level_s + inflow.period_s; };
     const Inflow& slowest = *std::ranges::max_element(inflows, {}, known_s);
     const bool is_endless = std::isinf(slowest.level_s);
-    if (is_held_by_limit(result, is_endless)) return std::nullopt;
+    const double period_s = std::ranges::max(inflows, {}, &Inflow::period_s).period_s;
+    if (is_held_by_limit(result, is_endless, period_s)) return std::nullopt;
 
     // Tables follow the keys in steps of their own. At the limit, live keys can still be gaining on dead ones.
     const Series::Column held_bytes = less(series.used_memory, series.table_bytes);
     const Series::Column live_bytes = less(series.used_memory, series.dead_bytes);
-    const double period_s = std::ranges::max(inflows, {}, &Inflow::period_s).period_s;
     const double end_s = series.t_s.back();
     const bool is_early = end_s < known_s(slowest);
-    if (!is_early && !climbs(series, held_bytes, period_s) &&
+    const bool is_evicting = rose_lately(series, series.evicted_live);
+    if (!is_early && !is_evicting && !climbs(series, held_bytes, period_s) &&
         !climbs(series, less(held_bytes, series.dead_bytes), period_s)) {
         return std::nullopt;
     }
 
+    if (is_evicting)
+        return Unsettled{"keys with no TTL are still crowding out those that can be evicted",
+                         round_duration(2 * end_s)};
     const std::string& writer = slowest.client->name;
     if (is_endless && settings_at_end(result.scenario).maxmemory == 0 && result.scenario.machine.memory == 0) {
         return Unsettled{fmt::format("memory rises for ever, as {} never stops making keys with no TTL", writer)};

@@ -61,9 +61,11 @@ struct Expectation {
     std::string condition;
     Figure value;
     bool met = false;
-    Figure run_on_to_s;     ///< the duration of the longer run that gave the value, if one did
-    Figure killed_s;        ///< when the server was killed in that run, which misses every condition
-    std::string undecided;  ///< why it is neither met nor missed; else empty
+    Figure run_on_to_s;       ///< the duration of the longer run that gave the value, if one did
+    Figure killed_s;          ///< when the server was killed in that run, which misses every condition
+    std::string undecided;    ///< why it is neither met nor missed; else empty
+    Figure one_in;            ///< the N of the run that gave the value, if that is a finer sample
+    bool is_blurred = false;  ///< undecided, and only for the error of a sample
 };
 
 /// A stretch of the run, in seconds from its start.

@@ -21,7 +21,8 @@ struct Shorthand {
     std::string_view owner, member;
 };
 
-constexpr auto shorthands = std::to_array<Shorthand>({{"ttl", "after"}, {"server", "version"}, {"machine", "profile"}});
+constexpr auto shorthands =
+    std::to_array<Shorthand>({{"ttl", "after"}, {"field_ttl", "after"}, {"server", "version"}, {"machine", "profile"}});
 
 /// JSON where the text is meant as JSON. A number stays text unless JSON spells it the same; the reader takes both.
 Json parse_value(std::string_view path, std::string_view text) {

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.hpp"
+#include "run/cluster.hpp"
 #include "study/horizon.hpp"
 
 namespace ttlsim {
@@ -29,9 +30,10 @@ public:
         examine();
         if (advice_.symptoms.empty()) return std::move(advice_);
 
-        const Patient patient{base_, advice_.baseline, advice_.symptoms, latitude_, needed_bytes()};
+        const Patient patient{base_, advice_.baseline, unkilled(), advice_.symptoms, latitude_, needed_bytes()};
         Prescription prescription;
-        for (const auto prescribe : {prescribe_jitter, prescribe_scans, prescribe_for_writer, prescribe_for_server}) {
+        for (const auto prescribe :
+             {prescribe_jitter, prescribe_scans, prescribe_for_writer, prescribe_for_server, prescribe_for_rss}) {
             prescribe(patient, prescription);
         }
         advice_.left_out = std::move(prescription.left_out);
@@ -50,20 +52,41 @@ private:
         rounds_.run(cells);
         run_cells_on(cells, base_, rounds_);
         advice_.common = cells.front().settings;
+        advice_.has_run_on = !advice_.common.empty();
         advice_.baseline = std::move(cells.front().runs.front());
         advice_.symptoms = diagnose(advice_.baseline);
         if (const auto doubt = unsettled(advice_.baseline)) advice_.doubt = describe(*doubt);
+        const Result& baseline = advice_.baseline;
+        if (baseline.one_in > 1) {
+            if (!baseline.scenario.one_in) advice_.common.push_back({"one_in", std::to_string(baseline.one_in)});
+            const bool is_near_limit =
+                baseline.errors.summary.refused_writes > 0 || baseline.errors.summary.evicted_live > 0;
+            if (is_near_limit && advice_.doubt.empty())
+                advice_.doubt = "it comes so near maxmemory that this sample cannot tell; a smaller --one-in may";
+        }
+        if (baseline.summary.oom_killed_s) unkilled_ = probe({{"machine.memory", "null"}});
     }
 
+    [[nodiscard]] const Result& unkilled() const { return unkilled_ ? unkilled_->runs.front() : advice_.baseline; }
+
+    /// A run that only measures.
+    Cell probe(const std::vector<Assignment>& settings) {
+        Cell cell = plan_cell(base_, overridden(advice_.common, settings));
+        cell.runs.front().scenario.expect.clear();
+        rounds_.run({&cell, 1});
+        return cell;
+    }
+
+    /// What a node takes once nothing holds it back: its footprint if it was killed, and else its used_memory.
     Figure needed_bytes() {
-        const std::vector<Assignment> unlimited = without_limit(base_, advice_.baseline.scenario);
-        if (unlimited.empty() || !is_short_of_memory(advice_.baseline.summary)) return std::nullopt;
-        std::vector cells{plan_cell(base_, overridden(advice_.common, unlimited))};
-        cells.front().runs.front().scenario.expect.clear();
-        rounds_.run(cells);
-        run_cells_on(cells, base_, rounds_);
-        const Result& roomy = cells.front().runs.front();
-        return unsettled(roomy) ? std::nullopt : roomy.summary.peak_used_memory;
+        std::vector<Assignment> unlimited = without_limit(base_, advice_.baseline.scenario);
+        if (!unkilled_ && (unlimited.empty() || !is_short_of_memory(advice_.baseline.summary))) return std::nullopt;
+        if (advice_.baseline.scenario.machine.memory > 0) unlimited.push_back({"machine.memory", "null"});
+        Cell cell = unkilled_ ? *unkilled_ : probe(unlimited);
+        run_cells_on({&cell, 1}, base_, rounds_);
+        const Result& roomy = cell.runs.front();
+        if (unsettled(roomy)) return std::nullopt;
+        return neediest_node(roomy).*(unkilled_ ? &Summary::peak_footprint : &Summary::peak_used_memory);
     }
 
     /// Completes the remedy's settings. Nothing if the scenario rules it out, as a version that lacks a setting does.
@@ -100,7 +123,7 @@ private:
             for (std::size_t at = 0; at < cells.size(); ++at) {
                 const std::size_t index = owners[at];
                 Assessment tried = assess(std::move(treatments[index][size]), advice_.symptoms, advice_.baseline,
-                                          std::move(cells[at].runs.front()));
+                                          unkilled(), std::move(cells[at].runs.front()));
                 const bool gains = tried.verdict != Verdict::harms &&
                                    (tried.verdict == Verdict::fixes ||
                                     tried.relief >= (best[index] ? best[index]->relief : 0) + notable_relief / 2);
@@ -150,7 +173,8 @@ private:
 
     void reconsider(Assessment& assessment, const Result& before, const Result& longer) const {
         const Symptom& gravest = advice_.symptoms.front();
-        const Assessment later = assess(assessment.remedy, advice_.symptoms, before, longer);
+        const Assessment later =
+            assess(assessment.remedy, advice_.symptoms, before, unkilled_ ? longer : before, longer);
         const bool relapses = gravest.cured(advice_.baseline, assessment.result)
                                   ? !gravest.cured(before, longer)
                                   : !later.credited() || later.relief < lasting_share * assessment.relief;
@@ -173,6 +197,7 @@ private:
     Latitude latitude_;
     Rounds rounds_;
     Advice advice_;
+    std::optional<Cell> unkilled_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ struct Advice {
     Result baseline;
     /// What the study changed for every run, such as a duration in which memory settles. Remedies' settings begin so.
     std::vector<Assignment> common;
+    bool has_run_on = false;
     std::string doubt;                    ///< why the baseline says too little of what follows it; else empty
     std::vector<Symptom> symptoms;        ///< none: no remedy was tried
     std::vector<Assessment> assessments;  ///< the best first

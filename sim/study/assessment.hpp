@@ -35,7 +35,9 @@ struct Assessment {
 /// A smaller change may be the luck of the seed.
 inline constexpr double notable_relief = 0.1;
 
-/// Weighs the run `after` a remedy against the run `before`, which has these symptoms.
-Assessment assess(Remedy remedy, const std::vector<Symptom>& symptoms, const Result& before, Result after);
+/// Weighs the run `after` a remedy against the run `before`, which has these symptoms. If that was killed, side effects
+/// are measured against the same run `unkilled`.
+Assessment assess(Remedy remedy, const std::vector<Symptom>& symptoms, const Result& before, const Result& unkilled,
+                  Result after);
 
 }  // namespace ttlsim

@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "run/condition.hpp"
+#include "run/gate.hpp"
 
 namespace ttlsim {
 
@@ -45,15 +46,17 @@ void run_cells(std::span<Cell> cells, const Workers& workers,
     struct Slot {
         Result* result;
         bool keeps_series;
+        bool sharpens;
     };
     std::vector<Slot> slots;
     for (std::size_t cell = 0; cell < cells.size(); ++cell) {
         for (std::size_t run = 0; run < cells[cell].runs.size(); ++run) {
-            slots.push_back({&cells[cell].runs[run], !keeps_series || keeps_series(cell, run)});
+            slots.push_back({&cells[cell].runs[run], !keeps_series || keeps_series(cell, run), cells[cell].sharpens});
         }
     }
     const auto scenario_at = [&](std::size_t index) { return slots[index].result->scenario; };
     const auto deliver = [&](std::size_t index, Result result) {
+        if (slots[index].sharpens) sharpen(result);
         if (!slots[index].keeps_series) result.series = result.errors.series = {};
         *slots[index].result = std::move(result);
     };

@@ -27,6 +27,7 @@ std::vector<Assignment> overridden(std::vector<Assignment> settings, const std::
 struct Cell {
     std::vector<Assignment> settings;
     std::vector<Result> runs;  ///< one a seed; until run_cells(), each holds only its scenario
+    bool sharpens = false;     ///< the study fixed its N, and a condition may still be judged at a finer one
 };
 
 /// The scenario that `settings` make of `base`, fit to run. Throws InputError, which names the settings.

@@ -20,6 +20,10 @@ void run_cells_on(std::span<Cell> cells, const Document& base, Rounds& rounds, C
                 duration ? Assignment{"duration", spell_duration(*duration)} : longer_duration(last);
             std::vector<Assignment> settings = overridden(cell.settings, {length});
             if (base.json().contains("sample_every")) settings = overridden(settings, {{"sample_every", "null"}});
+            if (const auto one_in = lengthened(last.scenario, parse_duration(length.value)).one_in;
+                one_in != last.scenario.one_in) {
+                settings = overridden(settings, {{"one_in", std::to_string(*one_in)}});
+            }
             longer.push_back(plan_cell(base, settings));
             longer.back().runs.front().scenario.expect = last.scenario.expect;
             owners.push_back(&cell);

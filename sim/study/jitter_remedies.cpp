@@ -49,25 +49,31 @@ double last_write_s(const Result& result, std::size_t group) {
     return last_s;
 }
 
-/// Also names the groups that are spared for their short TTLs.
-std::vector<Bunch> bunches_of(const Patient& patient, std::set<std::string>& spared) {
+/// Also names the groups that are spared for their short TTLs, and those whose rule has no path to set.
+std::vector<Bunch> bunches_of(const Patient& patient, std::set<std::string>& spared, std::set<std::string>& fixed) {
     const Scenario& scenario = patient.result.scenario;
     std::vector<Bunch> found;
     for (std::size_t group = 0; group < scenario.keys.size(); ++group) {
         if (!is_culprit(patient, group)) continue;
         const std::string& name = scenario.keys[group].name;
         for (const GivenRule& given : rules_given_to(scenario, group)) {
-            const bool is_mix = given.rule->size() > 1;
-            for (std::size_t index = 0; index < given.rule->size(); ++index) {
-                const TtlChoice& choice = (*given.rule)[index];
-                const std::string path = is_mix ? fmt::format("{}.{}", given.path, index) : given.path;
+            const bool is_mix = given.rule.size() > 1;
+            for (std::size_t index = 0; index < given.rule.size(); ++index) {
+                const TtlChoice& choice = given.rule[index];
+                const std::string path =
+                    is_mix && !given.path.empty() ? fmt::format("{}.{}", given.path, index) : given.path;
                 if (!bunches(scenario, group, given, choice) || std::ranges::count(found, path, &Bunch::path) > 0)
                     continue;
                 if (is_short(choice) && !patient.latitude.short_ttls) {
                     spared.insert(name);
                     continue;
                 }
+                if (path.empty()) {
+                    fixed.insert(name);
+                    continue;
+                }
                 std::string keys = is_mix ? fmt::format("the {} keys of {}", spell_duration(choice.time), name) : name;
+                if (given.is_on_fields) keys = "the hash fields of " + keys;
                 if (path.starts_with("clients.")) keys += " in " + given.writer->name;
                 const double time_s = to_seconds(choice.time);
                 const bool is_instant = choice.kind == TtlChoice::Kind::at;
@@ -111,7 +117,7 @@ std::optional<Remedy> jitter_of(const std::vector<Bunch>& all, Spread spread, do
 
     const Duration widest = from_seconds(*widths_s.rbegin());
     remedy.name = fmt::format("jitter {}{} {}", widths_s.size() > 1 ? "up to " : "", spell_duration(widest), direction);
-    remedy.action = fmt::format("where the application sets each key's TTL: {}", fmt::join(steps, "; "));
+    remedy.action = fmt::format("where the application sets each TTL: {}", fmt::join(steps, "; "));
     remedy.price = fmt::format(fmt::runtime(later ? "data lives up to {} longer" : "data expires up to {} sooner"),
                                spell_duration(widest));
     remedy.burden = 0.04;
@@ -123,7 +129,14 @@ std::optional<Remedy> jitter_of(const std::vector<Bunch>& all, Spread spread, do
 
 void prescribe_jitter(const Patient& patient, Prescription& prescription) {
     std::set<std::string> spared;
-    const std::vector<Bunch> all = bunches_of(patient, spared);
+    std::set<std::string> fixed;
+    const std::vector<Bunch> all = bunches_of(patient, spared, fixed);
+    if (!fixed.empty()) {
+        prescription.notes.push_back(
+            fmt::format("No jitter was tried on {}: its TTL stands in a command, or changes during the run. "
+                        "Write {{ttl}} in a command, and the rule in the group's ttl.",
+                        fmt::join(fixed, ", ")));
+    }
     if (!spared.empty()) {
         prescription.notes.push_back(
             fmt::format("No jitter was tried on {}: a TTL of under a minute may be a lock's or a rate limit's. "

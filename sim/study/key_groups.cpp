@@ -1,6 +1,7 @@
 #include "study/key_groups.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "run/client_result.hpp"
 #include "scenario/changes.hpp"
@@ -24,13 +25,10 @@ double misses_on(const Result& result, std::size_t group) {
 
 std::vector<GivenRule> rules_given_to(const Scenario& scenario, std::size_t group) {
     const GroupSpec& spec = scenario.keys[group];
-    const std::string own_path = "keys." + spec.name + ".ttl";
-    std::vector<GivenRule> rules;
-    if (spec.preloaded) rules.push_back({own_path, &spec.ttl, nullptr});
+    std::vector<GivenRule> rules = rules_at_start(spec);
     for (const ClientSpec& client : scenario.clients) {
-        if (!client.enabled || client.group != group || !takes_ttl_rule(client)) continue;
-        rules.push_back(client.ttl.empty() ? GivenRule{own_path, &spec.ttl, &client}
-                                           : GivenRule{"clients." + client.name + ".ttl", &client.ttl, &client});
+        if (client.enabled && client.group == group)
+            std::ranges::move(rules_given_by(client, spec), std::back_inserter(rules));
     }
     return rules;
 }
@@ -42,10 +40,10 @@ std::string why_not_a_cache(const Scenario& scenario, std::size_t group) {
     for (const GivenRule& given : rules_given_to(scenario, group)) {
         // What is fetched again on a miss is a cache, whatever its TTL.
         if (given.writer != nullptr && given.writer->refill) return "";
-        for (const TtlChoice& choice : *given.rule) {
+        for (const TtlChoice& choice : given.rule) {
             has_none |= choice.kind == TtlChoice::Kind::none;
-            has_short_ttl |= is_short(choice);
-            has_long_ttl |= has_deadline(choice) && !is_short(choice);
+            has_short_ttl |= !given.is_on_fields && is_short(choice);
+            has_long_ttl |= !given.is_on_fields && has_deadline(choice) && !is_short(choice);
         }
     }
     const bool takes_any_key = !settings_at_end(scenario).policy.volatile_only;
@@ -56,7 +54,7 @@ std::string why_not_a_cache(const Scenario& scenario, std::size_t group) {
 bool is_culprit(const Patient& patient, std::size_t group) {
     const Result& result = patient.result;
     const GroupResult& own = result.keys[group];
-    if (!(own.peak_dead_bytes > 0 || own.expired > 0)) return false;
+    if (!(own.peak_dead_bytes > 0 || own.expired > 0 || own.expired_fields > 0)) return false;
     const double most_dead =
         std::ranges::max(result.keys, {}, &GroupResult::peak_dead_bytes).peak_dead_bytes.value_or(0);
     return std::ranges::any_of(patient.symptoms, [&](const Symptom& symptom) {
@@ -69,7 +67,10 @@ bool is_culprit(const Patient& patient, std::size_t group) {
 }
 
 double drain_of(const Result& result) {
-    return result.summary.reclaim_lag_p99_s.value_or(result.summary.drain_s.value_or(0));
+    const Summary& summary = result.summary;
+    return (summary.expired_fields > 0 ? std::max(summary.reclaim_lag_p99_s, summary.drain_s)
+                                       : summary.reclaim_lag_p99_s)
+        .value_or(summary.drain_s.value_or(0));
 }
 
 }  // namespace ttlsim

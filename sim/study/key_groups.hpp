@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "scenario/given_rules.hpp"
 #include "study/remedy.hpp"
 
 // What advice must know of each group of keys before it touches one.
@@ -15,13 +16,6 @@ inline constexpr Millis short_ttl = std::chrono::minutes{1};
 inline bool is_short(const TtlChoice& choice) {
     return (choice.kind == TtlChoice::Kind::after || choice.kind == TtlChoice::Kind::every) && choice.time < short_ttl;
 }
-
-/// A rule that keys of a group get, and the place in the scenario that says so.
-struct GivenRule {
-    std::string path;  ///< "keys.rollups.ttl"
-    const TtlRule* rule;
-    const ClientSpec* writer;  ///< null for the preloaded keys
-};
 
 std::vector<GivenRule> rules_given_to(const Scenario& scenario, std::size_t group);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -33,9 +34,15 @@ struct Latitude {
 struct Patient {
     const Document& document;
     const Result& result;
+    const Result& unkilled;  ///< the same run with no machine.memory, if it was killed; else `result`
     const std::vector<Symptom>& symptoms;
     Latitude latitude;
-    Figure needed_bytes;  ///< the peak without a maxmemory, if memory is short and that peak is known
+    Figure needed_bytes;  ///< a node's settled peak without the limit that it ran into, if that is known
+
+    /// Whether a symptom is measured by this figure.
+    [[nodiscard]] bool has(std::string_view figure) const {
+        return std::ranges::any_of(symptoms, [&](const Symptom& each) { return each.measure.name == figure; });
+    }
 };
 
 struct Prescription {
@@ -48,6 +55,13 @@ inline bool is_short_of_memory(const Summary& summary) {
     return summary.refused_writes > 0 || summary.refusing_s > 0 || summary.evicted_live > 0;
 }
 
+inline std::string unused_client_name(const Scenario& scenario, std::string name) {
+    while (std::ranges::count(scenario.clients, name, &ClientSpec::name) > 0) name += "-new";
+    return name;
+}
+
+void add_price_of_memory(Remedy& remedy, double from_bytes, double to_bytes);
+
 /// Settings that lift every maxmemory. None if the scenario has no limit.
 std::vector<Assignment> without_limit(const Document& document, const Scenario& scenario);
 
@@ -55,6 +69,8 @@ std::vector<Assignment> without_limit(const Document& document, const Scenario& 
 
 /// hz, effort, lazyfree, policy, size and version.
 void prescribe_for_server(const Patient& patient, Prescription& prescription);
+/// Defrag, a larger limit, a lower maxmemory, and another time or place for the snapshot.
+void prescribe_for_rss(const Patient& patient, Prescription& prescription);
 void prescribe_jitter(const Patient& patient, Prescription& prescription);
 /// A later or a slower writer.
 void prescribe_for_writer(const Patient& patient, Prescription& prescription);

@@ -39,7 +39,11 @@ std::vector<const GroupSpec*> beats_of(const Patient& patient) {
     for (std::size_t index = 0; index < result.keys.size(); ++index) {
         const GroupSpec* group = index < result.scenario.keys.size() ? &result.scenario.keys[index] : nullptr;
         if (group != nullptr && group->db == 0) group = nullptr;
-        if (is_culprit(patient, index) && std::ranges::count(beats, group) == 0) beats.push_back(group);
+        // SCAN expires keys, and leaves dead fields alone.
+        const bool has_dead_keys =
+            result.keys[index].expired > 0 || result.keys[index].still_dead > 0 || result.keys[index].evicted_dead > 0;
+        if (has_dead_keys && is_culprit(patient, index) && std::ranges::count(beats, group) == 0)
+            beats.push_back(group);
     }
     return beats;
 }
@@ -50,12 +54,7 @@ double keys_in(const Result& result, DbIndex db) {
     for (const GroupSpec& group : result.scenario.keys) {
         if (group.db != db) elsewhere += static_cast<double>(group.keys_at_start());
     }
-    return std::max(1.0, std::ranges::max(result.series.dbsize) - elsewhere);
-}
-
-std::string unused_client_name(const Scenario& scenario, std::string name) {
-    while (std::ranges::count(scenario.clients, name, &ClientSpec::name) > 0) name += "-new";
-    return name;
+    return std::max(1.0, (std::ranges::max(result.series.dbsize) - elsewhere));
 }
 
 Remedy sweeper(const Result& result, const std::vector<const GroupSpec*>& beats, double haste) {

@@ -42,10 +42,30 @@ void add_expiry_settings(const Patient& patient, Prescription& prescription, con
     raise_setting(patient, prescription, "hz", server.hz, {100});
     raise_setting(patient, prescription, "active-expire-effort", server.active_expire_effort, {4, 10});
     const auto frees_slowly = [](const GroupSpec& group) { return group.elements > lazyfree_threshold; };
-    if (!server.lazyfree_expire && (std::ranges::any_of(patient.result.scenario.keys, frees_slowly) ||
-                                    std::ranges::count(patient.symptoms, "the pause", &Symptom::name) > 0)) {
+    if (!server.lazyfree_expire &&
+        (std::ranges::any_of(patient.result.scenario.keys, frees_slowly) || patient.has("longest_pause_ms"))) {
         offer(patient, "lazyfree-lazy-expire", {config_change(patient, "lazyfree-lazy-expire", "yes")}, prescription);
     }
+}
+
+/// Redis gives each configured database a quota of fields a tick, whether it is in use or not.
+void add_databases(const Patient& patient, Prescription& prescription, const Settings& server) {
+    constexpr int most_databases = 1024;
+    if (server.version->family != Family::redis || server.cluster_enabled ||
+        !(patient.result.summary.limited_by_fields_s > 1))
+        return;
+    Treatment sizes;
+    for (int count = 4 * server.databases; count <= most_databases; count *= 4) {
+        sizes.push_back(
+            {.name = fmt::format("databases {}", count),
+             .settings = {{"server.databases", std::to_string(count)}},
+             .action = fmt::format("set databases to {} in the configuration file, and restart; Redis reclaims hash "
+                                   "fields by a quota for each configured database",
+                                   count),
+             .price = "a restart",
+             .burden = 0.06});
+    }
+    offer(patient, "databases", std::move(sizes), prescription);
 }
 
 void add_policies(const Patient& patient, Prescription& prescription, const Settings& server) {
@@ -62,11 +82,6 @@ void add_policies(const Patient& patient, Prescription& prescription, const Sett
         }
         prescription.treatments.push_back({std::move(remedy)});
     }
-}
-
-void add_price_of_memory(Remedy& remedy, double from_bytes, double to_bytes) {
-    remedy.price = fmt::format("{} more memory to pay for", humanize(to_bytes - from_bytes, Unit::bytes));
-    remedy.burden = 0.05 + 0.3 * std::min(1.0, to_bytes / from_bytes - 1);
 }
 
 Treatment larger_limits(const Patient& patient, double least, double wanted) {
@@ -135,6 +150,11 @@ void add_upgrade(Prescription& prescription, const Version& current) {
 
 }  // namespace
 
+void add_price_of_memory(Remedy& remedy, double from_bytes, double to_bytes) {
+    remedy.price = fmt::format("{} more memory to pay for", humanize(to_bytes - from_bytes, Unit::bytes));
+    remedy.burden = 0.05 + 0.3 * std::min(1.0, to_bytes / from_bytes - 1);
+}
+
 std::vector<Assignment> without_limit(const Document& document, const Scenario& scenario) {
     std::vector<Assignment> settings;
     for (const MemoryLimit& limit : memory_limits(document, scenario)) settings.push_back({limit.path, "0"});
@@ -146,8 +166,9 @@ void prescribe_for_server(const Patient& patient, Prescription& prescription) {
     const Summary& summary = patient.result.summary;
     const Settings server = settings_at_end(scenario);
     if (summary.last_deadline_s) add_expiry_settings(patient, prescription, server);
+    add_databases(patient, prescription, server);
     const std::vector<MemoryLimit> limits = memory_limits(patient.document, scenario);
-    if (!limits.empty() && is_short_of_memory(summary)) {
+    if (!limits.empty() && is_short_of_memory(summary) && !summary.oom_killed_s) {
         add_policies(patient, prescription, server);
         add_memory(patient, prescription, std::ranges::min(limits, {}, &MemoryLimit::bytes).bytes);
     }

@@ -39,6 +39,11 @@ constexpr auto watched_figures = std::to_array<Watched>({
     {&Summary::drain_s, {1, 1.25}, 0.02},
     {&Summary::reclaim_lag_p99_s, {1, 1.25}, 0.02},
     {&Summary::expiry_cpu_s, {0.1, 1.25}, 0.02},
+    {&Summary::defrag_cpu_s, {0.1, 1.25}, 0.02},
+    {&Summary::stranded_rss, {20e6, 1.25}, 0.02},
+    {&Summary::peak_cow_bytes, {1e6, 1.25}, 0.02},
+    {&Summary::replica_cutoffs, any_more, 0.3},
+    {&Summary::lost_events, any_more, 0.3},
     {&Summary::replication_bytes, {1e6, 1.25}, 0.02},
 });
 
@@ -52,6 +57,12 @@ double stretch_of(const Result& before, const Result& after, Figure Summary::*me
         member == &Summary::misses || member == &Summary::expiry_cpu_s || member == &Summary::replication_bytes;
     const bool is_longer = before.scenario.duration && after.scenario.duration > before.scenario.duration;
     return is_tally && is_longer ? *after.summary.duration_s / *before.summary.duration_s : 1;
+}
+
+/// The figure `after`, less what the errors of samples could account for.
+double surely(const Result& before, const Result& after, Figure Summary::*member) {
+    return (after.summary.*member).value_or(0) -
+           std::hypot((after.errors.summary.*member).value_or(0), (before.errors.summary.*member).value_or(0));
 }
 
 void add_refusals(std::vector<SideEffect>& effects, const Result& before, const Result& after) {
@@ -102,6 +113,7 @@ void add_clients(std::vector<SideEffect>& effects, const Result& before, const R
         const auto old = std::ranges::find(before.clients, client.name, &ClientResult::name);
         if (old == before.clients.end()) {
             const double call_ms = std::max(0.0, client.latency_p50_ms.value_or(0) - round_trip_ms);
+            if (client.commands < 2) continue;
             added_busy_s += client.commands.value_or(0) * call_ms / 1e3;
             added_call_ms = std::max(added_call_ms, call_ms);
         } else if (old->latency_p99_ms &&
@@ -126,6 +138,8 @@ void add_clients(std::vector<SideEffect>& effects, const Result& before, const R
 std::string describe_change(const Measure& measure, const Result& before, const Result& after) {
     const auto spell = [&](const Result& result) -> std::string {
         if (const Figure figure = measure.figure_of(result)) return humanize(*figure, measure.unit);
+        if (result.unresolved.contains(measure.name)) return "too short for this sample";
+        if (FigureName(measure.name).may_be_never()) return "never";
         return measure.name == "drain_s" && has_endless_drain(result) ? "unfinished when the run ends" : "not reached";
     };
     return fmt::format("{} {} -> {}", measure.heading, spell(before), spell(after));
@@ -133,6 +147,9 @@ std::string describe_change(const Measure& measure, const Result& before, const 
 
 std::vector<SideEffect> side_effects(const Result& before, const Result& after) {
     std::vector<SideEffect> effects;
+    if (after.summary.oom_killed_s && !before.summary.oom_killed_s) {
+        return {{"the server is killed at " + humanize(*after.summary.oom_killed_s, Unit::seconds), 1, true}};
+    }
     add_refusals(effects, before, after);
     add_evictions(effects, before, after);
     if (before.summary.drain_s && has_endless_drain(after) && after.cut_short) {
@@ -140,7 +157,7 @@ std::vector<SideEffect> side_effects(const Result& before, const Result& after) 
     }
     for (const auto& [member, notable, burden] : watched_figures) {
         const Figure was = before.summary.*member;
-        if (was && notable.is_passed(*was * stretch_of(before, after, member), (after.summary.*member).value_or(0))) {
+        if (was && notable.is_passed(*was * stretch_of(before, after, member), surely(before, after, member))) {
             effects.push_back({describe_change(measure_of(member), before, after), burden});
         }
     }

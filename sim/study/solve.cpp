@@ -1,13 +1,16 @@
 #include "study/solve.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
+#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "scenario/limits.hpp"
 
 namespace ttlsim {
 namespace {
@@ -22,11 +25,15 @@ constexpr double finest_share_of_range = 1e-5;
 /// The slower machine's value is a margin, and need not be exact.
 constexpr double slower_precision = 0.1;
 
+/// Where runs are samples, the search takes one this many times coarser than that which confirms.
+constexpr std::uint32_t coarser_search = 4;
+
 /// What an amount must pass.
 struct Test {
     double slowdown;
     std::vector<std::size_t> seeds;
     double precision;
+    std::optional<std::uint32_t> one_in;
 };
 
 bool is_met(const Trial& trial) {
@@ -45,6 +52,7 @@ public:
           far_(scale_.snap(scale_.parse(question.high))) {
         if (near_ >= far_) throw InputError(fmt::format("{} must be less than {}", question.low, question.high));
         if (question.goal == Goal::greatest) std::swap(near_, far_);
+        choose_samples(base);
     }
 
     Solution run() {
@@ -52,10 +60,12 @@ public:
         if (std::ranges::none_of(trials_.all(), [](const auto& each) { return is_met(each.second); })) {
             amounts = scan(scan_steps * finer_scan);
         }
-        Test on_all_seeds{.slowdown = 1, .precision = question_.precision};
+        const std::vector<double> scanned = amounts;
+        if (search_one_in_ != confirming_one_in_) amounts = shortlist(amounts);
+        Test on_all_seeds{.slowdown = 1, .precision = question_.precision, .one_in = confirming_one_in_};
         for (std::size_t seed = 0; seed < question_.seeds; ++seed) on_all_seeds.seeds.push_back(seed);
         const std::optional<double> answer = first_to_pass(amounts, on_all_seeds);
-        if (!answer) return solution(amounts, {}, {});
+        if (!answer) return solution(scanned, {}, {});
 
         // A time or a backlog often grows with the slowdown, so that is the first guess after the answer itself.
         std::vector<double> onward{*answer};
@@ -65,14 +75,50 @@ public:
         const double last = onward.back();
         std::ranges::copy_if(amounts, std::back_inserter(onward), [&](double each) { return nearer(last, each); });
         const Test on_slower_machine{
-            question_.slowdown, {hardest_seed_}, std::max(question_.precision, slower_precision)};
-        return solution(amounts, answer, first_to_pass(onward, on_slower_machine));
+            question_.slowdown, {hardest_seed_}, std::max(question_.precision, slower_precision), confirming_one_in_};
+        return solution(scanned, answer, first_to_pass(onward, on_slower_machine));
     }
 
 private:
     [[nodiscard]] bool nearer(double one, double other) const { return near_ < far_ ? one < other : one > other; }
     [[nodiscard]] bool between(double near, double amount, double far) const {
         return nearer(near, amount) && nearer(amount, far);
+    }
+
+    /// One N for all runs, if the range calls for samples throughout. Else each run has its own.
+    void choose_samples(const Document& base) {
+        std::uint32_t finest = limits::one_in;
+        for (const double amount : {near_, scale_.snap(std::midpoint(near_, far_)), far_}) {
+            const Scenario scenario = read_variant(base, std::array{Assignment{question_.path, scale_.spell(amount)}});
+            finest = std::min(finest, scenario.one_in ? 1 : chosen_one_in(scenario));
+        }
+        if (finest == 1) return;
+        confirming_one_in_ = finest;
+        search_one_in_ = std::min(coarser_search * finest, limits::one_in);
+    }
+
+    /// Narrows the range on the coarser sample. What is left to confirm starts at the last amount that surely misses.
+    std::vector<double> shortlist(const std::vector<double>& scanned) {
+        const Test coarse{1, {0}, question_.precision, search_one_in_};
+        const std::optional<double> found = first_to_pass(scanned, coarse);
+        std::vector<double> amounts;
+        std::optional<double> last_miss;
+        for (const auto& [key, trial] : trials_.all()) {
+            const bool is_blurred = std::ranges::any_of(trial.result.expectations, &Expectation::is_blurred);
+            if (!found && is_blurred && std::ranges::count(scanned, key.amount) > 0) amounts.push_back(key.amount);
+            const bool misses = trial.standing == Trial::Standing::missed;
+            if (found && misses && nearer(key.amount, *found) && (!last_miss || nearer(*last_miss, key.amount)))
+                last_miss = key.amount;
+        }
+        if (found) amounts = {last_miss.value_or(near_), *found};
+        std::ranges::copy_if(scanned, std::back_inserter(amounts),
+                             [&](double each) { return found && nearer(*found, each); });
+        std::ranges::sort(amounts, [&](double one, double other) { return nearer(one, other); });
+        amounts.erase(std::unique(amounts.begin(), amounts.end()), amounts.end());
+        if (!amounts.empty())
+            try_out({amounts.begin(), amounts.begin() + std::min<std::ptrdiff_t>(2, std::ssize(amounts))},
+                    {.slowdown = 1, .one_in = confirming_one_in_}, {0});
+        return amounts;
     }
 
     /// Runs round amounts over the whole range, on the first seed.
@@ -90,14 +136,14 @@ private:
             if (between(amounts.back(), amount, far_)) amounts.push_back(amount);
         }
         amounts.push_back(far_);
-        try_out(amounts, 1, {0});
+        try_out(amounts, {.slowdown = 1, .one_in = search_one_in_}, {0});
         return amounts;
     }
 
-    void try_out(const std::vector<double>& amounts, double slowdown, const std::vector<std::size_t>& seeds) {
+    void try_out(const std::vector<double>& amounts, const Test& test, const std::vector<std::size_t>& seeds) {
         std::vector<TrialKey> keys;
         for (const double amount : amounts) {
-            for (const std::size_t seed : seeds) keys.push_back({amount, slowdown, seed});
+            for (const std::size_t seed : seeds) keys.push_back({amount, test.slowdown, seed, test.one_in});
         }
         trials_.run(std::move(keys));
     }
@@ -107,7 +153,7 @@ private:
         const auto badness = [](const Trial& trial) { return std::pair(!is_met(trial), trial.excess); };
         const Trial* worst = nullptr;
         for (const std::size_t seed : test.seeds) {
-            const auto found = trials_.all().find({amount, test.slowdown, seed});
+            const auto found = trials_.all().find({amount, test.slowdown, seed, test.one_in});
             if (found == trials_.all().end()) continue;
             if (worst == nullptr || badness(found->second) > badness(*worst)) worst = &found->second;
         }
@@ -115,7 +161,7 @@ private:
     }
 
     bool confirm(double amount, const Test& test) {
-        try_out({amount}, test.slowdown, test.seeds);
+        try_out({amount}, test, test.seeds);
         const Trial& worst = *worst_trial(amount, test);
         hardest_seed_ = worst.key.seed_index;
         return is_met(worst);
@@ -143,7 +189,7 @@ private:
                     probes(*worst_trial(*std::prev(candidate), test), *worst_trial(*candidate, test), test, converging);
             }
             if (inner.empty() && confirm(*candidate, test)) return *candidate;
-            try_out(inner, test.slowdown, {hardest_seed_});
+            try_out(inner, test, {hardest_seed_});
             amounts.insert(candidate, inner.begin(), inner.end());
         }
     }
@@ -181,13 +227,15 @@ private:
 
         for (std::size_t index = 0; index < solution.trials.size() && answer; ++index) {
             const Trial& trial = solution.trials[index];
-            const auto [amount, slowdown, seed_index] = trial.key;
-            if (amount == answer && !trial.slower() && seed_index == 0) solution.answer = index;
+            const auto [amount, slowdown, seed_index, one_in] = trial.key;
+            if (amount == answer && !trial.slower() && seed_index == 0 && one_in == confirming_one_in_)
+                solution.answer = index;
             if (amount == slower_answer && slowdown == question_.slowdown) solution.slower_answer = index;
-            if (trial.slower() || is_met(trial)) continue;
+            if (trial.slower() || is_met(trial) || (amount == answer)) continue;
             if (nearer(amount, *answer)) solution.neighbour = index;
             // Close to the answer, a miss is the noise of the seeds.
-            const bool in_scan = std::ranges::count(scanned, amount) > 0;
+            const bool in_scan =
+                std::ranges::count(scanned, amount) > 0 && trial.standing != Trial::Standing::undecided;
             if (nearer(*answer, amount) && in_scan && !solution.relapse) solution.relapse = index;
         }
         return solution;
@@ -198,6 +246,7 @@ private:
     Trials trials_;
     double near_;
     double far_;
+    std::optional<std::uint32_t> search_one_in_, confirming_one_in_;
     std::size_t hardest_seed_ = 0;
 };
 

@@ -81,6 +81,28 @@ std::vector<std::string> expand_range(const std::string& range, const Document& 
     return values;
 }
 
+/// Gives the sampled cells the finest of the N that they call for, so that they hold the same keys, but for those that
+/// this would make slow. A cell that is quick stays whole.
+void share_sample_size(std::vector<Cell>& cells) {
+    constexpr double longest_shared_s = 8;
+    std::vector<Cell*> sampled;
+    std::uint32_t finest = UINT32_MAX;
+    for (Cell& cell : cells) {
+        const Scenario& scenario = cell.runs.front().scenario;
+        const std::uint32_t one_in = scenario.one_in ? 1 : chosen_one_in(scenario);
+        if (one_in == 1) continue;
+        sampled.push_back(&cell);
+        finest = std::min(finest, one_in);
+    }
+    for (Cell* cell : sampled) {
+        Scenario scenario = cell->runs.front().scenario;
+        scenario.one_in = finest;
+        if (estimate_seconds(scenario) > longest_shared_s) continue;
+        for (Result& run : cell->runs) run.scenario.one_in = finest;
+        cell->sharpens = true;
+    }
+}
+
 }  // namespace
 
 SweepAxis parse_axis(std::string_view text, const Document& base) {
@@ -134,17 +156,19 @@ Sweep plan_sweep(const Document& base, Grid grid, SweepShare shard) {
     }
     if (grid.seeds > 1 && paths.contains("seed")) throw InputError("vary the seed or ask for several seeds, not both");
 
+    // A shard plans every cell, so that all shards choose the same N.
     std::vector<Cell> cells;
     for (std::size_t index = 0, count = grid.cell_count(); index < count; ++index) {
-        std::vector<std::size_t> held;
-        for (std::size_t seed = 0; seed < grid.seeds; ++seed) {
-            if (shard.holds(index * grid.seeds + seed)) held.push_back(seed);
-        }
-        if (held.empty()) continue;
-        Cell whole = plan_cell(base, grid.settings_of(index), grid.seeds);
-        cells.push_back({.settings = std::move(whole.settings)});
-        for (const std::size_t seed : held) cells.back().runs.push_back(std::move(whole.runs[seed]));
+        cells.push_back(plan_cell(base, grid.settings_of(index), grid.seeds));
     }
+    share_sample_size(cells);
+    std::size_t run_index = 0;
+    for (Cell& cell : cells) {
+        for (Result& run : std::exchange(cell.runs, {})) {
+            if (shard.holds(run_index++)) cell.runs.push_back(std::move(run));
+        }
+    }
+    std::erase_if(cells, [](const Cell& cell) { return cell.runs.empty(); });
     return {std::move(grid), shard, std::move(cells)};
 }
 

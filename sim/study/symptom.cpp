@@ -8,6 +8,7 @@ namespace ttlsim {
 namespace {
 
 // Weights. Losing a write is worse than losing a cached key, and both are worse than waste.
+constexpr double ends_the_server = 16;
 constexpr double breaks_clients = 8;
 constexpr double loses_data = 4;
 constexpr double slows_clients = 2;
@@ -26,6 +27,27 @@ constexpr double harmless_lingering_share = 0.02;
 
 constexpr double relief_that_cures = 0.95;
 
+template <typename Check>
+void check_dead_keys(const Result& result, const Check& check) {
+    const Summary& summary = result.summary;
+    if (!summary.reclaim_lag_p99_s || summary.limited_by_fields_s > brief_lag_s ||
+        summary.reclaim_lag_p99_s > brief_lag_s) {
+        check("dead memory", &Summary::peak_dead_bytes, harmless_dead_share * summary.peak_used_memory.value_or(0),
+              wastes_memory, "dead keys hold up to {}");
+    }
+    if (summary.drain_s && summary.limited_by_fields_s > harmless_lag_s) {
+        check("the wait of dead fields", &Summary::drain_s, harmless_lag_s, wastes_memory,
+              "dead hash fields take {} to go");
+    }
+    if (summary.mean_dead_share <= harmless_lingering_share) return;
+    if (summary.reclaim_lag_p99_s) {
+        check("slow reclaim", &Summary::reclaim_lag_p99_s, harmless_lag_s, wastes_memory, "reclaim lags by {}");
+    } else if (summary.duration_s > harmless_lag_s && !result.unresolved.contains("reclaim_lag_p99_s")) {
+        check("slow reclaim", &Summary::still_dead, 0.01 * summary.peak_dead_keys.value_or(0), wastes_memory,
+              "{} dead keys are still there at the end");
+    }
+}
+
 }  // namespace
 
 double Symptom::relief(const Result& before, const Result& after) const {
@@ -33,9 +55,19 @@ double Symptom::relief(const Result& before, const Result& after) const {
         const Expectation& later = *std::ranges::find(after.expectations, goal->text(), &Expectation::condition);
         return later.met || !later.undecided.empty() ? 1 : 0;
     }
+    if (measure.name == "oom_killed_s") return after.summary.oom_killed_s ? 0 : 1;
+    // A wait that is too short for a sample to tell shows in how few keys are dead.
+    if (after.unresolved.contains(measure.name) && measure.unit == Unit::seconds &&
+        before.summary.mean_dead_share > 0) {
+        return std::max(0.0, 1 - after.summary.mean_dead_share.value_or(0) / *before.summary.mean_dead_share);
+    }
     const Figure was = measure.figure_of(before);
     const Figure is = measure.figure_of(after);
-    if (!was || !is || *was == *is) return 0;
+    if (!was || !is) return 0;
+    if (*is > harmless &&
+        std::abs(*was - *is) <= measure.error_of(before).value_or(0) + measure.error_of(after).value_or(0))
+        return 0;
+    if (*was == *is) return 0;
     // A lighter symptom that gets worse is a price, and must not outweigh the cure of its equal.
     const double worst = -weight / breaks_clients;
     return *was == 0 ? worst : std::max(worst, 1 - *is / *was);
@@ -44,7 +76,8 @@ double Symptom::relief(const Result& before, const Result& after) const {
 bool Symptom::cured(const Result& before, const Result& after) const {
     const Figure is = measure.figure_of(after);
     // Where any amount is harmful, nearly none is no cure.
-    if (goal || (harmless > 0 && relief(before, after) >= relief_that_cures)) return relief(before, after) > 0;
+    if (goal || measure.name == "oom_killed_s" || (harmless > 0 && relief(before, after) >= relief_that_cures))
+        return relief(before, after) > 0;
     return is && *is <= harmless;
 }
 
@@ -60,16 +93,26 @@ bool Symptom::only_starts_later(const Result& before, const Result& after) const
            relief(before, after) > 0;
 }
 
+double harmless_stranded_bytes(const Summary& summary) {
+    constexpr double least_bytes = 20e6;
+    constexpr double least_share = 0.25;
+    return std::max(least_bytes, least_share * summary.settled_rss.value_or(0));
+}
+
 std::vector<Symptom> diagnose(const Result& result) {
     const Summary& summary = result.summary;
     std::vector<Symptom> symptoms;
     const auto check = [&](const std::string& name, Figure Summary::*member, double harmless, double weight,
                            fmt::format_string<std::string> complaint) {
-        if ((summary.*member).value_or(0) <= harmless) return;
+        if (!(summary.*member > harmless)) return;
         const Measure measure = measure_of(member);
         symptoms.push_back(
             {name, fmt::format(complaint, humanize(*(summary.*member), measure.unit)), measure, weight, harmless});
     };
+
+    // The figures of a killed run are those of its beginning.
+    check("the kill", &Summary::oom_killed_s, -1, ends_the_server, "the server is killed at {}");
+    if (!symptoms.empty()) return symptoms;
 
     for (const Expectation& expectation : result.expectations) {
         if (expectation.met || !expectation.undecided.empty()) continue;
@@ -82,6 +125,8 @@ std::vector<Symptom> diagnose(const Result& result) {
         check("the time over maxmemory", &Summary::refusing_s, 0, breaks_clients, "any write would be refused for {}");
     }
     check("evictions of live keys", &Summary::evicted_live, 0, loses_data, "{} live keys are evicted");
+    check("the replicas' full syncs", &Summary::replica_cutoffs, 0, loses_data, "the replicas are cut off {} times");
+    check("lost events", &Summary::lost_events, 0, loses_data, "subscribers lose {} events");
     check("the pause", &Summary::longest_pause_ms, harmless_pause_ms, slows_clients, "the server pauses for {}");
 
     if (summary.last_deadline_s && summary.duration_s > 0) {
@@ -91,18 +136,9 @@ std::vector<Symptom> diagnose(const Result& result) {
               "misses surge to {}");
     }
 
-    if (summary.peak_dead_bytes <= harmless_dead_bytes) return symptoms;
-    if (!summary.reclaim_lag_p99_s || summary.reclaim_lag_p99_s > brief_lag_s) {
-        check("dead memory", &Summary::peak_dead_bytes, harmless_dead_share * summary.peak_used_memory.value_or(0),
-              wastes_memory, "dead keys hold up to {}");
-    }
-    if (summary.mean_dead_share <= harmless_lingering_share) return symptoms;
-    if (summary.reclaim_lag_p99_s) {
-        check("slow reclaim", &Summary::reclaim_lag_p99_s, harmless_lag_s, wastes_memory, "reclaim lags by {}");
-    } else if (summary.duration_s > harmless_lag_s) {
-        check("slow reclaim", &Summary::still_dead, 0.01 * summary.peak_dead_keys.value_or(0), wastes_memory,
-              "{} dead keys are still there at the end");
-    }
+    if (summary.peak_dead_bytes > harmless_dead_bytes) check_dead_keys(result, check);
+    check("stranded RSS", &Summary::stranded_rss, harmless_stranded_bytes(summary), wastes_memory,
+          "{} of free memory stays resident");
     return symptoms;
 }
 

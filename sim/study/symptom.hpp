@@ -24,6 +24,9 @@ struct Symptom {
     [[nodiscard]] bool only_starts_later(const Result& before, const Result& after) const;
 };
 
+/// Free room in pinned slabs that is not worth a word.
+double harmless_stranded_bytes(const Summary& summary);
+
 /// The gravest first. None for a healthy run.
 std::vector<Symptom> diagnose(const Result& result);
 

@@ -38,6 +38,7 @@ Cell Trials::plan(const TrialKey& key, std::vector<Assignment> more) const {
     Cell cell = plan_cell(base_, std::move(more));
     Scenario& scenario = cell.runs.front().scenario;
     scenario.seed += key.seed_index;
+    if (key.one_in) scenario.one_in = key.one_in;
     scenario.machine.slowdown *= key.slowdown;
     scenario.expect = conditions_;
     check_expectations(scenario);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct TrialKey {
     double amount = 0;    ///< in seconds, bytes or as a plain number
     double slowdown = 1;  ///< against the scenario's machine
     std::size_t seed_index = 0;
+    std::optional<std::uint32_t> one_in;  ///< none: the scenario's
 
     auto operator<=>(const TrialKey&) const = default;
 };

@@ -21,7 +21,7 @@ const reports = {
   words: ["sweep", ...cliff, "--vary", "keys.rollups.prefix=<b>,a-prefix-that-is-a-good-deal-longer-than-its-bar:",
     "--vary", "duration=35s,90s"],
   solve: ["solve", ...cliff, "--min", "server.hz", "--between", "1,500", "--until", "longest_pause_ms < 20", "--seeds", "1"],
-  advise: ["advise", ...cliff, "--maxmemory", "6mb"],
+  advise: ["advise", ...cliff, ...sets("server.maxmemory=6mb")],
 };
 for (const [name, words] of Object.entries(reports)) {
   for (const ending of ["html", "svg"]) execFileSync(process.env.TTLSIM, [...words, "--plot", `${name}.${ending}`], { cwd: folder });
@@ -55,7 +55,7 @@ for (const [kind, options] of Object.entries(browsers)) describe(kind, () => {
     page = await browser.newPage();
     page.on("pageerror", (error) => trouble.push(error.message));
     page.on("console", (message) => trouble.push(message.text()));
-    page.on("request", (request) => request.url().startsWith("file:") || trouble.push(request.url()));
+    page.on("request", (request) => /^(file|data):/.test(request.url()) || trouble.push(request.url()));
   });
   after(() => browser.close());
 
@@ -151,7 +151,7 @@ for (const [kind, options] of Object.entries(browsers)) describe(kind, () => {
     assert.equal(await drawn(), 8);
     await page.click(".timeline .legend button");
     assert.equal(await drawn(), 7);
-    await page.mouse.move(...(await across())(0.4));
+    await page.mouse.move(...(await across())(0.2));
     assert.equal((await texts(".readout tr")).length, 1 + 7);
   });
 

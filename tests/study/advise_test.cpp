@@ -196,6 +196,50 @@ TEST_CASE("an upgrade is only to a version that a binary confirmed") {
     CHECK(remedy_with(advice, "version")->result.scenario.server.version->confirmed);
 }
 
+TEST_CASE("a kill is the one symptom, and defrag, a limit, a lower maxmemory and the snapshot are tried") {
+    const Advice advice = advice_on(document_of(R"({
+      "duration": "40s", "machine": {"memory": "95mb", "snapshot_rate": "5mb"},
+      "server": {"save": "25 1", "maxmemory": "60mb", "maxmemory-policy": "volatile-lru"},
+      "keys": {"old": {"count": "150k", "value_bytes": 200, "ttl": {"at": "2s"}}, "kept": {"count": "8k", "value_bytes": 200},
+               "new": {"count": "20k", "preloaded": false, "value_bytes": 1500, "ttl": "1h"}},
+      "clients": {"app": {"command": "set", "keys": "new", "pick": "uniform", "rate": "4k", "pipeline": 20, "start": "3s", "stop": "40s"}}})"));
+    REQUIRE(advice.symptoms.size() == 1);
+    CHECK(advice.symptoms.front().measure.name == "oom_killed_s");
+    for (const char* setting : {"activedefrag=yes", "machine.memory=", "server.save="}) {
+        CAPTURE(setting);
+        CHECK(verdict_on(advice, setting) == Verdict::fixes);
+    }
+    CHECK(remedy_with(advice, "server.maxmemory=")->result.scenario.server.maxmemory < 60 << 20);
+    CHECK(verdict_on(advice, "server.hz") == Verdict::no_help);
+}
+
+TEST_CASE("stranded RSS is a symptom, which defrag cures") {
+    const Advice advice = advice_on(document_of(R"({"keys": {
+      "old": {"count": "200k", "value_bytes": 200, "ttl": {"at": "2s"}}, "kept": {"count": "5k", "value_bytes": 200}}})"));
+    CHECK(advice.symptoms.back().measure.name == "stranded_rss");
+    CHECK(remedy_with(advice, "activedefrag")->result.summary.stranded_rss < *advice.baseline.summary.stranded_rss / 2);
+}
+
+TEST_CASE("dead fields get jitter and more databases, and no sweeper") {
+    const Advice advice = advice_on(document_of(R"({"server": {"databases": 1}, "keys": {
+      "carts": {"count": 1500, "type": "hash", "elements": 100, "field_bytes": 12, "value_bytes": 30, "field_ttl": {"at": "5s"}}}})"));
+    CHECK(verdict_on(advice, "field_ttl.jitter") <= Verdict::helps);
+    CHECK(verdict_on(advice, "databases") <= Verdict::helps);
+    CHECK(remedy_with(advice, "sweeper") == nullptr);
+}
+
+TEST_CASE("jitter reaches a send client through {ttl}, and says so where it cannot") {
+    Document document = document_of(R"({"machine": {"slowdown": 100},
+      "keys": {"rows": {"ttl": "2m"}},
+      "clients": {"job": {"limit": "20k", "pipeline": 1000, "send": ["HSET {key} a {value:200}", "EXPIRE {key} {ttl}"]}}})");
+    document.set("server.active-expire=no");
+    document.set("duration=3m");
+    CHECK(remedy_with(advice_on(document), "keys.rows.ttl.jitter") != nullptr);
+    document.set("keys.rows.ttl=null");
+    document.set("clients.job.send.1=EXPIRE {key} 120");
+    CHECK(says(advice_on(document).notes, "{ttl}"));
+}
+
 TEST_CASE("a healthy scenario gets no remedy, unless it misses its own expectation") {
     Document document = document_of(R"({"keys": {"few": {"count": 1000, "ttl": {"at": "5s"}}}})");
     const Advice advice = advice_on(document);

@@ -5,6 +5,7 @@
 #include "run/condition.hpp"
 #include "small_scenarios.hpp"
 #include "study/solve.hpp"
+#include "study/sweep.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 
@@ -109,6 +110,59 @@ TEST_CASE("a killed server misses every condition, and solve finds the limit tha
     const Expectation short_of_it = solution.trials.at(solution.neighbour.value()).result.expectations.at(0);
     CHECK(short_of_it.killed_s > 180);
     CHECK_FALSE(decided(logins({"machine.memory=2mb"})).met);
+}
+
+TEST_CASE("a TTL in a command counts, and so does a collection that crowds out a cache") {
+    const auto with_ttl = [](std::string_view seconds) {
+        const std::string client =
+            fmt::format(R"(clients.login={{"rate": 10, "send": ["SET {{key}} {{value:1000}} EX {}"]}})", seconds);
+        return decided(logins({"keys.session={}", client}));
+    };
+    CHECK(with_ttl("60").met);
+    CHECK_FALSE(with_ttl("3600").met);
+
+    CHECK_FALSE(
+        decided(
+            logins(
+                {"server.maxmemory=1700kb", R"(keys.index={"count": 1, "preloaded": false})",
+                 "clients.login.keys=session",
+                 R"(clients.add={"keys": "index", "pick": "uniform", "rate": 20, "send": ["SADD {key} {unique:100}"]})",
+                 "expect.0=refused_writes == 0"}))
+            .met);
+}
+
+TEST_CASE("a condition within a sample's error is undecided, until a finer run decides it") {
+    const Document document = logins({"clients.login.rate=1000", "clients.login.arrivals=poisson",
+                                      "clients.login.stop=3m", "server.maxmemory=0", "one_in=16"});
+    Scenario scenario = document.read();
+    const Result sample = simulate(scenario);
+    const double peak = *sample.summary.peak_used_memory;
+    const double error = *sample.errors.summary.peak_used_memory;
+    scenario.expect = {fmt::format("peak_used_memory < {}", peak + error / 2),
+                       fmt::format("peak_used_memory < {}", peak + 2 * error)};
+    Result result = simulate_and_decide(scenario);
+    CHECK_FALSE(result.expectations.at(0).met);
+    CHECK_THAT(result.expectations.at(0).undecided, ContainsSubstring("one key in 16"));
+    CHECK(result.expectations.at(1).met);
+
+    sharpen(result);
+    CHECK(result.expectations.at(0).undecided.empty());
+    CHECK(result.expectations.at(0).one_in < 16);
+
+    // Nothing is evicted just under the limit, but a sample cannot show that.
+    scenario.server.maxmemory = std::llround(peak + error / 2);
+    scenario.expect = {"evicted_live == 0", "first_eviction_s == never"};
+    for (const Expectation& each : simulate_and_decide(scenario).expectations) CHECK(each.is_blurred);
+}
+
+TEST_CASE("a sweep's samples share one N, in every shard") {
+    const Document week = logins({"duration=7d", "keys.session.ttl=1d", "server.maxmemory=0"});
+    const Grid grid{{{"clients.login.rate", {"2k", "8k"}}}};
+    const Sweep sweep = plan_sweep(week, grid);
+    const auto one_in = sweep.cells.at(0).runs.at(0).scenario.one_in;
+    CHECK(one_in > 1U);
+    CHECK(sweep.cells.at(1).runs.at(0).scenario.one_in == one_in);
+    CHECK(plan_sweep(week, grid, {2, 2}).cells.at(0).runs.at(0).scenario.one_in == one_in);
 }
 
 TEST_CASE("a figure is shown in its condition's unit, on the right side of the bound") {

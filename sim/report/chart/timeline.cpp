@@ -127,6 +127,7 @@ std::vector<Panel> parts_of(const PlottedRun& run, const Series& observed) {
                    {},
                    errors.dead_keys});
     }
+    add_alone("Dead hash fields", Unit::count, {"dead fields", Ink::orange, Style::area, t_s, series.dead_fields});
     for (const Panel& panel : {memory, resident, losses, hits}) {
         if (!panel.blank()) panels.push_back(panel);
     }
@@ -190,6 +191,7 @@ std::vector<Panel> overlays_of(std::span<const PlottedRun> runs) {
 
     std::vector<Panel> panels{keys,
                               overlay("Dead keys", Unit::count, runs, &Series::dead_keys),
+                              overlay("Dead hash fields", Unit::count, runs, &Series::dead_fields),
                               memory,
                               resident,
                               footprint,

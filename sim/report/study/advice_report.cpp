@@ -47,6 +47,7 @@ std::vector<Measure> measures_of(const Advice& advice) {
         const auto shows = [&](const Assessment& each) { return each.result.summary.*member > 0; };
         if (std::ranges::any_of(advice.assessments, shows)) add(measure_of(member));
     }
+    if (advice.baseline.summary.oom_killed_s) add(measure_of(&Summary::peak_footprint));
     if (measures.size() < most_symptoms && advice.baseline.summary.drain_s > 1) add(measure_of(&Summary::drain_s));
     add(measure_of(&Summary::expiry_cpu_s));
     add(measure_of(&Summary::longest_pause_ms));
@@ -69,7 +70,7 @@ Table advice_table(const Advice& advice) {
 
 std::string diagnosis(const Advice& advice) {
     const std::string span =
-        advice.common.empty() ? "" : " when run on to " + spell_duration(*advice.baseline.scenario.duration);
+        !advice.has_run_on ? "" : " when run on to " + spell_duration(*advice.baseline.scenario.duration);
     if (advice.symptoms.empty()) {
         if (!advice.doubt.empty()) return fmt::format("Undecided. Nothing goes wrong{}, but {}.", span, advice.doubt);
         return advice.baseline.cut_short

@@ -123,6 +123,13 @@ std::vector<std::string> explain(const Solution& solution) {
                         describe_trial(solution, solution.trials[*solution.relapse]), least ? "more" : "less",
                         least ? "smaller" : "larger"));
     }
+    if (answer.result.one_in > 1) {
+        const std::uint32_t coarsest =
+            std::ranges::max(solution.trials, {}, [](const Trial& each) { return each.result.one_in; }).result.one_in;
+        sentences.push_back(fmt::format(
+            "The search took samples of one key in {}. The answer holds at one in {}, beyond that sample's error.",
+            coarsest, answer.result.one_in));
+    }
     if (answer.result.cut_short)
         sentences.emplace_back("The run ends while keys are dying; a longer one met the conditions too.");
     return sentences;
@@ -137,6 +144,7 @@ Table trial_table(const Solution& solution, bool exact) {
     for (const Trial& trial : solution.trials) {
         table.push_back(
             {trial.value, std::to_string(trial.result.scenario.seed), trial.slower() ? "slower" : "as given"});
+        if (!exact && trial.result.one_in > 1) table.back().back() += fmt::format(", 1 in {}", trial.result.one_in);
         for (const Measure& measure : measures) {
             table.back().push_back(exact ? exact_cell(measure.figure_of(trial.result))
                                          : spell_figure(measure, trial.result));
@@ -166,12 +174,15 @@ double place_of(double amount, const std::vector<double>& scanned) {
 chart::Chart scan_chart(const Solution& solution) {
     std::vector<double> scanned = solution.scan;
     std::ranges::sort(scanned);
-    // Of each value, the seed that did worst.
+    // Of each value, the seed that did worst on the finest sample.
     std::map<double, const Trial*> worst;
     for (const Trial& trial : solution.trials) {
         if (trial.slower()) continue;
         const Trial*& held = worst[trial.key.amount];
-        if (held == nullptr || trial.excess > held->excess) held = &trial;
+        const auto rank = [](const Trial& each) {
+            return std::pair(-static_cast<double>(each.result.one_in), each.excess);
+        };
+        if (held == nullptr || rank(trial) > rank(*held)) held = &trial;
     }
     std::vector<std::string> values;
     chart::Curve curve;
