@@ -21,7 +21,8 @@ std::vector<std::string> between(const std::string& text, std::string_view open,
 }
 
 TEST_CASE("the commands in sh blocks succeed") {
-    const std::string page = GENERATE("README.md", "docs/studies.md", "docs/claims.md", "docs/send.md");
+    const std::string page = GENERATE("README.md", "docs/studies.md", "docs/claims.md", "docs/send.md",
+                                      "docs/reports.md", "docs/services.md");
     const std::vector<std::string> blocks = between(read_whole(source / page), "```sh\n", "```");
     REQUIRE_FALSE(blocks.empty());
     // These two scripts build first, and the second runs this very test.
