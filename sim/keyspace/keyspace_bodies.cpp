@@ -56,6 +56,7 @@ std::unique_ptr<Body> Keyspace::take_body(Record record) {
 void Keyspace::give_body(const Database& database, Record record, std::unique_ptr<Body> given) {
     Body& body = bodies.put(record.position(), std::move(given));
     body.db = database.index();
+    body.placed = 0;
     if (const auto* members = std::get_if<MemberSet>(&body.value)) members->report_timed(1, bodies.editor);
     settle(record, body);
 }

@@ -21,7 +21,7 @@ void add_footprint(Summary& summary, const Server& server) {
     summary.full_syncs = counters.full_syncs;
     summary.subscriber_cutoff_s = first_seconds(counters.subscriber_cutoffs);
     summary.lost_events = counters.lost_events;
-    if (!predicts_rss(server.state().settings)) return;
+    if (!server.state().settings.predicts_rss()) return;
 
     const Residence& last = process.last();
     summary.peak_rss = process.peak_rss();

@@ -6,7 +6,6 @@
 
 #include "core/error.hpp"
 #include "run/client_result.hpp"
-#include "run/footprint.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {
@@ -99,7 +98,7 @@ void Sampler::record(Server& server, Instant instant) {
     add(series_.expired_subkeys, counters.expired_fields);
     add(series_.dead_fields, ledger.total().dead_fields);
     add(series_.replica_dead_keys, ledger.replica().dead.keys);
-    if (!predicts_rss(state.settings)) return;
+    if (!state.settings.predicts_rss()) return;
     const Residence& residence = server.process().last();
     add(series_.used_memory_rss, residence.rss());
     add(series_.cow_bytes, residence.copied);

@@ -67,6 +67,7 @@ Console::Info Console::info() const {
     const Server& server = session_->server;
     const Keyspace& keyspace = server.state().keyspace;
     Info info{keyspace.memory.used(),
+              settings().predicts_rss() ? std::optional(server.process().last().rss()) : std::nullopt,
               keyspace.ledger.total().dead.keys,
               keyspace.ledger.total().dead_fields,
               server.stale_percent(),

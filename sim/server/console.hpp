@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "command/request.hpp"
@@ -22,6 +23,7 @@ public:
             std::int64_t keys, expires;
         };
         Bytes used_memory;
+        std::optional<Bytes> used_memory_rss;  ///< none with libc
         std::int64_t dead_keys, dead_fields;
         double expired_stale_perc;
         int hz;

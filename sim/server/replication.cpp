@@ -13,7 +13,7 @@ Replication::Replication(ServerState& state, Child& child)
 bool Replication::is_settled() const {
     if (state_.settings.replicas == 0) return true;
     return state_.settings.replicas_stalled ? link_ == Link::cut_off && state_.clock.now() >= until_
-                                            : link_ == Link::online && gap_.bytes() == 0;
+                                            : link_ == Link::online && held() == 0;
 }
 
 OutputLimit Replication::limit() const {

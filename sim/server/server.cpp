@@ -47,6 +47,10 @@ std::span<const ConnectionId> Server::turn() {
 }
 
 inline void Server::read_connections() {
+    constexpr std::size_t a_crowd = 32;
+    if (readable_.size() >= a_crowd) [[unlikely]] {
+        measure_waiting_requests();
+    }
     answered_.clear();
     std::size_t still_readable = 0;
     for (const ConnectionId id : readable_) {
@@ -62,6 +66,16 @@ inline void Server::read_connections() {
         }
     }
     readable_.resize(still_readable);
+}
+
+/// After a pause, every connection may have a request in the kernel's buffers.
+void Server::measure_waiting_requests() {
+    Bytes waiting = 0;
+    for (const ConnectionId id : readable_) {
+        waiting += std::min(commands_.unread_bytes(connections_[id].input), OutputQueue::socket_bytes);
+    }
+    // A sample has as many connections as the whole server.
+    process_.note_waiting(state_.fixed(waiting));
 }
 
 inline void Server::run_timers() {

@@ -77,6 +77,7 @@ private:
     };
 
     void read_connections();
+    void measure_waiting_requests();
     void run_timers();
     void skip_idle_ticks(Instant until);
     void plan_sleep(Instant from);

@@ -26,6 +26,8 @@ struct Settings : PackingLimits {
 
     /// How many channels get keyspace events of this class.
     [[nodiscard]] int channels_for(char event_class) const;
+    /// The model knows only jemalloc's pages.
+    [[nodiscard]] bool predicts_rss() const { return allocator != Allocator::libc; }
     /// Not where eviction needs a stamp in each key's object.
     [[nodiscard]] bool shares_integers() const {
         return maxmemory == 0 || (policy.ranking != Ranking::lru && policy.ranking != Ranking::lfu);

@@ -128,6 +128,7 @@ void ServerState::flush(Database& database, bool lazily) {
     for (const KeySet table : {KeySet::all_keys, KeySet::ttl_keys}) database.tables(table).release_all();
     free_blocks(work, before - keyspace.memory.of(Account::keys), lazily);
     propagate(std::ssize(records), 0);
+    if (!lazily) chores.ask_for(&Chores::purge);
 }
 
 void ServerState::expire_fields(ShapeId shape, MemberSet& fields, MemberSet::Spot spot, std::uint32_t count) {

@@ -24,7 +24,9 @@ std::string server_section(const Console& console) {
 }
 
 std::string memory_section(const Console& console) {
-    return field("used_memory", console.info().used_memory) +
+    const Console::Info info = console.info();
+    return field("used_memory", info.used_memory) +
+           (info.used_memory_rss ? field("used_memory_rss", *info.used_memory_rss) : "") +
            field("used_memory_peak", console.counters().peak_used_memory) +
            field("maxmemory", console.settings().maxmemory) + field("maxmemory_policy", console.settings().policy.name);
 }

@@ -140,11 +140,22 @@ TEST_CASE("commands on collections fill slabs, and copy pages under a child") {
           Approx(2730 * -std::expm1(-1500 * 1.05 / 2730) * 4096).epsilon(0.15));
 }
 
-TEST_CASE("MEMORY PURGE gives empty slabs back at once") {
-    const Result result = run(
-        survivors, {"keys.kept.loaded_apart=true", R"(clients.p={"send": ["MEMORY PURGE"], "start": 3, "limit": 1})"});
+TEST_CASE("MEMORY PURGE gives empty slabs back at once, and so does a flush") {
+    const std::string command = GENERATE("MEMORY PURGE", "FLUSHALL");
+    const Result result = run(survivors, {"keys.kept.loaded_apart=true",
+                                          R"(clients.p={"start": 3, "limit": 1, "send": [")" + command + "\"]}"});
     CHECK(at(result, &Series::used_memory_rss, 2.9) > 50e6);
     CHECK(at(result, &Series::used_memory_rss, 3.1) < 20e6);
+}
+
+TEST_CASE("requests that pile up during a pause count toward the footprint") {
+    const auto waiting = [](const std::string& fork_cost) {
+        return figure(run(snapshot, {"keys.k.count=1000", "keys.k.value_bytes=100k", "clients.w.connections=200",
+                                     "machine.snapshot_rate=100g", fork_cost}),
+                      "footprint_buffers");
+    };
+    CHECK(waiting("machine.costs.fork_page=20000") == Approx(200 * 100e3).epsilon(0.01));
+    CHECK(waiting("machine.costs.fork_page=0") == 0);
 }
 
 TEST_CASE("the server is killed just above the footprint that it needs") {
