@@ -40,6 +40,7 @@ struct Atom {
     static Atom of_number(double value);
 
     [[nodiscard]] bool is_integer() const { return kind == Kind::integer; }
+    [[nodiscard]] bool is_drawn() const { return kind == Kind::one_of || kind == Kind::number; }
     [[nodiscard]] bool is_literal() const { return kind == Kind::text || kind == Kind::integer || kind == Kind::real; }
     [[nodiscard]] double number() const {
         return kind == Kind::real ? std::bit_cast<double>(id) : static_cast<double>(id);
@@ -54,13 +55,18 @@ struct Atom {
     [[nodiscard]] Atom in(const Round& round) const {
         switch (kind) {
             case Kind::unique: return name(round.serial, length);
-            case Kind::one_of: return name(choice(round), length);
-            case Kind::number: return of_integer(static_cast<std::int64_t>(choice(round)));
+            case Kind::one_of:
+            case Kind::number: return chosen(choice(round));
             case Kind::now: return of_integer(round.unix_time.count() + id);
             case Kind::key:
                 return name(round.key_index, length + static_cast<std::uint32_t>(id * decimal_digits(round.key_index)));
             default: return *this;
         }
+    }
+
+    /// One of the COUNT that a {oneof} or a {number} can be.
+    [[nodiscard]] Atom chosen(std::uint64_t index) const {
+        return kind == Kind::number ? of_integer(static_cast<std::int64_t>(index)) : name(index, length);
     }
 
     /// As it comes out in a usual round.

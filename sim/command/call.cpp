@@ -1,6 +1,6 @@
 #include "command/call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "io/text.hpp"
@@ -91,7 +91,7 @@ Spelling Call::spelling(std::string_view typed_name) const {
         if (!word.empty() && word.data() == time_word.data()) {
             spelt.time_word = spelt.words.size();
         } else if (placeholders != nullptr && word != "{value}" && Placeholders::varies(word)) {
-            spelt.placeholders.emplace_back(spelt.words.size(), atom(word));
+            spelt.placeholders.emplace_back(spelt.words.size(), atom(word.substr(word.starts_with('(') ? 1 : 0)));
         }
         spelt.words.emplace_back(word);
     }

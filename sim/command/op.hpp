@@ -122,6 +122,11 @@ constexpr const Traits& traits_of(Op op) {
     return op_traits[static_cast<std::size_t>(op)];
 }
 
+/// Whether it makes the key if that is absent.
+constexpr bool makes_key(Op op) {
+    return op == Op::set || op == Op::put || op == Op::push || op == Op::extend;
+}
+
 constexpr bool has_key(Op op) {
     return traits_of(op).names_key;
 }

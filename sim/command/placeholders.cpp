@@ -97,7 +97,7 @@ std::optional<Atom> Placeholders::atom(std::string_view word) {
         atom = joined(as_name(*atom), {.length = static_cast<std::uint32_t>(plain_bytes)});
         atom->family = family_of(word);
     }
-    if (atom->kind == Atom::Kind::one_of || atom->kind == Atom::Kind::number) last_drawn_ = atom;
+    if (atom->is_drawn()) last_drawn_ = atom;
     known_.emplace_back(word.data(), *atom);
     return atom;
 }

@@ -4,7 +4,15 @@ namespace ttlsim {
 
 Bytes Bodies::describe(ShapeId shape, Bytes object_bytes) {
     if (shapes_[shape].elements == 0) return 0;
-    return descriptions_.try_emplace(shape, shapes_[shape], object_bytes, editor).first->second.contents().bytes;
+    constexpr int draws = 256;
+    int timed = 0;
+    Random random = random_.substream(0);
+    for (int left = shapes_.has_field_ttls(shape) ? draws : 0; left > 0; --left) {
+        timed += static_cast<int>(shapes_.element_order(shapes_[shape].group)(random) < MemberSet::untimed);
+    }
+    return descriptions_.try_emplace(shape, shapes_[shape], object_bytes, static_cast<double>(timed) / draws, editor)
+        .first->second.contents()
+        .bytes;
 }
 
 std::unique_ptr<Body> Bodies::build(Record record) {

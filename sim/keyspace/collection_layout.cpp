@@ -88,6 +88,18 @@ Bytes CollectionLayout::hash_field(Bytes field, Bytes value, bool has_ttl) const
     return block(first) + (second != 0 ? block(second) : 0);
 }
 
+/// The shares of a radix tree are measured.
+Bytes CollectionLayout::field_index(std::int64_t timed, bool has_windows) const {
+    if (rules_.field_expiry == FieldExpiry::by_deadline) {
+        constexpr Bytes timed_table_header = 96;
+        constexpr std::int64_t most_in_a_list = 16;
+        return block(timed_table_header) - block(rules_.hash_header) + (timed > most_in_a_list ? 6 * timed : 0);
+    }
+    if (timed == 0) return 0;
+    constexpr Bytes place_among_hashes = 20;
+    return place_among_hashes + (has_windows ? 11 * timed : timed > 1 ? block(8 + 8 * timed) : 0);
+}
+
 Allocations CollectionLayout::member_blocks(ValueType type, Bytes name, Bytes value, bool has_ttl) const {
     if (type == ValueType::hash) {
         const auto [first, second] = field_parts(name, value, has_ttl);

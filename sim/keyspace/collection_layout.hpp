@@ -44,6 +44,11 @@ public:
     [[nodiscard]] Bytes zset_member(Bytes length) const;
     [[nodiscard]] Bytes hash_field(Bytes field, Bytes value, bool has_ttl = false) const;
 
+    /// Valkey keeps the fields of a hash that has had more TTLs than this in windows of time.
+    static constexpr std::int64_t most_ttls_a_window = 127;
+    /// What orders a table's fields by deadline, once it has had one with a TTL.
+    [[nodiscard]] Bytes field_index(std::int64_t timed, bool has_windows) const;
+
     // These include their average share of a stream's radix trees.
     [[nodiscard]] Bytes stream_header() const { return rules_.stream_header; }
     static constexpr Bytes stream_node_index = 40;

@@ -4,7 +4,8 @@
 
 namespace ttlsim {
 
-Description::Description(const Shape& shape, Bytes object_bytes, Editor& editor) : shape_(shape) {
+Description::Description(const Shape& shape, Bytes object_bytes, double timed_share, Editor& editor)
+    : shape_(shape), timed_share_(timed_share) {
     if (shape.elements == 0) return;
     if (shape.stated_bytes != 0) {
         fit(std::max<Bytes>(shape.stated_bytes - object_bytes, 0), editor);
@@ -44,7 +45,10 @@ Contents Description::measure(Editor& editor) const {
     const std::int64_t built =
         is_sequence ? std::min(elements, 256 + ample_bytes / (shape_.value_bytes + 16)) : elements;
     Body body(shape_.type);
-    add(body, built, std::nullopt, editor);
+    const std::int64_t timed = std::llround(timed_share_ * static_cast<double>(built));
+    add(body, built - timed, std::nullopt, editor);
+    if (timed != 0) add(body, timed, 0, editor);
+    editor.field_changes.clear();
     Contents contents = body.contents(editor.layout);
     if (built == elements) return contents;
     const auto scale = [&](std::int64_t& amount) {

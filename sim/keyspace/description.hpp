@@ -8,8 +8,8 @@ namespace ttlsim {
 class Description {
 public:
     /// `object_bytes` is what the key takes without its value. If the shape states a size, its elements get the length
-    /// that comes nearest.
-    Description(const Shape& shape, Bytes object_bytes, Editor& editor);
+    /// that comes nearest, given the share of its fields that have a TTL.
+    Description(const Shape& shape, Bytes object_bytes, double timed_share, Editor& editor);
 
     [[nodiscard]] const Contents& contents() const { return contents_; }
 
@@ -22,6 +22,7 @@ private:
     void fit(Bytes stated, Editor& editor);
 
     Shape shape_;
+    double timed_share_;
     Bytes extra_per_kb_ = 0;  ///< for 1,024 elements
     Contents contents_;
 };

@@ -57,8 +57,10 @@ void Keyspace::add_footprints() {
         const auto id = static_cast<ShapeId>(footprints_.size());
         const Shape& shape = shapes_[id];
         const bool may_have_body = is_collection(shape.type) || shape.elements == 0;
-        const auto object = [&] {
-            return used_by(string_blocks(shape, false, options_.version.layout), options_.allocator);
+        // A stated size is taken to be of a key with a TTL.
+        const auto object = [&, layout = options_.version.layout] {
+            return used_by(string_blocks(shape, shape.stated_bytes != 0 && has_ttl_field(layout), layout),
+                           options_.allocator);
         };
         const Bytes content = may_have_body ? bodies.describe(id, object()) : 0;
         const auto bytes = [&](bool has_ttl) {

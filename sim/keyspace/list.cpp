@@ -75,7 +75,10 @@ void List::insert(std::int64_t index, Atom element, const CollectionLayout& layo
         run = runs_.insert(run, Run{run->element, within}) + 1;
     }
     runs_.insert(run, Run{element, 1});
-    change(*holder_of(nodes_, index), 1, layout.packed_entry(element), layout);
+    Node& node = *holder_of(nodes_, index);
+    change(node, 1, layout.packed_entry(element), layout);
+    const NodeLimit limit = node_limit(layout);
+    is_linked_ = is_linked_ || node.count > limit.count || layout.packed_header() + node.entries > limit.bytes;
 }
 
 void List::erase(std::int64_t index, const CollectionLayout& layout) {

@@ -150,19 +150,9 @@ Bytes MemberSet::packed_bytes(const CollectionLayout& layout) const {
     return encoding_ == Encoding::intset ? 8 + size_ * intset_width_ : layout.packed_header() + payload_;
 }
 
-/// What orders the fields by deadline. The shares of a radix tree are measured.
 Bytes MemberSet::ttl_index_bytes(const CollectionLayout& layout) const {
-    const CollectionRules& rules = layout.rules();
-    if (!is_table()) return encoding_ == Encoding::packed_with_ttls ? layout.block(rules.timed_packed_header) : 0;
-    if (rules.field_expiry == FieldExpiry::by_deadline) {
-        constexpr Bytes timed_table_header = 96;
-        constexpr std::int64_t most_in_a_list = 16;
-        return layout.block(timed_table_header) - layout.block(rules.hash_header) +
-               (timed_ > most_in_a_list ? 6 * timed_ : 0);
-    }
-    if (timed_ == 0) return 0;
-    constexpr Bytes place_among_hashes = 20;
-    return place_among_hashes + (has_had_many_ttls_ ? 11 * timed_ : timed_ > 1 ? layout.block(8 + 8 * timed_) : 0);
+    return is_table() ? layout.field_index(timed_, has_had_many_ttls_)
+                      : layout.block(layout.rules().timed_packed_header);
 }
 
 Bytes MemberSet::bytes(const CollectionLayout& layout) const {

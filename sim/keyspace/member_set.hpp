@@ -64,7 +64,7 @@ public:
 
     /// Valkey keeps the fields of a hash that once had many TTLs in windows of time.
     [[nodiscard]] bool has_had_many_ttls() const { return has_had_many_ttls_; }
-    static constexpr std::int64_t most_ttls_a_window = 127;
+    static constexpr std::int64_t most_ttls_a_window = CollectionLayout::most_ttls_a_window;
 
 private:
     enum class Encoding : std::uint8_t { intset, packed, packed_with_ttls, table };

@@ -30,6 +30,15 @@ bool drains_agree(const Result& real, const Result& model, double tolerance) {
     return is_unknown || is_near(real_s, model_s, tolerance, chance_s);
 }
 
+/// From the first field's expiry until 95% of those that the real server expired had gone.
+Figure field_expiry_s(const Series& series, double fields) {
+    const Series::Column& expired = series.expired_subkeys;
+    const auto most = std::ranges::lower_bound(expired, 0.95 * fields);
+    if (most == expired.end()) return std::nullopt;
+    return *(series.t_s.begin() + (most - expired.begin())) -
+           *(series.t_s.begin() + (std::ranges::upper_bound(expired, 0) - expired.begin()));
+}
+
 }  // namespace
 
 Figure Agreement::error() const {
@@ -59,22 +68,32 @@ std::vector<Agreement> compare(const Result& real, const Result& model, const To
     drain.tolerance = tolerance.other;
     drain.holds = drains_agree(real, model, tolerance.other);
 
-    return {sized("peak used_memory", &Summary::peak_used_memory, tolerance.memory, tolerance.memory_slack),
-            sized("peak RSS", &Summary::peak_rss, tolerance.rss, tolerance.rss_slack),
-            sized("copied pages", &Summary::peak_cow_bytes, tolerance.other, tolerance.rss_slack),
-            drain,
-            counted("expired keys", &Series::expired_keys),
-            counted("evicted keys", &Series::evicted_keys),
-            counted("refused writes", &Series::refused_writes),
-            shown("final used_memory", Unit::bytes, &Summary::final_used_memory),
-            shown("final RSS", Unit::bytes, &Summary::final_rss),
-            shown("peak footprint", Unit::bytes, &Summary::peak_footprint),
-            shown("fork pause", Unit::milliseconds, &Summary::longest_fork_ms),
-            shown("dead keys at the end", Unit::count, &Summary::still_dead),
-            shown("mean dead share", Unit::share, &Summary::mean_dead_share),
-            shown("expiry CPU time", Unit::seconds, &Summary::expiry_cpu_s),
-            shown("commands", Unit::count, &Summary::commands),
-            shown("misses", Unit::count, &Summary::misses)};
+    std::vector<Agreement> rows{
+        sized("peak used_memory", &Summary::peak_used_memory, tolerance.memory, tolerance.memory_slack),
+        sized("peak RSS", &Summary::peak_rss, tolerance.rss, tolerance.rss_slack),
+        sized("copied pages", &Summary::peak_cow_bytes, tolerance.other, tolerance.rss_slack),
+        drain,
+        counted("expired keys", &Series::expired_keys),
+        counted("evicted keys", &Series::evicted_keys),
+        counted("refused writes", &Series::refused_writes),
+        shown("final used_memory", Unit::bytes, &Summary::final_used_memory),
+        shown("final RSS", Unit::bytes, &Summary::final_rss),
+        shown("peak footprint", Unit::bytes, &Summary::peak_footprint),
+        shown("fork pause", Unit::milliseconds, &Summary::longest_fork_ms),
+        shown("dead keys at the end", Unit::count, &Summary::still_dead),
+        shown("mean dead share", Unit::share, &Summary::mean_dead_share),
+        shown("expiry CPU time", Unit::seconds, &Summary::expiry_cpu_s),
+        shown("commands", Unit::count, &Summary::commands),
+        shown("misses", Unit::count, &Summary::misses)};
+    if (const double fields = last_of(real.series.expired_subkeys).value_or(0); fields > 0) {
+        Agreement time{"field expiry time", Unit::seconds, field_expiry_s(real.series, fields),
+                       field_expiry_s(model.series, fields), tolerance.other};
+        const double chance_s = 2 * (to_seconds(poll_period(real.scenario)) + 1.0 / real.scenario.server.hz);
+        time.holds = time.real && time.model && is_near(*time.real, *time.model, tolerance.other, chance_s);
+        rows.insert(std::ranges::find(rows, "evicted keys", &Agreement::label),
+                    {counted("expired fields", &Series::expired_subkeys), time});
+    }
+    return rows;
 }
 
 }  // namespace ttlsim

@@ -64,6 +64,8 @@ void InfoLog::add(const Info& info, const Moment& moment, const TtlLedger& ledge
     series_.dbsize.push_back(static_cast<double>(info.dbsize()));
     series_.refused_writes.push_back(static_cast<double>(moment.refused_writes));
     if (dead_keys_) series_.dead_keys.push_back(*dead_keys_);
+    series_.expired_subkeys.push_back(
+        info.number("expired_subkeys").value_or(info.number("expired_fields").value_or(0)));
     note_child(info, now_s);
     for (const auto& field : series_fields()) {
         if (std::ranges::count(columns_from_info, field.member) == 0) continue;
@@ -116,6 +118,7 @@ void InfoLog::conclude(Result& result) const {
     // The model is given the speed of the child, which is the disk's and the data's.
     if (saving_s_ > 0) result.scenario.machine.snapshot_rate = std::llround(saved_bytes_ / saving_s_);
 
+    summary.expired_fields = series.expired_subkeys.back();
     summary.refused_writes = series.refused_writes.back();
     summary.hits = last_.number("keyspace_hits");
     summary.misses = last_.number("keyspace_misses");

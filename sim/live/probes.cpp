@@ -79,12 +79,13 @@ Scenario evictions(Settings settings) {
     return scenario;
 }
 
-Scenario big_hashes(Settings settings) {
+/// Of about a megabyte each. A list is few blocks and many pages; a hash has a block or more for each field.
+Scenario big_collections(Settings settings, ValueType type) {
     settings.lazyfree_expire = false;
     GroupSpec group = stored(100);
-    group.type = ValueType::hash;
-    group.elements = 5000;
-    group.bytes_per_key = Bytes{400'000};
+    group.type = type;
+    group.elements = 10'000;
+    group.value_bytes = Bytes{type == ValueType::list ? 100 : 20};
     return expiry_of(settings, group);
 }
 
@@ -171,7 +172,11 @@ std::vector<Probe> probes_for(const ServerBinary& binary) {
         expiry_probe(plain, 800'000),
         expiry_probe(plain, 2'000'000),
         {"SET of 128 kB", {&Costs::value_byte}, cpu, big_values(plain)},
-        {"expiry of hashes", {&Costs::free_element}, Gauge::expiry_cpu_per_key, big_hashes(plain)},
+        {"expiry of lists", {&Costs::free_page}, Gauge::expiry_cpu_per_key, big_collections(plain, ValueType::list)},
+        {"expiry of hashes",
+         {&Costs::free_element},
+         Gauge::expiry_cpu_per_key,
+         big_collections(plain, ValueType::hash)},
     };
 }
 

@@ -8,6 +8,7 @@
 #include "live/deployment.hpp"
 #include "live/info_log.hpp"
 #include "live/preloader.hpp"
+#include "live/wire_replies.hpp"
 #include "run/client_result.hpp"
 #include "scenario/changes.hpp"
 
@@ -27,7 +28,7 @@ struct Line {
     ServerLink link;
     std::span<const Request> batch;
     std::size_t queued = 0;  ///< of the batch's requests
-    std::vector<Reply> replies;
+    WireReplies replies;
     DbIndex queued_db = 0;    ///< selected once the server has run all that is queued
     DbIndex answered_db = 0;  ///< selected as of the replies read so far
 };
@@ -41,7 +42,7 @@ public:
           workload_(scenario.keys, scenario.clients, access_rules(scenario), scenario.seed),
           deployment_(binary, scenario.server),
           control_(std::in_place, deployment_.server()),
-          commands_(scenario.keys, workload_.shapes(), *control_) {}
+          commands_(scenario.keys, scenario.clients, workload_.shapes(), *control_) {}
 
     Recording run(const Progress& progress) {
         prepare();
@@ -116,7 +117,7 @@ private:
                 Line& line = pool[connection];
                 line.batch = batch.requests();
                 line.queued = 0;
-                line.replies.clear();
+                line.replies.start(line.batch);
                 feed(line);
             }
             next = std::min(next, client.due());
@@ -134,6 +135,7 @@ private:
                 line.link.queue(std::to_array<std::string_view>({"SELECT", std::to_string(request.db)}));
             }
             commands_.queue(request, line.link);
+            while (line.queued < line.batch.size() && is_further_part(line.batch[line.queued])) ++line.queued;
         }
         line.link.write();
     }
@@ -157,13 +159,11 @@ private:
         line.link.read();
         const Instant arrival = now();
         while (const WireReply wire = line.link.next_reply()) {
-            const Request& request = line.batch[line.replies.size()];
-            const Reply reply = commands_.read(request, *wire, line.link);
+            const Request& request = line.batch[line.replies.all().size()];
             if (std::exchange(line.answered_db, request.db) != request.db) continue;  // it answered SELECT
-            line.replies.push_back(reply);
-            ledger_.note(request, reply.status, arrival);
-            if (line.replies.size() == line.batch.size()) {
-                line.client.receive(line.connection, line.replies, arrival);
+            line.replies.take(*wire, line.link, ledger_, arrival);
+            if (line.replies.all().size() == line.batch.size()) {
+                line.client.receive(line.connection, line.replies.all(), arrival);
                 line.batch = {};
             }
             if (&line == &lines_.back()) sample(parse_info(text_of(*wire), "the server's INFO"));
@@ -175,7 +175,7 @@ private:
         for (const Line& line : lines_) {
             if (line.connection == 0) moment.refused_writes += line.client.counters().refused;
             if (!line.is_idle() && line.client.spec().writes()) {
-                moment.unanswered += static_cast<std::int64_t>(line.queued - line.replies.size());
+                moment.unanswered += static_cast<std::int64_t>(line.queued - line.replies.all().size());
             }
         }
         ledger_.advance(moment.now);
@@ -186,7 +186,7 @@ private:
     Recording conclude() {
         Result result{.scenario = scenario_};
         for (GroupId id = 0; GroupSpec & group : result.scenario.keys) {
-            if (is_collection(group.type)) group.bytes_per_key = commands_.collection_bytes(id);
+            if (is_collection(group.type) && group.bytes_per_key) group.bytes_per_key = commands_.collection_bytes(id);
             result.keys.push_back({.name = group.name});
             ++id;
         }

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "live/sample_value.hpp"
+#include "run/run.hpp"
 #include "scenario/share.hpp"
 #include "workload/sizes.hpp"
 
@@ -26,17 +27,27 @@ void adapt_group(GroupSpec& group, const Settings& settings, std::vector<std::st
         throw InputError(fmt::format("keys.{}.key_bytes: {} is too short to name that many keys on a real server",
                                      group.name, *group.key_bytes));
     }
-    if (!group.bytes_per_key) return;
-    if (is_collection(group.type)) {
-        if (std::holds_alternative<Bytes>(*group.bytes_per_key)) return;
-        throw InputError(fmt::format(
-            "keys.{}.bytes_per_key: on a real server, the collections of a group need one size", group.name));
+    if (is_collection(group.type) && !std::holds_alternative<Bytes>(group.bytes_per_key.value_or(group.value_bytes))) {
+        throw InputError(fmt::format("keys.{}.{}: on a real server, the collections of a group need one size",
+                                     group.name, group.bytes_per_key ? "bytes_per_key" : "value_bytes"));
     }
+    if (!group.bytes_per_key || is_collection(group.type)) return;
     const Shape empty{.key_bytes = group.key_bytes.value_or(std::ssize(group.prefix) + 6)};
     const Bytes overhead = key_footprint(empty, false, settings.version->layout, settings.allocator);
     group.value_bytes = *std::exchange(group.bytes_per_key, std::nullopt);
     resize(group.value_bytes, [&](Bytes size) { return std::max<Bytes>(1, size - overhead); });
     notes.push_back(fmt::format("keys.{}: bytes_per_key becomes a value_bytes of about that size", group.name));
+}
+
+/// A real server does not tell whether a field is still to expire, so it gets half as long again as the model needs.
+void allow_for_fields(Scenario& scenario) {
+    const auto has_rule = [](const GroupSpec& group) { return !group.field_ttl.empty(); };
+    const auto spells_commands = [](const ClientSpec& client) { return !client.send.empty() || client.trace; };
+    if (std::ranges::none_of(scenario.keys, has_rule) && std::ranges::none_of(scenario.clients, spells_commands))
+        return;
+    const Summary model = simulate(scenario).summary;
+    if (model.expired_fields > 0)
+        scenario.duration = std::chrono::ceil<Millis>(from_seconds(1.5 * model.duration_s.value_or(0)));
 }
 
 }  // namespace
@@ -90,6 +101,10 @@ StandIn stand_in_for(Scenario scenario) {
     }
     scenario.machine.memory = 0;
     scenario.expect.clear();
+    for (ClientSpec& client : scenario.clients) {
+        if (client.trace) client.trace->keeps_words = true;
+    }
+    if (!scenario.duration) allow_for_fields(scenario);
     return {std::move(scenario), std::move(notes)};
 }
 

@@ -1,11 +1,16 @@
 #include "live/ttl_ledger.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "core/random.hpp"
 
 namespace ttlsim {
 
 void TtlLedger::note(const Request& request, Status status, Instant now) {
-    if (!has_key(request.op) || status == Status::refused || status == Status::unmet) return;
+    // Of a collection, a reply does not tell whether the key is there.
+    constexpr std::array telling{Op::get, Op::exists, Op::pttl, Op::set, Op::expire, Op::del, Op::unlink};
+    if (std::ranges::count(telling, request.op) == 0 || (status != Status::ok && status != Status::missing)) return;
     const bool is_gone = status == Status::missing || request.op == Op::del || request.op == Op::unlink;
     if (!is_gone && request.effect == TtlEffect::keep) return;
 

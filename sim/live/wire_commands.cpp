@@ -1,25 +1,77 @@
 #include "live/wire_commands.hpp"
 
-#include <bit>
+#include <algorithm>
 
-#include "io/text.hpp"
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
+
+#include "workload/written_names.hpp"
 
 namespace ttlsim {
+namespace {
 
-WireCommands::WireCommands(const std::vector<GroupSpec>& groups, const Shapes& shapes, ServerLink& link)
+Millis unix_now() {
+    return std::chrono::floor<Millis>(std::chrono::system_clock::now().time_since_epoch());
+}
+
+void append_bytes(std::string& name, std::uint64_t number, Bytes length) {
+    for (; std::ssize(name) < length; number >>= 8U) name += static_cast<char>(number);
+}
+
+std::vector<std::string> member_names(WrittenNames written, std::uint64_t elements) {
+    std::vector<std::string>& names = written.spelt_out;
+    for (std::int64_t index = 0; written.drawn && index < written.drawn->id && names.size() < elements; ++index) {
+        names.push_back(word_for(written.drawn->chosen(static_cast<std::uint64_t>(index))));
+    }
+    return std::move(names);
+}
+
+/// Commands that change a connection or run a script go as PING.
+bool is_sent_as_written(const Request& request) {
+    if (request.detail == nullptr || request.detail->spelling.words.empty()) return false;
+    const Spelling& spelling = request.detail->spelling;
+    if (request.op == Op::ping || request.op == Op::multi || request.op == Op::script) {
+        return std::ranges::any_of(std::array{"multi", "exec", "discard"},
+                                   [&](const char* name) { return boost::iequals(spelling.words.front(), name); });
+    }
+    // A rule may draw no TTL, for which the command has no word.
+    return spelling.time_word == 0 || sets_deadline(request.effect) || traits_of(request.op).on_fields;
+}
+
+/// Nothing waits: a client that must is woken by its own script.
+void unblock(const Request& request, std::vector<std::string>& words) {
+    if (request.detail->blocks) {
+        words.front().erase(0, 1);
+        words.resize(request.op == Op::pop ? 2 : words.size() - 1);
+    } else if (boost::istarts_with(words.front(), "xread")) {
+        const auto option =
+            std::ranges::find_if(words, [](const std::string& word) { return boost::iequals(word, "block"); });
+        if (words.end() - option > 2) words.erase(option, option + 2);
+    }
+}
+
+}  // namespace
+
+WireCommands::WireCommands(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients,
+                           const Shapes& shapes, ServerLink& link)
     : groups_(groups), shapes_(shapes) {
     for (GroupId id = 0; const GroupSpec& group : groups) {
         if (is_collection(group.type)) {
-            const Bytes bytes = std::get<Bytes>(group.bytes_per_key.value());
-            collections_[id] =
-                build_sample_value({.type = group.type, .stated_bytes = bytes, .elements = group.elements}, link);
+            Shape shape{.type = group.type,
+                        .elements = group.elements,
+                        .field_bytes = group.field_bytes,
+                        .holds_integers = group.holds_integers};
+            (group.bytes_per_key ? shape.stated_bytes : shape.value_bytes) =
+                std::get<Bytes>(group.bytes_per_key.value_or(group.value_bytes));
+            collections_[id] = build_sample_value(
+                shape, link, {member_names({group, id, clients}, group.elements), shapes.element_order(id)});
         }
         ++id;
     }
 }
 
 void WireCommands::queue(const Request& request, ServerLink& link) {
-    spell(request);
+    is_sent_as_written(request) ? spell_as_written(request) : spell(request);
     link.queue(words_);
 }
 
@@ -36,22 +88,21 @@ void WireCommands::prepare_restore(ShapeId shape, ServerLink& link) {
     }
 }
 
-Reply WireCommands::read(const Request& request, const redisReply& reply, const ServerLink& link) const {
-    const bool is_write = request.op == Op::set || request.op == Op::expire;
-    const Status nothing = is_write ? Status::unmet : Status::missing;
-    switch (reply.type) {
-        case REDIS_REPLY_ERROR:
-            if (!text_of(reply).starts_with("OOM")) link.fail_on(reply);
-            return {Status::refused};
-        case REDIS_REPLY_NIL: return {nothing};
-        case REDIS_REPLY_INTEGER:
-            if (request.op == Op::pttl) return {reply.integer == -2 ? nothing : Status::ok, reply.integer};
-            return {has_key(request.op) && reply.integer == 0 ? nothing : Status::ok, reply.integer};
-        case REDIS_REPLY_ARRAY:
-            // To a client the cursor is only a token to send back.
-            if (request.op != Op::scan) return {};
-            return {Status::ok, std::bit_cast<std::int64_t>(to_number<Position>(text_of(*reply.element[0])).value())};
-        default: return {};
+void WireCommands::queue_field_ttls(const Request& set, ServerLink& link) {
+    if (!shapes_.has_field_ttls(set.shape)) return;
+    const GroupId group = shapes_[set.shape].group;
+    Random random = Random(1, "fields").substream(set.key);
+    std::map<Millis, std::vector<std::string_view>> by_deadline;
+    for (const std::string& field : collections_.at(group).names) {
+        by_deadline[Millis{std::llround(shapes_.element_order(group)(random))}].emplace_back(field);
+    }
+    by_deadline.erase(no_deadline.time_since_epoch());
+    for (const auto& [deadline, fields] : by_deadline) {
+        number_ = std::to_string((start_ + deadline).count());
+        other_number_ = std::to_string(fields.size());
+        words_ = {"HPEXPIREAT", name_of(set), number_, "FIELDS", other_number_};
+        words_.insert(words_.end(), fields.begin(), fields.end());
+        link.queue(words_);
     }
 }
 
@@ -63,17 +114,55 @@ std::string WireCommands::prefix_of(GroupId group) const {
 
 std::string_view WireCommands::name_of(const Request& request) {
     const Shape& shape = shapes_[request.shape];
-    const bool is_traced = shape.group >= groups_.size();
-    if (!is_traced && !groups_[shape.group].key_bytes) {
-        return name_.assign(groups_[shape.group].prefix).append(std::to_string(request.index));
-    }
+    if (shape.group < groups_.size()) return name_in_group(shape.group, request.index);
+    if (const auto known = traced_names_.find(request.key); known != traced_names_.end()) return known->second;
     // A trace's keys can be too short to spare a byte, and their positions already tell them apart.
-    name_ = is_traced ? "" : prefix_of(shape.group);
-    for (std::uint64_t rest = is_traced ? request.key : request.index; std::ssize(name_) < shape.key_bytes;
-         rest >>= 8U) {
-        name_ += static_cast<char>(rest);
-    }
+    name_.clear();
+    append_bytes(name_, request.key, shape.key_bytes);
     return name_;
+}
+
+std::string_view WireCommands::name_in_group(GroupId group, std::uint64_t index) {
+    name_ = prefix_of(group);
+    const std::optional<Bytes> length = groups_[group].key_bytes;
+    if (!length) return name_.append(std::to_string(index));
+    append_bytes(name_, index, *length);
+    return name_;
+}
+
+std::string WireCommands::time_word(const Request& request) const {
+    constexpr Millis as_good_as_none = std::chrono::years{100};
+    const TimeForm form = request.detail->spelling.time_form;
+    Millis time = sets_deadline(request.effect) ? request.ttl : as_good_as_none;
+    if (request.effect == TtlEffect::at) time += start_;
+    if ((request.effect == TtlEffect::at) != (form.effect == TtlEffect::at))
+        time += form.effect == TtlEffect::at ? unix_now() : -unix_now();
+    return std::to_string((time + form.unit - Millis{1}) / form.unit);
+}
+
+void WireCommands::spell_as_written(const Request& request) {
+    const Spelling& spelling = request.detail->spelling;
+    written_ = spelling.words;
+    for (const auto& [at, placeholder] : spelling.placeholders) {
+        const Atom atom = placeholder.in({request.round, request.index, unix_now()});
+        std::string& word = written_[at];
+        const std::size_t open = word.find('{');
+        atom.is_integer() ? word.replace(open, word.rfind('}') + 1 - open, word_for(atom)) : word = word_for(atom);
+    }
+    if (spelling.time_word != 0) written_[spelling.time_word] = time_word(request);
+    if (request.op == Op::scan) written_[1] = std::to_string(request.key);
+    if (has_key(request.op) && shapes_[request.shape].group < groups_.size()) {
+        const GroupId group = shapes_[request.shape].group;
+        for (std::string& word : written_) {
+            if (word == "{value}") word = string_value(shapes_[request.shape], value_);
+            if (word.find("{key}") != std::string::npos)
+                boost::replace_all(word, "{key}", name_in_group(group, request.index));
+        }
+    } else if (request.op == Op::get) {
+        traced_names_.try_emplace(request.key, written_[1]);
+    }
+    unblock(request, written_);
+    words_.assign(written_.begin(), written_.end());
 }
 
 std::string_view WireCommands::time_of(const Request& request) {

@@ -2,19 +2,21 @@
 
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "command/request.hpp"
+#include "command/detail.hpp"
 #include "live/sample_value.hpp"
 #include "workload/spec.hpp"
 
 namespace ttlsim {
 
-/// Spells the workload's requests as a real server's commands, and reads its replies.
+/// Spells the workload's requests as a real server's commands.
 class WireCommands {
 public:
     /// Builds a value for each group of collections, through `link`. `groups` and `shapes` must outlive the object.
-    WireCommands(const std::vector<GroupSpec>& groups, const Shapes& shapes, ServerLink& link);
+    WireCommands(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients, const Shapes& shapes,
+                 ServerLink& link);
 
     /// Says what Unix time the run starts at, which deadlines count from.
     void set_start(Millis unix_time) { start_ = unix_time; }
@@ -26,20 +28,23 @@ public:
     /// Makes the string shape known to queue_restore(). The link must have no reply outstanding.
     void prepare_restore(ShapeId shape, ServerLink& link);
 
-    /// Fails on any error but a refusal for lack of memory.
-    [[nodiscard]] Reply read(const Request& request, const redisReply& reply, const ServerLink& link) const;
+    /// Gives the fields of a hash that `set` has written their TTLs, if its group has a rule for them.
+    void queue_field_ttls(const Request& set, ServerLink& link);
 
-    /// What one key of a group of collections takes on this server.
+    /// What one key of a group of collections that states its size takes on this server.
     [[nodiscard]] Bytes collection_bytes(GroupId group) const { return collections_.at(group).bytes; }
 
 private:
     [[nodiscard]] std::string prefix_of(GroupId group) const;
     std::string_view name_of(const Request& request);
+    std::string_view name_in_group(GroupId group, std::uint64_t index);
     std::string_view time_of(const Request& request);
     void spell_restore(const Request& set);
     void spell_expire(const Request& request);
     void spell_ttl_option(const Request& request);
     void spell_scan(const Request& request);
+    void spell_as_written(const Request& request);
+    [[nodiscard]] std::string time_word(const Request& request) const;
     void spell(const Request& request);
 
     const std::vector<GroupSpec>& groups_;
@@ -47,9 +52,11 @@ private:
     Millis start_{};
     std::map<GroupId, SampleValue> collections_;
     std::map<ShapeId, SampleValue> strings_;
+    std::unordered_map<Position, std::string> traced_names_;  ///< of the keys that a capture has read, for refills
 
     // The command being spelt, and the text that its words point into.
     std::vector<std::string_view> words_;
+    std::vector<std::string> written_;
     std::string name_, value_, number_, other_number_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "scenario/changes.hpp"
 #include "scenario/relevance.hpp"
+#include "workload/round.hpp"
 #include "workload/sizes.hpp"
 #include "workload/zipf.hpp"
 
@@ -15,7 +16,9 @@ namespace {
 namespace effort {
 constexpr double command = 45e-9;
 constexpr double batch = 45e-9;
-constexpr double cache_miss = 60e-9;  ///< more for a command, if the keys overflow the processor's cache
+constexpr double cache_miss = 60e-9;    ///< more for a command, if the keys overflow the processor's cache
+constexpr double sent_command = 70e-9;  ///< more for each command of a `send`
+constexpr double body = 500e-9;         ///< of a preloaded hash with field TTLs
 constexpr double tick = 300e-9;
 constexpr double drawn_key = 25e-9;  ///< a preloaded key that differs from its neighbours
 constexpr double listed_key = 15e-9;
@@ -53,6 +56,8 @@ double picks_until(double end_s, const ClientSpec& client, const Scenario& scena
 
 /// The rules that a client's writes follow at some time.
 std::vector<const TtlRule*> rules_of(const ClientSpec& client, const GroupSpec& group) {
+    if (!client.send.empty() && !takes_ttl_rule(client)) return {&client.sent_ttl};
+    if (!client.send.empty() && client.ttl.empty() && !group.field_ttl.empty()) return {&group.field_ttl};
     std::vector<const TtlRule*> rules{client.ttl.empty() ? &group.ttl : &client.ttl};
     for (const From<TtlRule>& change : client.later_ttls) rules.push_back(&change.value);
     if (!client.ttl.empty()) return rules;
@@ -70,8 +75,10 @@ double open_length_s(const Scenario& scenario) {
     double length_s = 1;
     double keys = 0;
     for (const GroupSpec& group : scenario.keys) {
-        if (group.preloaded) length_s = std::max(length_s, last_deadline_s(group.ttl));
-        keys += static_cast<double>(group.keys_at_start());
+        if (group.preloaded)
+            length_s = std::max({length_s, last_deadline_s(group.ttl), last_deadline_s(group.field_ttl)});
+        keys += static_cast<double>(group.keys_at_start()) *
+                (group.field_ttl.empty() ? 1 : static_cast<double>(group.elements));
     }
     for (const ClientSpec& client : scenario.clients) {
         if (!client.enabled || !names_keys(client) || !client.ends(scenario.keys)) continue;
@@ -122,18 +129,23 @@ void add_deaths(GroupDemand& group, double keys, const TtlRule& rule, bool toget
 
 GroupDemand demand_at_start(const GroupSpec& group, double length_s) {
     constexpr double overhead_bytes = 60;
-    GroupDemand demand{.keys = static_cast<double>(group.keys_at_start())};
+    GroupDemand demand{.keys = static_cast<double>(group.keys_at_start()),
+                       .elements = static_cast<double>(group.elements)};
     const std::vector<WeightedSize> sizes = weighted_sizes(group.bytes_per_key.value_or(group.value_bytes));
     double weights = 0;
     for (const WeightedSize& size : sizes) weights += size.weight;
     for (const auto& [value_bytes, weight] : sizes) {
-        const double bytes = static_cast<double>(value_bytes + group.key_bytes.value_or(0)) + overhead_bytes;
+        const double values = is_collection(group) && !group.bytes_per_key ? demand.elements : 1;
+        const double bytes = values * static_cast<double>(value_bytes) +
+                             static_cast<double>(group.key_bytes.value_or(0)) + overhead_bytes;
         demand.bytes += weight / weights * bytes;
         demand.bytes_squared += weight / weights * bytes * bytes;
     }
     add_deaths(demand, demand.keys, group.ttl, group.age == GroupSpec::Age::fresh, length_s);
-    demand.is_fixture =
-        group.preloaded && !group.preloaded_count && sizes.size() == 1 && std::ranges::none_of(group.ttl, has_deadline);
+    add_deaths(demand, demand.keys, group.field_ttl, group.age == GroupSpec::Age::fresh, length_s);
+    if (!group.field_ttl.empty()) demand.dying_fields = demand.keys * demand.elements;
+    demand.is_fixture = group.field_ttl.empty() && group.preloaded && !group.preloaded_count && sizes.size() == 1 &&
+                        std::ranges::none_of(group.ttl, has_deadline);
     return demand;
 }
 
@@ -159,6 +171,32 @@ void add_writes(GroupDemand& demand, const ClientSpec& client, double picks, con
     }
 }
 
+/// The elements that the rounds of `send` leave in a group's collections.
+void add_elements(GroupDemand& demand, std::size_t group, const std::vector<double>& picks, const Scenario& scenario,
+                  double length_s) {
+    constexpr double few_keys = 1024;
+    Round::Growth all{.most_elements = 0};
+    for (std::size_t index = 0; index < picks.size(); ++index) {
+        const ClientSpec& client = scenario.clients[index];
+        if (client.group != group || client.send.empty() || picks[index] == 0) continue;
+        const Round round(client.send, &scenario.keys[group]);
+        const Round::Growth growth = round.growth();
+        const double life_s = round.window() ? to_seconds(*round.window())
+                                             : mean_life_s(*rules_of(client, scenario.keys[group]).front(), length_s);
+        all.elements += growth.elements * std::min(picks[index], busiest_rate(client, scenario.machine) * life_s);
+        all.element_bytes = std::max(all.element_bytes, growth.element_bytes);
+        if (growth.element_bytes > 0) all.most_elements = std::max(all.most_elements, growth.most_elements);
+    }
+    if (all.elements <= 0 || demand.keys <= 0) return;
+    const double added = std::min(all.elements / demand.keys, all.most_elements);
+    demand.elements += added;
+    demand.bytes += added * all.element_bytes;
+    // A sample keeps a few keys and divides their elements, so chance works on those.
+    demand.bytes_squared =
+        std::max(demand.bytes_squared, demand.bytes * (demand.keys < few_keys ? all.element_bytes : demand.bytes));
+    demand.is_fixture = false;
+}
+
 /// No more than the highest limit is ever held, for long.
 void hold_to_limit(Demand& demand, const Scenario& scenario) {
     double limit = 0;
@@ -175,7 +213,8 @@ void hold_to_limit(Demand& demand, const Scenario& scenario) {
 }
 
 double commands_of(const ClientSpec& client, double picks) {
-    return picks * (client.refill ? 1.25 : 1 + client.touches);
+    return picks * (client.refill ? 1.25 : 1 + client.touches) *
+           static_cast<double>(std::max<std::size_t>(client.send.size(), 1));
 }
 
 double traffic_effort_s(const ClientSpec& client, double picks) {
@@ -184,7 +223,8 @@ double traffic_effort_s(const ClientSpec& client, double picks) {
         const std::uintmax_t bytes = std::filesystem::file_size(client.trace->file, unreadable);
         return unreadable ? 0 : static_cast<double>(bytes) * effort::trace_byte;
     }
-    return commands_of(client, picks) * (effort::command + effort::batch / client.pipeline);
+    return commands_of(client, picks) *
+           (effort::command + (client.send.empty() ? 0 : effort::sent_command) + effort::batch / client.pipeline);
 }
 
 double effort_s(const Demand& demand, const Scenario& scenario) {
@@ -207,6 +247,7 @@ double effort_s(const Demand& demand, const Scenario& scenario) {
         seconds += (alike ? 0 : (preloaded + listed) * effort::drawn_key) + listed * effort::listed_key +
                    group.cliff_keys * (in_order ? effort::key_in_a_cliff : effort::lone_death) +
                    lone * effort::lone_death;
+        if (group.dying_fields > 0) seconds += preloaded * effort::body + group.dying_fields * effort::drawn_key;
         deaths += lone;
     }
     // Ticks are passed over where thousands go by with nothing to do.
@@ -233,8 +274,12 @@ Demand demand_of(const Scenario& scenario) {
         const double picks = client.enabled && !client.trace ? picks_until(demand.length_s, client, scenario) : 0;
         demand.picks.push_back(picks);
         if (names_keys(client)) demand.lookups += commands_of(client, picks);
-        if (picks > 0 && takes_ttl_rule(client) && client.group)
+        if (picks > 0 && client.writes() && client.group)
             add_writes(demand.groups[*client.group], client, picks, scenario, demand.length_s);
+    }
+    if (std::ranges::any_of(scenario.clients, [](const ClientSpec& client) { return !client.send.empty(); })) {
+        for (std::size_t group = 0; group < demand.groups.size(); ++group)
+            add_elements(demand.groups[group], group, demand.picks, scenario, demand.length_s);
     }
     hold_to_limit(demand, scenario);
     demand.effort_s = effort_s(demand, scenario);

@@ -14,6 +14,8 @@ struct GroupDemand {
     double deaths_a_second = 0;  ///< by `after` rules
     double cliff_keys = 0;       ///< that die together within the run
     double cliff_window_s = 0;   ///< their jitter
+    double elements = 1;         ///< of a key, on average
+    double dying_fields = 0;     ///< of its preloaded keys
     bool is_fixture = false;     ///< its keys are there from the start, are of one size and never die
 };
 

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double bytes_per_stored_key = 30;
 constexpr double bytes_per_deadline = 80;
+constexpr double bytes_per_timed_hash = 400;
 /// Even a shard that lists nothing has a header, for some thousands of keys.
 constexpr double bytes_per_unlisted_key = 0.05;
 
@@ -33,7 +34,8 @@ bool passes_through(const Scenario& scenario) {
                                     group.ttl.front().time == scenario.keys.front().ttl.front().time);
     };
     const auto names_keys = [](const ClientSpec& client) { return client.enabled && !client.only_watches(); };
-    return scenario.server.version->sampling >= Sampling::scan_order && !scenario.keys.empty() &&
+    const Sampling sampling = scenario.server.version->sampling;
+    return (sampling == Sampling::scan_order || sampling == Sampling::scan_one_lap) && !scenario.keys.empty() &&
            !scenario.keys.front().ttl.empty() && std::ranges::all_of(scenario.keys, with_the_first) &&
            std::ranges::none_of(scenario.clients, names_keys);
 }
@@ -77,7 +79,8 @@ double keys_brought(const Scenario& scenario, const ClientSpec& client) {
         return std::min(static_cast<double>(group.keys_at_start()),
                         commands_sent(scenario, client, life) * keys_a_shard / 2);
     }
-    const bool only_sets = client.commands.size() == 1 && client.commands.front().verb == Verb::set;
+    const bool only_sets =
+        client.send.empty() && client.commands.size() == 1 && client.commands.front().verb == Verb::set;
     if (!only_sets || scenario.server.maxmemory != 0 || !change_times(scenario).empty()) return 0;
     const double sets =
         commands_sent(scenario, client, shortest_life(client.ttl.empty() ? group.ttl : client.ttl, client.start));
@@ -112,7 +115,7 @@ Bytes least_memory(const Scenario& scenario) {
     for (const GroupSpec& group : scenario.keys) {
         if (!group.preloaded) continue;
         const auto count = static_cast<double>(group.keys_at_start());
-        bytes += count * bytes_per_unlisted_key;
+        bytes += count * (group.field_ttl.empty() ? bytes_per_unlisted_key : bytes_per_timed_hash);
         bytes += std::min({count, deadline_spread_ms(group), length_ms}) * bytes_per_deadline;
     }
     if (scenario.duration && scenario.sample_every) {

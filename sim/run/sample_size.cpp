@@ -9,6 +9,7 @@
 #include "scenario/limits.hpp"
 #include "scenario/relevance.hpp"
 #include "scenario/share.hpp"
+#include "workload/round.hpp"
 
 namespace ttlsim {
 namespace {
@@ -28,15 +29,14 @@ constexpr double fewest_ticks = 64;
 /// A part that is less than this of the keys or the commands does not hold N down.
 constexpr double notable_share = 0.02;
 
-double most_for_memory(const Demand& demand, const Scenario& scenario) {
-    constexpr std::uint64_t big_collection = 10'000;
+double most_for_memory(const Demand& demand) {
+    constexpr double big_collection = 10'000;
     double most = HUGE_VAL;
     double squares = 0;
-    for (std::size_t index = 0; index < demand.groups.size(); ++index) {
-        const GroupDemand& group = demand.groups[index];
+    for (const GroupDemand& group : demand.groups) {
         if (group.is_fixture) continue;
         squares += group.keys * group.bytes_squared;
-        if (scenario.keys[index].elements >= big_collection && group.deaths_a_second + group.cliff_keys > 0) {
+        if (group.elements >= big_collection && group.deaths_a_second + group.cliff_keys > 0) {
             most = std::min(most, group.keys / fewest_lumps);
         }
     }
@@ -71,18 +71,22 @@ double shortest_span_s(const Demand& demand, const Scenario& scenario) {
         churn.keys += group.deaths_a_second + group.cliff_keys > 0 ? group.keys : 0;
         churn.deaths_a_second += group.deaths_a_second;
         if (group.cliff_keys > notable_share * demand.keys) {
-            span_s =
-                std::min(span_s, std::max(drain_guess_s(group.cliff_keys, scenario.machine), group.cliff_window_s / 4));
+            span_s = std::min(span_s,
+                              std::max(drain_guess_s(std::max(group.cliff_keys, group.dying_fields), scenario.machine),
+                                       group.cliff_window_s / 4));
         }
     }
     for (const auto& [db, churn] : databases) {
         if (churn.deaths_a_second > 0 && churn.keys > notable_share * demand.keys)
             span_s = std::min(span_s, churn.keys / churn.deaths_a_second / lives_a_lag);
     }
+    const bool asks_for_forks = std::ranges::any_of(scenario.clients, [](const ClientSpec& client) {
+        return Round(client.send, nullptr).has({Op::bgsave, Op::rewrite_aof});
+    });
     for (const Settings& settings : settings_in_turn(scenario)) {
         // A child and a filling buffer need fewer ticks than a drain, since they follow the clock.
         const double snapshot_s = demand.bytes / static_cast<double>(scenario.machine.snapshot_rate);
-        if (!settings.save.empty() || settings.appendonly) span_s = std::min(span_s, 4 * snapshot_s);
+        if (asks_for_forks || !settings.save.empty() || settings.appendonly) span_s = std::min(span_s, 4 * snapshot_s);
     }
     return span_s;
 }
@@ -93,7 +97,7 @@ double most_one_in(const Demand& demand, const Scenario& scenario) {
     if (std::ranges::any_of(scenario.clients, [](const ClientSpec& client) { return client.enabled && client.trace; }))
         return 0;
     const int slowest_hz = std::ranges::min(settings_in_turn(scenario), {}, &Settings::hz).hz;
-    return std::min({most_for_memory(demand, scenario), most_for_bursts(demand, scenario),
+    return std::min({most_for_memory(demand), most_for_bursts(demand, scenario),
                      shortest_span_s(demand, scenario) * slowest_hz / fewest_ticks});
 }
 

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/random.hpp"
 #include "scenario/relevance.hpp"
+#include "workload/round.hpp"
 #include "workload/sizes.hpp"
 
 namespace ttlsim {
@@ -49,9 +50,11 @@ void keep_bytes(GroupSpec& group, std::uint64_t whole_count, std::uint32_t one_i
     const auto resized = [ratio](Bytes size) {
         return static_cast<Bytes>(share_of_count(static_cast<std::uint64_t>(size), ratio));
     };
+    group.element_share = ratio;
+    if (is_collection(group)) group.elements = share_of_count(group.elements, ratio);
+    if (is_collection(group) && !group.bytes_per_key) return;
     resize(group.bytes_per_key ? *group.bytes_per_key : group.value_bytes, resized);
     for (From<SizeRule>& change : group.later_sizes) resize(change.value, resized);
-    if (is_collection(group)) group.elements = share_of_count(group.elements, ratio);
 }
 
 void check_work_fits(const Scenario& sample, std::uint32_t one_in) {
@@ -143,13 +146,16 @@ Scenario sample_of(const Scenario& scenario, std::uint32_t one_in) {
     if (one_in == 1) return scenario;
     Scenario sample = share(scenario, even_share(scenario, 1.0 / one_in));
     for (std::size_t index = 0; index < sample.keys.size(); ++index) {
+        sample.keys[index].fixed_key_share = 1.0 / one_in;
         if (const GroupSpec& whole = scenario.keys[index]; has_few_keys(whole, one_in))
             keep_bytes(sample.keys[index], *whole.count, one_in);
     }
     for (ClientSpec& client : sample.clients) {
         if (client.trace) client.trace->one_in = one_in;
         // Each node has the monitors and scanners that the scenario gives, but a sample only its part of them.
-        if (client.only_watches() && client.send.empty()) thin(client, 1.0 / one_in);
+        if (client.only_watches() &&
+            !Round(client.send, nullptr).has({Op::bgsave, Op::rewrite_aof, Op::purge, Op::flush_db, Op::flush_all}))
+            thin(client, 1.0 / one_in);
         client.think *= one_in;
         if (client.retry) *client.retry *= one_in;
     }

@@ -49,7 +49,7 @@ std::optional<MemberSet::Spot> ElementCommand::find(MemberSet& members, std::siz
     const std::optional<Spot> spot = members.find(name, editor_);
     if (spot || !claims || members.unnamed() == 0) return spot;
     const Atom written = detail_.atoms[index];
-    if (written.kind == Atom::Kind::one_of || written.kind == Atom::Kind::number) {
+    if (written.is_drawn()) {
         const auto unlisted =
             static_cast<std::uint64_t>(std::max(written.id - members.size(), std::int64_t{0}) + members.unnamed());
         if (scramble(request_.key + static_cast<std::uint64_t>(name.id)) % unlisted >=

@@ -37,6 +37,13 @@ Response help(Dialect dialect) {
     throw ErrorReply(error + ", with args beginning with: " + shown);
 }
 
+bool can_be_refused(const Call& call, const Version& version) {
+    return std::ranges::any_of(call.actions, [&](const Action& action) {
+        const Detail& detail = call.details[static_cast<std::size_t>(&action - call.actions.data())];
+        return can_be_refused(action.op, action.ttl.effect, &detail, version.collections.refuses_field_ttls_when_full);
+    });
+}
+
 }  // namespace
 
 Shell::Shell(const ShellSetup& setup)
@@ -77,6 +84,11 @@ Response Shell::run(const Command& command, Call& call) {
     } catch (const ErrorAfterLookup&) {
         if (server_.get(call.arguments[0])) throw;
         return {};
+    } catch (const ErrorReply&) {
+        // A full server refuses a command before it reads the arguments.
+        if (can_be_refused(call, server_.version()) && server_.is_full())
+            throw ErrorReply(std::string(out_of_memory_error));
+        throw;
     }
     if (call.answer == Answer::none)
         throw ErrorReply("ERR the model keeps too little to answer this form of the command");
@@ -88,15 +100,10 @@ Response Shell::queue(const Command& command, Call& call, std::string_view line)
         command.parse(call.arguments, call);
     } catch (const ErrorReply&) {
         // EXEC will give the error.
-        call.actions.clear();
+        server_.console().call({.op = Op::ping});
     }
     const Version& version = server_.version();
-    bool is_refusable = false;
-    for (std::size_t at = 0; at < call.actions.size(); ++at) {
-        const Action& action = call.actions[at];
-        is_refusable |= can_be_refused(action.op, action.ttl.effect, &call.details[at],
-                                       version.collections.refuses_field_ttls_when_full);
-    }
+    const bool is_refusable = can_be_refused(call, version);
     Transaction& transaction = transaction_.value();
     transaction.can_be_refused |= is_refusable;
     if (server_.is_full() && (is_refusable || version.refuses_any_transaction))

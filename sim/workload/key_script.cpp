@@ -87,9 +87,9 @@ inline std::uint64_t KeyScript::scattered(std::uint64_t rank, std::uint64_t coun
     return group_.spec().preloaded || count % stride == 0 ? rank : rank * stride % count;
 }
 
-inline std::uint64_t KeyScript::pick(bool makes_key) {
+inline std::uint64_t KeyScript::pick(bool is_new) {
     const std::optional<std::uint64_t>& fixed_count = group_.spec().count;
-    if (makes_key && !fixed_count) return group_.made++;
+    if (is_new && !fixed_count) return group_.made++;
     const std::uint64_t count = fixed_count.value_or(std::max<std::uint64_t>(group_.made, 1));
     switch (spec().pick.kind) {
         case Pick::Kind::uniform: return key_draws_.below(count);

@@ -18,7 +18,7 @@ public:
 
 private:
     void plan(std::size_t count);
-    std::uint64_t pick(bool makes_key);
+    std::uint64_t pick(bool is_new);
     [[nodiscard]] std::uint64_t scattered(std::uint64_t rank, std::uint64_t count) const;
     std::uint64_t pick_by_zipf(std::uint64_t count);
 

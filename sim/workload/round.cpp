@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/names.hpp"
 #include "io/text.hpp"
@@ -29,6 +29,24 @@ const Command& command_to_send(std::string_view name, Dialect dialect) {
     return *command;
 }
 
+/// Whether it keeps a collection to some number of elements.
+bool is_cap(const Round::Step& step) {
+    return (step.action.op == Op::keep || step.action.op == Op::cut) && !step.detail.by_score;
+}
+
+/// For a collection that has `share` of its elements: as much of each cap, and of the names that members can have.
+void shrink_counts(Round::Step& step, double share) {
+    const auto shrunk = [share](std::int64_t count) {
+        return std::max<std::int64_t>(1, std::llround(static_cast<double>(count) * share));
+    };
+    for (Atom& atom : step.detail.atoms) {
+        const bool is_name = step.action.op != Op::put || (&atom - step.detail.atoms.data()) % 2 == 0;
+        if (is_name && atom.is_drawn()) atom.id = shrunk(atom.id);
+        if (is_cap(step) && atom.is_integer() && std::abs(atom.number()) > 1)
+            atom.id = atom.id > 0 ? shrunk(atom.id) : -1 - shrunk(-1 - atom.id);
+    }
+}
+
 }  // namespace
 
 Round::Round(const std::vector<std::string>& lines, const GroupSpec* group, Dialect dialect) {
@@ -51,6 +69,10 @@ Round::Round(const std::vector<std::string>& lines, const GroupSpec* group, Dial
         }
     }
     if (in_transaction_) throw Mistake(lines.size() - 1, "ends the round inside MULTI; add \"EXEC\"");
+    for (Step& step : steps_) {
+        if (const double share = step.names_picked_key ? keys.element_share : keys.fixed_key_share; share != 1)
+            shrink_counts(step, share);
+    }
 }
 
 void Round::add(std::size_t line, Words words, Call& call) {
@@ -83,19 +105,53 @@ void Round::add(std::size_t line, Words words, Call& call) {
     }
 }
 
+bool Round::has(std::initializer_list<Op> ops) const {
+    return std::ranges::any_of(steps_, [&](const Step& step) { return std::ranges::count(ops, step.action.op) != 0; });
+}
+
 Verb Round::verb() const {
-    const auto has = [&](auto test) {
-        return std::ranges::any_of(steps_, [&](const Step& step) { return test(step.action); });
+    const auto any = [&](auto test) {
+        return std::ranges::any_of(steps_,
+                                   [&](const Step& step) { return has_key(step.action.op) && test(step.action); });
     };
-    if (has([](const Action& action) {
-            return (traits_of(action.op).grows && !action.only_if.xx && action.op != Op::replace &&
-                    action.op != Op::insert);
-        }))
-        return Verb::set;
-    if (has([](const Action& action) { return has_key(action.op) && action.ttl.effect != TtlEffect::keep; }))
-        return Verb::expire;
-    if (has([](const Action& action) { return has_key(action.op) && traits_of(action.op).writes; })) return Verb::del;
-    return has([](const Action& action) { return has_key(action.op); }) ? Verb::get : Verb::ping;
+    if (any([](const Action& action) { return makes_key(action.op) && !action.only_if.xx; })) return Verb::set;
+    if (any([](const Action& action) { return action.ttl.effect != TtlEffect::keep; })) return Verb::expire;
+    if (any([](const Action& action) { return traits_of(action.op).writes; })) return Verb::del;
+    return any([](const Action&) { return true; }) ? Verb::get : Verb::ping;
+}
+
+TtlRule Round::stated_ttl() const {
+    TtlRule rule;
+    for (const Step& step : steps_) {
+        const TtlChange& ttl = step.action.ttl;
+        if (ttl.effect != TtlEffect::after || ttl.time <= Millis{}) continue;
+        if (rule.empty() || (step.is_on_picked_key() && !traits_of(step.action.op).on_fields))
+            rule = {{TtlChoice::Kind::after, ttl.time}};
+    }
+    return rule;
+}
+
+Round::Growth Round::growth() const {
+    constexpr double overhead_bytes = 20;
+    Growth growth;
+    for (const Step& step : steps_) {
+        const Op op = step.action.op;
+        const auto& atoms = step.detail.atoms;
+        if (op == Op::pop) growth.elements -= atoms[0].typical().number();
+        if (op == Op::drop) growth.elements -= 1;
+        if (op == Op::put || op == Op::push || op == Op::extend) {
+            growth.elements += 1;
+            growth.element_bytes = std::max(growth.element_bytes, step.detail.wire_bytes + overhead_bytes);
+            const bool is_drawn = op == Op::put && atoms[0].is_drawn();
+            if (is_drawn || (op == Op::put && atoms[0].is_literal()))
+                growth.most_elements = is_drawn ? atoms[0].number() : 1;
+        }
+        if (is_cap(step)) {
+            growth.most_elements =
+                std::abs(std::ranges::max(atoms, {}, [](Atom rank) { return std::abs(rank.number()); }).number()) + 1;
+        }
+    }
+    return growth;
 }
 
 bool Round::draws_ttls() const {
@@ -115,6 +171,7 @@ void set_send(ClientSpec& client, std::vector<std::string> lines, Dialect dialec
     const Round round(lines, nullptr, dialect);
     client.commands = {{round.verb()}};
     client.sends_drawn_ttl = round.draws_ttls();
+    client.sent_ttl = round.stated_ttl();
     client.send = std::move(lines);
 }
 

@@ -30,6 +30,13 @@ public:
         std::size_t line;
     };
 
+    /// Roughly what one round does to the size of a collection.
+    struct Growth {
+        double elements = 0;  ///< less than 0 if it takes them away
+        double element_bytes = 0;
+        double most_elements = HUGE_VAL;
+    };
+
     /// `group` may be null if no command names a key. Throws Mistake.
     Round(const std::vector<std::string>& lines, const GroupSpec* group, Dialect dialect = {});
     Round(const Round&) = delete;
@@ -42,6 +49,9 @@ public:
     /// none.
     [[nodiscard]] Verb verb() const;
     [[nodiscard]] bool draws_ttls() const;
+    [[nodiscard]] TtlRule stated_ttl() const;
+    [[nodiscard]] Growth growth() const;
+    [[nodiscard]] bool has(std::initializer_list<Op> ops) const;
     /// How far back it trims a sorted set or a stream by the clock, if it does.
     [[nodiscard]] std::optional<Millis> window() const;
 

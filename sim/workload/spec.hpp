@@ -102,6 +102,8 @@ struct GroupSpec {
     std::vector<From<SizeRule>> later_sizes;  ///< in place of bytes_per_key if there is one, or else of value_bytes
     std::vector<NodeShare> shards;            ///< empty: spread as the cluster's slots are
     double stands_for = 1;                    ///< in a sample or a shard: how many of the scenario's keys each one does
+    /// A sample cannot have a part of a key. It has this share of the elements of each, and of a key with a fixed name.
+    double element_share = 1, fixed_key_share = 1;
 
     [[nodiscard]] std::uint64_t keys_at_start() const {
         return preloaded ? preloaded_count.value_or(count.value_or(0)) : 0;
@@ -180,6 +182,7 @@ struct ClientSpec {
     std::vector<WeightedVerb> commands;  ///< one, or a mix of set, expire, get, getex and del; empty for a trace
     std::vector<std::string> send;       ///< if any, set_send() has put the nearest verb in `commands`
     bool sends_drawn_ttl = false;        ///< whether {ttl} or {ttl_ms} is in `send`
+    TtlRule sent_ttl;  ///< what `send` spells out for its key, or else for its fields; empty if nothing
     std::optional<TraceSpec> trace;
     std::optional<std::size_t> group;  ///< index of the group; for a scanner, an optional MATCH on its prefix
     Pick pick{};                       ///< in a group with no count, `set` makes a new key; others pick among those

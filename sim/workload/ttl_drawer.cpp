@@ -60,7 +60,8 @@ bool TtlDrawer::constant_at_start(GroupSpec::Age age) const {
 }
 
 bool TtlDrawer::gives_ttls() const {
-    return std::ranges::any_of(rule_, [](const TtlChoice& choice) { return choice.kind > Kind::keep; });
+    return std::ranges::any_of(
+        rule_, [](const TtlChoice& choice) { return choice.kind != Kind::none && choice.kind != Kind::keep; });
 }
 
 void TtlDrawer::apply(Request& request, Instant now, Random& random) const {

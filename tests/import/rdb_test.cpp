@@ -79,6 +79,7 @@ TEST_CASE("Every value type is read to its end") {
     const std::string pair = text("f") + text("v");
     const std::string ziplist = text(bytes({12, 0, 0, 0, 0, 0, 0, 0, 6, 0, 0, 255}));
     const std::string listpack = text(bytes({8, 0, 0, 0, 6, 0, 0, 255}));
+    const std::string triples = text(bytes({19, 0, 0, 0, 6, 0, 1, 1, 2, 1, 0, 1, 3, 1, 4, 1, 0, 1, 255}));
     struct Case {
         std::string record;
         ValueType type;
@@ -110,9 +111,9 @@ TEST_CASE("Every value type is read to its end") {
         {key(21, stream_value(3)), stream, 3},
         {key(22, "\1\5" + pair), hash, 1},
         {key(22, '\1' + pair + zeros(8)), hash, 1, "VALKEY080"},
-        {key(23, listpack), hash, 2},
+        {key(23, triples), hash, 2},
         {key(24, zeros(8) + "\1\5" + pair), hash, 1},
-        {key(25, zeros(8) + listpack), hash, 2},
+        {key(25, zeros(8) + triples), hash, 2},
         {key(26, stream_value(4)), stream, 3},
         {key(27, stream_value(5)), stream, 3},
         {key(28, bytes({2, 1, 9, 0, 1}) + zeros(8) + bytes({9, 3}) + text("s")), list, 2},
@@ -150,6 +151,24 @@ TEST_CASE("Deadlines count from the dump's creation, and dead keys are left out"
     CHECK_THAT(imported.scenario.description,
                ContainsSubstring("2023-11-14 22:13:20 UTC") && ContainsSubstring("already dead"));
     CHECK(test::start_of(import_dump(dump("REDIS0011", "")).scenario).dbsize == 0);
+}
+
+TEST_CASE("The deadlines of fields are kept, in each of their forms") {
+    const std::string due = little_endian(created_ms + 5000);
+    const std::string field = bytes({0x81, 'f', 2, 0x81, 'v', 2});
+    const std::string entries = field + bytes({0xf4}) + due + bytes({9}) + field + bytes({0, 1, 0xff});
+    const auto [magic, record] = GENERATE_COPY(table<std::string, std::string>({
+        {"REDIS0012", key(25, due + text(bytes({31, 0, 0, 0, 6, 0}) + entries))},
+        {"REDIS0012", key(24, due + bytes({2, 1}) + text("f") + text("v") + bytes({0}) + text("g") + text("v"))},
+        {"VALKEY080",
+         key(22, bytes({2}) + text("f") + text("v") + due + text("g") + text("v") + little_endian(UINT64_MAX))},
+    }));
+    const TtlRule rule = import_dump(dump(magic, record)).scenario.keys.at(0).field_ttl;
+    REQUIRE(rule.size() == 2);
+    CHECK(rule[0].kind == TtlChoice::Kind::at);
+    CHECK(rule[0].time == Millis{5000});
+    CHECK(rule[1].kind == TtlChoice::Kind::none);
+    CHECK(rule[0].weight == rule[1].weight);
 }
 
 TEST_CASE("No cut and no flipped bit gives a keyspace") {

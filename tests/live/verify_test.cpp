@@ -88,6 +88,23 @@ TEST_CASE("the real server gets the model's requests") {
     CHECK(both["real"]["series"]["expired_keys"].back() == 20);
 }
 
+TEST_CASE("the real server gets a send as it is written") {
+    const Bench bench(R"({
+        "duration": "600ms",
+        "keys": {"k": {"count": 3000, "ttl": "1h", "type": "hash", "elements": 2, "value_bytes": 80, "field_bytes": 4}},
+        "clients": {"app": {"pick": "uniform", "limit": 3000, "pipeline": 20, "send": [
+            "MULTI", "HSET {key} user {value:80} cart {value:80}", "PEXPIRE {key} {ttl_ms}", "EXEC",
+            "ZADD {key}:z {now} m{oneof:3:20}", "ZREMRANGEBYSCORE {key}:z 0 ({now-60s}", "INCR {key}:n", "MGET {key}:n none",
+            "LPUSH jobs {unique:300}", "BRPOPLPUSH jobs done 0", "LTRIM done 0 999"]}}})");
+    const json both = bench.both();
+    CHECK(both["real"]["series"]["dbsize"].back() == both["model"]["series"]["dbsize"].back());
+    for (const char* name : {"commands", "hits", "misses"}) {
+        CHECK(both["real"]["clients"]["app"][name] == both["model"]["clients"]["app"][name]);
+    }
+    CHECK(figure(both["model"], "final_used_memory") ==
+          Approx(figure(both["real"], "final_used_memory")).epsilon(0.05));
+}
+
 TEST_CASE("a scaled copy over its limit refuses every write, on both sides") {
     const Bench bench(R"({"server": {"maxmemory": "100mb"}, "keys": {"k": {"count": "2M"}},
                           "clients": {"w": {"command": "set", "keys": "k", "limit": "100k", "pipeline": 100}}})");

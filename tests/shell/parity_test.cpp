@@ -1,46 +1,15 @@
-// The shell and a real server get the same random commands, and must give the same replies.
-//
-// Nothing here depends on speed. A TTL is either a few milliseconds, and then waited out on both sides, or a
-// multiple of `granule` that no other command has, and times are compared to the nearest granule. The expiry cycle
-// is off, so only commands remove dead keys.
-#include <algorithm>
+// Random commands on strings and their TTLs.
 #include <cmath>
 #include <set>
-#include <thread>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include "core/error.hpp"
-#include "core/random.hpp"
-#include "live/server_binary.hpp"
-#include "live/server_link.hpp"
-#include "shell/shell.hpp"
-#include "support/catch.hpp"
-#include "support/real_server.hpp"
+#include "shell/twins.hpp"
 
 using namespace ttlsim;
 using namespace std::chrono_literals;
 
 namespace {
 
-constexpr Millis granule = 10'000s;
-
 using Names = std::set<std::string>;
-
-Response to_response(const redisReply& reply) {
-    switch (reply.type) {
-        case REDIS_REPLY_STATUS: return {Response::Kind::status, std::string(text_of(reply))};
-        case REDIS_REPLY_ERROR: return {Response::Kind::error, std::string(text_of(reply))};
-        case REDIS_REPLY_STRING: return Response::bulk(std::string(text_of(reply)));
-        case REDIS_REPLY_INTEGER: return Response::integer(reply.integer);
-        case REDIS_REPLY_ARRAY: break;
-        default: return {};
-    }
-    std::vector<Response> items;
-    for (const redisReply* item : std::span(reply.element, reply.elements)) items.push_back(to_response(*item));
-    return Response::array(items);
-}
 
 Names names_in(const Response& list) {
     Names names;
@@ -48,9 +17,7 @@ Names names_in(const Response& list) {
     return names;
 }
 
-using Side = std::function<Response(const std::string& line)>;
-
-Names full_scan(const Side& side, const std::string& options) {
+Names full_scan(const std::function<Response(const std::string&)>& side, const std::string& options) {
     Names names;
     std::string cursor = "0";
     do {
@@ -62,17 +29,9 @@ Names full_scan(const Side& side, const std::string& options) {
     return names;
 }
 
-class Twins {
+class StringTwins : public test::Twins {
 public:
-    Twins(const ServerBinary& binary, std::uint64_t seed)
-        : version_(binary.release.profile()),
-          server_(binary.path, {version_.release >= 700 ? "enable-debug-command local" : ""}),
-          link_(server_),
-          start_(std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch())),
-          shell_({.settings = binary.defaults(), .seed = seed, .start = start_}),
-          random_(seed, "commands") {
-        both("DEBUG SET-ACTIVE-EXPIRE 0");
-    }
+    using Twins::Twins;
 
     void step() {
         switch (random_.below(20)) {
@@ -95,17 +54,7 @@ public:
         }
     }
 
-    void compare_counters() {
-        const Info real = link_.info();
-        const Info model = parse_info(model_("INFO").text, "the shell");
-        INFO(history());
-        REQUIRE(model.number("expired_keys") == real.number("expired_keys"));
-        REQUIRE(model.dbsize() == real.dbsize());
-        for (const auto& [index, db] : real.databases) REQUIRE(model.databases.at(index).expires == db.expires);
-    }
-
 private:
-    std::string any_of(std::initializer_list<const char*> words) { return words.begin()[random_.below(words.size())]; }
     std::string key() { return any_of({"a", "b", "c", "user:1", "user:2", "user:10", "[x]", R"("two words\n")"}); }
     std::string value() {
         return any_of({"1", "-7", "007", "9223372036854775807", "text", "''", R"("\xff\x00")", "41"});
@@ -127,11 +76,6 @@ private:
         std::string option = any_of({"", "", other, "EX", "px", "EXAT", "PXAT"});
         if (option.empty() || option == other) return option;
         return option + " " + time(option.starts_with('E'), option.ends_with("AT"));
-    }
-
-    /// Joins in order, so the draws do not depend on how a compiler orders arguments.
-    static std::string line(std::initializer_list<std::string> words) {
-        return fmt::format("{}", fmt::join(words.begin(), words.end(), " "));
     }
 
     std::string write() {
@@ -198,19 +142,10 @@ private:
                        "CONFIG SET hz 10"});
     }
 
-    void both(const std::string& command) {
-        history_.push_back(command);
-        const std::string real = render(real_(command));
-        const std::string model = render(model_(command));
-        INFO((real == model ? "" : history()));
-        REQUIRE(model == real);
-    }
-
     void let_keys_die() {
         for (int i = 0; i < 3; ++i) {
             both(random_.below(2) == 0 ? line({"SET", key(), value(), "PX 1"}) : line({"PSETEX", key(), "1", value()}));
-            std::this_thread::sleep_for(2ms);
-            model_("SLEEP 2ms");
+            wait();
         }
     }
 
@@ -246,41 +181,13 @@ private:
         REQUIRE(full_scan(model_, options) == full_scan(real_, options));
     }
 
-    [[nodiscard]] std::string history() const {
-        const auto latest = std::span(history_).last(std::min<std::size_t>(history_.size(), 12));
-        return fmt::format("{}, after:\n{}", version_.name, fmt::join(latest, "\n"));
-    }
-
-    const Version& version_;
-    ServerProcess server_;
-    ServerLink link_;
-    Millis start_;
-    Shell shell_;
-    Random random_;
     std::set<std::int64_t> used_granules_;
-    std::vector<std::string> history_;
-
-    Side model_ = [this](const std::string& command) { return shell_.execute(command).value(); };
-    Side real_ = [this](const std::string& command) {
-        WordSplitter splitter;
-        invariant(splitter.split(command), "the commands are quoted well");
-        return to_response(*link_.try_call(splitter.words()));
-    };
 };
 
 }  // namespace
 
 TEST_CASE("random commands get the same replies from the shell and from a real server") {
-    const ServerBinary binary = ServerBinary::inspect(test::server_binary());
-    const char* const asked = std::getenv("TTLSIM_TEST_SEEDS");
-    for (std::uint64_t seed = 1; seed <= (asked != nullptr ? std::stoull(asked) : 3); ++seed) {
-        CAPTURE(seed);
-        Twins twins(binary, seed);
-        for (int i = 0; i < 1000; ++i) {
-            twins.step();
-            twins.compare_counters();
-        }
-    }
+    test::compare_on_seeds<StringTwins>();
 }
 
 TEST_CASE("every setting has the real server's default") {

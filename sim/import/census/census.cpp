@@ -32,6 +32,7 @@ void KeyFamily::absorb(KeyFamily&& other) {
     frequencies.absorb(other.frequencies);
     deadlines.absorb(std::move(other.deadlines));
     times_left.absorb(std::move(other.times_left));
+    field_deadlines.absorb(std::move(other.field_deadlines));
 }
 
 void Census::add(const KeyFacts& key) {
@@ -50,6 +51,8 @@ void Census::add(const KeyFacts& key) {
     if (key.idle_s) family.idle_s.add(*key.idle_s, 0);
     if (key.frequency) family.frequencies.add(*key.frequency, 0);
     if (key.deadline) family.deadlines.add(*key.deadline, key.footprint);
+    for (const Deadline deadline : key.field_deadlines)
+        family.field_deadlines.add(deadline, key.footprint / static_cast<Bytes>(key.elements));
     if (key.time_left) family.times_left.add(Deadline{*key.time_left}, key.footprint);
 }
 

@@ -27,6 +27,7 @@ struct KeyFacts {
     std::optional<Millis> time_left;  ///< when the key was seen, if that was after time 0
     std::optional<std::int64_t> idle_s;
     std::optional<std::uint8_t> frequency;  ///< the LFU counter
+    std::span<const Deadline> field_deadlines;
 };
 
 /// Keys that are alike enough to become one group.
@@ -54,6 +55,7 @@ struct KeyFamily {
     SizeHistogram frequencies;
     DeadlineSketch deadlines;
     DeadlineSketch times_left;
+    DeadlineSketch field_deadlines;
 
     void absorb(KeyFamily&& other);
 };

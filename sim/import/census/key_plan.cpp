@@ -7,7 +7,7 @@
 #include <set>
 
 #include <boost/algorithm/string/trim.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "import/census/deadline_fit.hpp"
 #include "import/census/size_fit.hpp"
@@ -47,6 +47,17 @@ TtlRule rule_of(const std::vector<DeadlineSpan>& spans) {
                         .jitter = {std::min(span.last - span.first, std::chrono::floor<Millis>(limits::jitter))},
                         .weight = spans.size() == 1 ? 1 : static_cast<double>(span.keys)});
     }
+    return rule;
+}
+
+/// The fields' deadlines as they stand, and none for the other fields.
+TtlRule field_rule_of(const KeyFamily& family) {
+    const std::vector<DeadlineSpan> fitted = fit_deadlines(DeadlineSketch(family.field_deadlines).spans());
+    TtlRule rule = rule_of(fitted);
+    const double untimed = family.elements - static_cast<double>(keys_in(fitted));
+    if (rule.empty() || untimed < 1) return rule;
+    if (rule.size() == 1) rule.front().weight = static_cast<double>(keys_in(fitted));
+    rule.push_back({.weight = untimed});
     return rule;
 }
 
@@ -182,6 +193,7 @@ private:
         group.mean_bytes = part.bytes / static_cast<double>(part.keys);
         for (Reach& reach : group.renewed) reach.keys *= group.keys() / static_cast<double>(part.keys);
         fit_.apply(group, family, group.mean_bytes);
+        if (type == ValueType::hash) group.field_ttl = field_rule_of(family);
         constexpr int quantile_steps = 8;
         group.idle_s = family.idle_s.quantiles(quantile_steps);
         group.frequency = family.frequencies.quantiles(quantile_steps);

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cstring>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "import/rdb/checksum.hpp"
@@ -58,6 +58,22 @@ void RdbInput::refill_or_fail(std::size_t count) {
     if (unread_.size() >= count) return;
     unread_.remove_prefix(unread_.size());
     fail("the file ends too soon: it is truncated, or a length in it is corrupt");
+}
+
+std::string_view RdbInput::whole_string() {
+    constexpr std::uint64_t best_ratio = 88;
+    const bool is_compressed = peek() == lzf;
+    if (is_compressed) byte();
+    const auto stored = static_cast<std::uint64_t>(checked_size(length()));
+    const std::uint64_t size = is_compressed ? length() : stored;
+    // It grows only as the file supplies the bytes, whatever a corrupt length says.
+    std::string read;
+    while (read.size() < stored) read += bytes(std::min<std::uint64_t>(stored - read.size(), 4096));
+    if (!is_compressed) return whole_ = std::move(read);
+    if (size > stored * best_ratio) fail("the file is corrupt: a compressed string has an impossible size");
+    whole_.resize(size);
+    if (!unpack_lzf_head(read, whole_)) fail("the file is corrupt: a compressed string does not decompress");
+    return whole_;
 }
 
 std::uint64_t RdbInput::checksum() {

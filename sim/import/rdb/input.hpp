@@ -52,6 +52,9 @@ public:
     /// As string(), but without the head of a compressed string, which is too long to be a number.
     String value();
 
+    /// All of a string, valid until the next call.
+    std::string_view whole_string();
+
     /// Of all the bytes read so far.
     std::uint64_t checksum();
     /// How many bytes are left, if those are a few hundred at most; else at least that many.
@@ -82,6 +85,7 @@ private:
     std::uint64_t checksum_ = 0;
     std::uint64_t bytes_buffered_ = 0;  ///< since the start of the file
     std::array<char, head_size> scratch_{};
+    std::string whole_;
 };
 
 /// An unsigned integer of up to eight bytes, least significant first.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "import/rdb/values.hpp"
 #include "io/text.hpp"
@@ -152,16 +152,18 @@ Census RdbFile::read_keys(const Settings& server) {
     const Millis origin = created_->time_since_epoch();
     DbIndex db = 0;
     constexpr std::int64_t no_ttl = -1;
-    std::int64_t unix_millis = no_ttl;
+    std::int64_t expires_at_ms = no_ttl;
     constexpr std::uint64_t longest_idle_s = std::uint64_t{90} * 86400;
     std::optional<std::int64_t> idle_s;
     std::optional<std::uint8_t> counter;
+    const bool knows_field_ttls = server.version->collections.field_expiry != FieldExpiry::none;
+    std::vector<Deadline> field_deadlines;
 
     for (std::uint8_t opcode = input_.byte(); opcode != end_of_file; opcode = input_.byte()) {
         if (opcode == deadline_millis) {
-            unix_millis = static_cast<std::int64_t>(little_endian(input_.bytes(8)));
+            expires_at_ms = static_cast<std::int64_t>(little_endian(input_.bytes(8)));
         } else if (opcode == deadline_seconds) {
-            unix_millis = static_cast<std::int64_t>(little_endian(input_.bytes(4))) * 1000;
+            expires_at_ms = static_cast<std::int64_t>(little_endian(input_.bytes(4))) * 1000;
         } else if (opcode == idle_time) {
             idle_s = static_cast<std::int64_t>(std::min<std::uint64_t>(input_.length(), longest_idle_s));
         } else if (opcode == frequency) {
@@ -176,22 +178,27 @@ Census RdbFile::read_keys(const Settings& server) {
             const auto [key_bytes, head] = input_.string();
             const std::string_view name_start(name.data(), head.copy(name.data(), name.size()));
             const RdbValue value = values.read(opcode);
-            const bool has_ttl = unix_millis != no_ttl;
-            if (has_ttl && Millis{unix_millis} < origin) {
+            const bool has_ttl = expires_at_ms != no_ttl;
+            if (has_ttl && Millis{expires_at_ms} < origin) {
                 ++dead_keys_;
             } else {
                 const Bytes footprint = size_of(key_bytes, value, has_ttl);
                 if (footprint > limits::bytes_per_key)
                     input_.fail("the file is corrupt: a value is larger than any server's memory");
                 KeyFacts key{db, name_start, value.type, key_bytes, value.length, value.elements, footprint};
-                if (has_ttl) key.deadline.emplace(Millis{unix_millis} - origin);
+                if (has_ttl) key.deadline.emplace(Millis{expires_at_ms} - origin);
                 key.idle_s = idle_s;
                 key.frequency = counter;
+                field_deadlines.clear();
+                for (const Millis deadline : value.field_deadlines)
+                    field_deadlines.emplace_back(std::max(deadline - origin, Millis{}));
+                if (knows_field_ttls) key.field_deadlines = field_deadlines;
                 census.add(key);
                 foreign_keys_ += value.is_foreign ? 1 : 0;
-                keys_with_field_ttls_ += value.has_field_ttls ? 1 : 0;
+                keys_with_field_ttls_ +=
+                    value.has_member_ttls || key.field_deadlines.size() != field_deadlines.size() ? 1 : 0;
             }
-            unix_millis = no_ttl;
+            expires_at_ms = no_ttl;
             idle_s.reset();
             counter.reset();
         }
@@ -234,7 +241,8 @@ std::vector<std::string> RdbFile::assumptions() const {
                         foreign_keys_));
     }
     if (keys_with_field_ttls_ > 0) {
-        notes.push_back(fmt::format("Hashes with field TTLs keep all their fields: {}.", keys_with_field_ttls_));
+        notes.push_back(fmt::format("Keys whose elements lose their TTLs, which the simulated version lacks: {}.",
+                                    keys_with_field_ttls_));
     }
     return notes;
 }

@@ -1,8 +1,9 @@
 #include "import/rdb/values.hpp"
 
 #include <algorithm>
+#include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/text.hpp"
 
@@ -51,10 +52,33 @@ constexpr std::uint8_t valkey_path_hash = 23;
 constexpr std::uint8_t valkey_set_ttls = 24;
 
 constexpr std::uint64_t millis_size = 8;
+constexpr std::uint64_t latest_millis = std::uint64_t{1} << 62U;
 constexpr std::uint64_t stream_id_size = 16;
 
-RdbValue with_field_ttls(RdbValue value) {
-    value.has_field_ttls = true;
+/// Consumes an entry of a listpack. Returns its value if it is an integer that is not negative, and else 0; or none if
+/// the listpack ends inside it.
+std::optional<std::uint64_t> take_listpack_entry(std::string_view& rest) {
+    constexpr std::array<std::size_t, 4> integer_widths{2, 3, 4, 8};
+    const auto byte = [&](std::size_t at) -> std::size_t {
+        return at < rest.size() ? static_cast<std::uint8_t>(rest[at]) : 0;
+    };
+    const std::size_t first = byte(0);
+    std::size_t size = 1;
+    if (first >= 0xf1 && first <= 0xf4) {
+        size += integer_widths.at(first - 0xf1);
+    } else if (first == 0xf0) {
+        size += 4 + little_endian(rest.substr(1, 4));
+    } else if (first >= 0xc0) {
+        size += first >= 0xe0 ? 1 + (first % 16 << 8U | byte(1)) : 1;
+    } else if (first >= 0x80) {
+        size += first % 64;
+    }
+    // Its own length follows, at seven bits a byte.
+    const std::size_t whole = size + 1 + static_cast<std::size_t>(size > 127) +
+                              static_cast<std::size_t>(size >= 16383) + static_cast<std::size_t>(size >= 2097151);
+    if (whole >= rest.size()) return std::nullopt;
+    const std::uint64_t value = first > 0xf0 ? little_endian(rest.substr(1, size - 1)) : first < 0x80 ? first : 0;
+    rest.remove_prefix(whole);
     return value;
 }
 
@@ -91,9 +115,12 @@ RdbValue RdbValueReader::read(std::uint8_t type) {
         case Type::hash_listpack: return packed(ValueType::hash, Packing::listpack, 2);
         case Type::hash_ttls:
             return hash(dialect_ == Family::valkey ? FieldTtl::millis_after : FieldTtl::length_before);
-        case Type::hash_relative_ttls: input_.skip(millis_size); return hash(FieldTtl::length_before);
+        case Type::hash_relative_ttls:
+            // One is added to each, since 0 stands for no TTL.
+            return hash(FieldTtl::length_before,
+                        Millis{little_endian(input_.bytes(millis_size)) % latest_millis} - Millis{1});
         case Type::hash_listpack_ttls: input_.skip(millis_size); [[fallthrough]];
-        case Type::hash_listpack_ttls_prerelease: return with_field_ttls(packed(ValueType::hash, Packing::listpack, 3));
+        case Type::hash_listpack_ttls_prerelease: return timed_listpack();
         case Type::stream_1: return stream(1);
         case Type::stream_2: return stream(2);
         case Type::stream_3: return stream(3);
@@ -173,7 +200,7 @@ RdbValue RdbValueReader::quicklist(Packing packing) {
 }
 
 RdbValue RdbValueReader::set(FieldTtl ttl) {
-    RdbValue set{.type = ValueType::set, .elements = input_.length(), .has_field_ttls = ttl != FieldTtl::none};
+    RdbValue set{.type = ValueType::set, .elements = input_.length(), .has_member_ttls = ttl != FieldTtl::none};
     for (std::uint64_t i = 0; i < set.elements; ++i) {
         set.content_bytes += layout_.set_member(input_.value().length);
         if (ttl == FieldTtl::millis_after) input_.skip(millis_size);
@@ -194,13 +221,46 @@ RdbValue RdbValueReader::zset(bool has_binary_scores) {
     return zset;
 }
 
-RdbValue RdbValueReader::hash(FieldTtl ttl) {
-    RdbValue hash{.type = ValueType::hash, .elements = input_.length(), .has_field_ttls = ttl != FieldTtl::none};
+void RdbValueReader::note_field_deadline(std::uint64_t unix_millis) {
+    // Redis writes 0 for none, and Valkey -1.
+    if (unix_millis != 0 && unix_millis < latest_millis) field_deadlines_.emplace_back(unix_millis);
+}
+
+RdbValue RdbValueReader::timed_listpack() {
+    constexpr std::size_t header = 6;
+    const std::string_view listpack = input_.whole_string();
+    if (listpack.size() <= header || little_endian(listpack.substr(0, 4)) != listpack.size()) {
+        input_.fail("the file is corrupt: a packed collection is not as long as its header says");
+    }
+    field_deadlines_.clear();
+    std::uint64_t entries = 0;
+    for (std::string_view rest = listpack.substr(header); rest.size() > 1;) {
+        const std::optional<std::uint64_t> entry = take_listpack_entry(rest);
+        if (!entry) input_.fail("the file is corrupt: a packed collection ends inside an element");
+        if (++entries % 3 == 0) note_field_deadline(entry.value_or(0));
+    }
+    return {.type = ValueType::hash,
+            .content_bytes = layout_.block(std::ssize(listpack)) + layout_.block(layout_.rules().timed_packed_header),
+            .elements = entries / 3,
+            .field_deadlines = field_deadlines_};
+}
+
+RdbValue RdbValueReader::hash(FieldTtl ttl, Millis origin) {
+    RdbValue hash{.type = ValueType::hash, .elements = input_.length()};
+    field_deadlines_.clear();
     for (std::uint64_t i = 0; i < hash.elements; ++i) {
-        if (ttl == FieldTtl::length_before) input_.length();
+        const std::size_t timed = field_deadlines_.size();
+        if (const std::uint64_t after = ttl == FieldTtl::length_before ? input_.length() : 0; after != 0) {
+            note_field_deadline(static_cast<std::uint64_t>(origin.count()) + after);
+        }
         const Bytes field = input_.value().length;
-        hash.content_bytes += layout_.hash_field(field, input_.value().length);
-        if (ttl == FieldTtl::millis_after) input_.skip(millis_size);
+        const Bytes value = input_.value().length;
+        if (ttl == FieldTtl::millis_after) note_field_deadline(little_endian(input_.bytes(millis_size)));
+        hash.content_bytes += layout_.hash_field(field, value, field_deadlines_.size() != timed);
+    }
+    hash.field_deadlines = field_deadlines_;
+    if (const std::int64_t timed = std::ssize(field_deadlines_); timed != 0) {
+        hash.content_bytes += layout_.field_index(timed, timed > CollectionLayout::most_ttls_a_window);
     }
     hash.content_bytes += layout_.table(hash.type, hash.elements);
     return hash;

@@ -13,9 +13,10 @@ struct RdbValue {
     Bytes length = 0;         ///< of a string
     Bytes content_bytes = 0;  ///< of any other type: all that its object points to
     std::uint64_t elements = 1;
-    bool is_small_integer = false;  ///< one of those that older servers share among keys
-    bool has_field_ttls = false;
-    bool is_foreign = false;  ///< a module's type, an array or a path hash, which the model lacks
+    bool is_small_integer = false;            ///< one of those that older servers share among keys
+    std::span<const Millis> field_deadlines;  ///< in Unix time; valid until the next value is read
+    bool has_member_ttls = false;             ///< a set's, which the model lacks
+    bool is_foreign = false;                  ///< a module's type, an array or a path hash, which the model lacks
 };
 
 /// Reads values of every type, and sizes them for one server.
@@ -46,7 +47,10 @@ private:
     RdbValue quicklist(Packing packing);
     RdbValue set(FieldTtl ttl);
     RdbValue zset(bool has_binary_scores);
-    RdbValue hash(FieldTtl ttl);
+    /// A deadline that comes as a length counts from `origin`.
+    RdbValue hash(FieldTtl ttl, Millis origin = {});
+    RdbValue timed_listpack();
+    void note_field_deadline(std::uint64_t unix_millis);
     /// Passes over the names that a hash brings along, and counts them.
     std::uint64_t template_fields();
     RdbValue templated_listpack();
@@ -60,6 +64,7 @@ private:
     RdbInput& input_;
     Family dialect_;
     CollectionLayout layout_;
+    std::vector<Millis> field_deadlines_;
     std::map<std::uint64_t, std::uint64_t> template_sizes_;  ///< fields, by id
 };
 

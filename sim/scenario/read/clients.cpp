@@ -2,7 +2,7 @@
 #include <limits>
 #include <unordered_map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/names.hpp"
 #include "scenario/limits.hpp"
@@ -53,8 +53,7 @@ void read_send(const Node& node, Dialect dialect, ClientSpec& client) {
 
 bool gets_strings(const ClientSpec& client) {
     if (client.send.empty()) return client.trace || sends(client, {Verb::get, Verb::getex});
-    const Round round(client.send, nullptr);
-    return std::ranges::any_of(round.steps(), [](const Round::Step& step) { return step.action.op == Op::get; });
+    return Round(client.send, nullptr).has({Op::get});
 }
 
 TraceSpec read_trace(const Node& node, const std::filesystem::path& folder) {

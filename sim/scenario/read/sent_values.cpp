@@ -52,9 +52,7 @@ void take_size(const Node& node, const SentWrites& writes, GroupSpec& group, con
 bool take_from_round(const Node& node, const Round& round, GroupSpec& group, const Settings& server) {
     SentWrites writes;
     for (const Round::Step& step : round.steps()) {
-        const Op op = step.action.op;
-        const bool makes_key = op == Op::set || op == Op::put || op == Op::push || op == Op::extend;
-        if (makes_key && step.is_on_picked_key() &&
+        if (makes_key(step.action.op) && step.is_on_picked_key() &&
             (writes.empty() || writes.front()->action.type == step.action.type)) {
             writes.push_back(&step);
         }
