@@ -128,7 +128,7 @@ std::string humanize_percent(double percent) {
     if (percent > 0 && percent < 0.05) return "<0.1%";
     // Near the top, as for a hit rate, it is the part that is missing that matters.
     if (percent > 99.995 && percent < 100) return ">99.99%";
-    if (percent >= 90 && percent < 100) return fmt::format("{:.{}f}%", percent, percent >= 99 ? 2 : 1);
+    if (percent >= 95 && percent < 100) return fmt::format("{:.{}f}%", percent, percent >= 99 ? 2 : 1);
     return fmt::format("{:.{}f}%", percent, percent == 0 || std::abs(percent) >= 9.95 ? 0 : 1);
 }
 

@@ -22,11 +22,10 @@ double rounded(double error, Unit unit) {
 }
 
 /// The spread of the checks is chance, which is smaller at the finer N by the root of the ratio. Their distance from
-/// the figure is the effect of sampling itself, which falls with N at least as fast as its root, and mostly in
-/// proportion.
+/// the figure is the effect of sampling itself, which falls with N at least as fast.
 double error_of(double figure, std::span<const double> checks, std::uint32_t one_in) {
-    constexpr double spreads = 2.4;
-    constexpr double share_of_the_distance = 0.4;
+    constexpr double spreads = 2.7;
+    const double share_of_the_distance = 1 / (std::sqrt(coarser) - 1);
     const auto count = static_cast<double>(checks.size());
     const double mean = std::accumulate(checks.begin(), checks.end(), 0.0) / count;
     double squares = 0;
@@ -164,8 +163,12 @@ void estimate_errors(Result& result, std::span<const Result> checks) {
         if (field.unit == Unit::count && field.scaling == Scaling::amount && events < 1000) {
             error = std::max(error, 2 * std::sqrt(events) * result.one_in);
         }
+        // Rounding keys, slabs and ticks to whole ones leaves a little that all the runs share.
+        if (error > 0) error += figure / 1000;
         of(result.errors) = rounded(error, field.unit);
     });
+    // The sample has fewer ticks and commands, so it seldom meets the very worst of them.
+    *result.errors.summary.longest_pause_ms += *result.summary.longest_pause_ms;
     allow_for_a_doubling(result);
     allow_for_unseen_events(result);
 }

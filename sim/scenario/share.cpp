@@ -40,8 +40,8 @@ void thin(ClientSpec& client, double fraction) {
     for (From<Rate>& change : client.later_rates) thin(change.value, fraction);
 }
 
-Share even_share(const Scenario& scenario, double fraction) {
-    return {std::vector(scenario.keys.size(), fraction), {0, fraction}};
+std::vector<double> evenly(const Scenario& scenario, double fraction) {
+    return std::vector(scenario.keys.size(), fraction);
 }
 
 /// A group of a few keys cannot be cut to the exact share, so those that stay make up for it in size.
@@ -89,36 +89,41 @@ double whole_part(std::uint64_t whole, KeyRange range) {
 }
 
 Scenario node_of(const Scenario& cluster, const std::string& name) {
-    Share part{.of_traces = range_of(cluster.shards, name)};
+    const KeyRange slots = range_of(cluster.shards, name);
+    std::vector<double> fractions;
     for (const GroupSpec& group : cluster.keys) {
         const KeyRange range = range_of(group.shards.empty() ? cluster.shards : group.shards, name);
-        part.of_groups.push_back(group.count ? whole_part(*group.count, range) / static_cast<double>(*group.count)
-                                             : range.to - range.from);
+        fractions.push_back(group.count ? whole_part(*group.count, range) / static_cast<double>(*group.count)
+                                        : range.to - range.from);
     }
-    Scenario node = share(cluster, part);
+    Scenario node = share(cluster, fractions);
     node.shards.clear();
     node.seed = hash_text(name, cluster.seed);
-    node.server.cluster_slots = std::max(
-        1, static_cast<int>(whole_part(static_cast<std::uint64_t>(cluster.server.cluster_slots), part.of_traces)));
+    node.server.cluster_slots =
+        std::max(1, static_cast<int>(whole_part(static_cast<std::uint64_t>(cluster.server.cluster_slots), slots)));
+    for (ClientSpec& client : node.clients) {
+        if (!client.trace) continue;
+        client.trace->keys = slots;
+        client.trace->hash_seed = cluster.seed;
+    }
     return node;
 }
 
 }  // namespace
 
-Scenario share(Scenario scenario, const Share& part) {
+Scenario share(Scenario scenario, const std::vector<double>& fractions) {
     for (std::size_t index = 0; index < scenario.keys.size(); ++index) {
         GroupSpec& group = scenario.keys[index];
-        const double fraction = part.of_groups[index];
+        const double fraction = fractions[index];
         if (group.count) group.count = share_of_count(*group.count, fraction);
         if (group.preloaded_count) group.preloaded_count = share_of_count(*group.preloaded_count, fraction);
         if (fraction > 0) group.stands_for /= fraction;
         group.preloaded &= fraction > 0;
     }
     for (ClientSpec& client : scenario.clients) {
-        if (client.trace) client.trace->keys = client.trace->keys.part(part.of_traces);
         if (!names_keys(client)) continue;
-        thin(client, part.of_groups[*client.group]);
-        if (part.of_groups[*client.group] == 0) client.stop = client.start;
+        thin(client, fractions[*client.group]);
+        if (fractions[*client.group] == 0) client.stop = client.start;
     }
     return scenario;
 }
@@ -129,7 +134,7 @@ Scenario smaller_copy(const Scenario& scenario, double fraction) {
             throw InputError(fmt::format("clients.{} replays a trace, which cannot be scaled", client.name));
         }
     }
-    Scenario copy = share(scenario, even_share(scenario, fraction));
+    Scenario copy = share(scenario, evenly(scenario, fraction));
     for (GroupSpec& group : copy.keys) group.stands_for = 1;
     const Version& version = *copy.server.version;
     copy.server.maxmemory = share_of_limit(copy.server.maxmemory, fraction, version);
@@ -144,7 +149,7 @@ Scenario smaller_copy(const Scenario& scenario, double fraction) {
 
 Scenario sample_of(const Scenario& scenario, std::uint32_t one_in) {
     if (one_in == 1) return scenario;
-    Scenario sample = share(scenario, even_share(scenario, 1.0 / one_in));
+    Scenario sample = share(scenario, evenly(scenario, 1.0 / one_in));
     for (std::size_t index = 0; index < sample.keys.size(); ++index) {
         sample.keys[index].fixed_key_share = 1.0 / one_in;
         if (const GroupSpec& whole = scenario.keys[index]; has_few_keys(whole, one_in))

@@ -5,14 +5,8 @@
 // The parts of a scenario that a smaller copy, a sample and the nodes of a cluster get.
 namespace ttlsim {
 
-/// Some of a scenario's keys.
-struct Share {
-    std::vector<double> of_groups;
-    KeyRange of_traces;
-};
-
-/// Leaves each group its share of the keys, and the group's clients as much of their rates and limits. Times stay.
-Scenario share(Scenario scenario, const Share& part);
+/// Leaves each group its fraction of the keys, and the group's clients as much of their rates and limits. Times stay.
+Scenario share(Scenario scenario, const std::vector<double>& fractions);
 
 /// A scenario in its own right, with `fraction` of the keys and of the room under maxmemory. Throws InputError for a
 /// trace.

@@ -160,11 +160,6 @@ double lasting_rate(const Rate& rate);
 struct KeyRange {
     double from = 0;
     double to = 1;
-
-    /// The part of it that `inner` is of all keys.
-    [[nodiscard]] KeyRange part(KeyRange inner) const {
-        return {std::lerp(from, to, inner.from), std::lerp(from, to, inner.to)};
-    }
 };
 
 struct TraceSpec {
@@ -172,9 +167,10 @@ struct TraceSpec {
     std::string written_as;      ///< as the scenario spells it
     double ttl_scale = 1;
     Jitter jitter{};
-    bool keeps_words = false;  ///< of each command, for a real server
-    KeyRange keys{};           ///< that a sample or a shard replays
-    std::uint32_t one_in = 1;  ///< of the commands that name no key
+    bool keeps_words = false;                ///< of each command, for a real server
+    KeyRange keys{};                         ///< that a shard replays
+    std::optional<std::uint64_t> hash_seed;  ///< for the names, which all shards must share; none: the run's seed
+    std::uint32_t one_in = 1;                ///< of those keys, and of the commands that name none
 };
 
 struct ClientSpec {

@@ -2,13 +2,10 @@
 
 #include <utility>
 
-#include "core/random.hpp"
-
 namespace ttlsim {
 
 void KeyFilter::apply(TraceChunk& chunk) {
-    const double share = keys_.to - keys_.from;
-    if (share == 1) return;
+    if (keys_.to - keys_.from == 1 && one_in_ == 1) return;
     std::size_t kept = 0;
     bool keeps = false;
     bool kept_any = false;  // of the linked requests so far
@@ -20,8 +17,9 @@ void KeyFilter::apply(TraceChunk& chunk) {
         } else if (has_key(request.op)) {
             // Not the position itself, which would leave the keys in one stretch of the table.
             const double place = static_cast<double>(scramble(request.key) >> 11U) * 0x1p-53;
-            keeps = place >= keys_.from && place < keys_.to;
-            const double owed = share - static_cast<int>(keeps);
+            const bool is_on_the_node = place >= keys_.from && place < keys_.to;
+            keeps = is_on_the_node && scramble(request.key ^ salt_) % one_in_ == 0;
+            const double owed = (is_on_the_node ? 1.0 / one_in_ : 0) - static_cast<int>(keeps);
             shortfall_.commands += owed;
             shortfall_.reads += traits_of(request.op).reads ? owed : 0;
         } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/random.hpp"
 #include "workload/script.hpp"
 #include "workload/trace/trace_reader.hpp"
 
@@ -8,7 +9,8 @@ namespace ttlsim {
 /// Leaves of a trace the keys of one shard or one sample. Of the commands that name no key, a sample gets its share.
 class KeyFilter {
 public:
-    explicit KeyFilter(const TraceSpec& trace) : keys_(trace.keys), one_in_(trace.one_in) {}
+    KeyFilter(const TraceSpec& trace, std::uint64_t seed)
+        : keys_(trace.keys), one_in_(trace.one_in), salt_(scramble(seed)) {}
 
     void apply(TraceChunk& chunk);
 
@@ -17,6 +19,7 @@ public:
 private:
     KeyRange keys_;
     std::uint32_t one_in_;
+    std::uint64_t salt_;
     std::uint64_t keyless_ = 0;
     Script::Shortfall shortfall_;
 };

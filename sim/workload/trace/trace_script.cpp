@@ -32,8 +32,8 @@ public:
         : name_(spec.name),
           pipeline_(spec.pipeline),
           shapes_(shapes),
-          reader_(spec, group, seed),
-          filter_(*spec.trace) {
+          reader_(spec, group, spec.trace->hash_seed.value_or(seed)),
+          filter_(*spec.trace, seed) {
         next_chunk();
     }
 
