@@ -98,7 +98,10 @@ std::string memory_limit(const Settings& server) {
 }
 
 std::string later_changes(const Scenario& scenario) {
-    if (scenario.changes.size() > 1) return fmt::format("{} later changes", scenario.changes.size());
+    const std::vector<Instant> times = change_times(scenario);
+    const std::size_t count = std::max(times.size(), scenario.changes.size());
+    if (count > 1) return fmt::format("{} later changes", count);
+    if (scenario.changes.empty()) return "a change of workload at " + in_seconds(to_seconds(times.front()));
     const Settings settings = settings_in_turn(scenario).back();
     std::string text;
     for (const auto& [setting, value] : scenario.changes.front().server) {
@@ -146,7 +149,7 @@ std::string describe_setup(const Scenario& scenario) {
     if (scenario.service) text += scenario.service->name() + ", ";
     if (server.maxmemory > 0) text += fmt::format("{}, {}, ", memory_limit(server), server.policy.name);
     if (server.maxmemory == 0 && scenario.changes.empty()) text += "no maxmemory, ";
-    if (!scenario.changes.empty()) text += later_changes(scenario) + ", ";
+    if (!change_times(scenario).empty()) text += later_changes(scenario) + ", ";
     if (scenario.machine.memory > 0) text += "limit " + as_typed(scenario.machine.memory) + ", ";
     text += fmt::format("machine {}", scenario.machine.profile);
     if (scenario.machine.slowdown != 1) text += fmt::format(" at slowdown {:.3g}", scenario.machine.slowdown);

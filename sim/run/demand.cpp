@@ -250,9 +250,11 @@ double effort_s(const Demand& demand, const Scenario& scenario) {
         if (group.dying_fields > 0) seconds += preloaded * effort::body + group.dying_fields * effort::drawn_key;
         deaths += lone;
     }
-    // Ticks are passed over where thousands go by with nothing to do.
-    return seconds +
-           std::min(demand.length_s * scenario.server.hz, 2000 * (demand.lookups + deaths + 1)) * effort::tick;
+    // Ticks are passed over between rare finds, unless keys are drawn at random, and in thousands between commands.
+    const double ticks_a_death = sampling == Sampling::random_keys ? 2000 : 4;
+    const double ticks =
+        std::min(demand.length_s * scenario.server.hz, 2000 * (demand.lookups + 1) + ticks_a_death * deaths);
+    return seconds + ticks * effort::tick;
 }
 
 }  // namespace

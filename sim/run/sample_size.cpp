@@ -55,10 +55,29 @@ double most_for_bursts(const Demand& demand, const Scenario& scenario) {
     return most;
 }
 
+/// Where a group's few keys get much of the traffic and can be missed, each must keep its own rate of reads. That is of
+/// no account if it is read many times in a life even so.
+double most_for_hot_groups(const Demand& demand, const Scenario& scenario) {
+    constexpr double ample_reads = 100;
+    double most = HUGE_VAL;
+    for (std::size_t index = 0; index < scenario.clients.size(); ++index) {
+        const ClientSpec& client = scenario.clients[index];
+        if (!names_keys(client) || demand.picks[index] <= notable_share * demand.lookups) continue;
+        const GroupDemand& group = demand.groups[*client.group];
+        const std::optional<std::uint64_t> count = scenario.keys[*client.group].count;
+        if (!count || group.deaths_a_second == 0 || !sends(client, {Verb::get, Verb::getex})) continue;
+        const double reads_in_a_life = demand.picks[index] / demand.length_s * group.keys / group.deaths_a_second;
+        most = std::min(most, std::max(static_cast<double>(*count) / leeway, reads_in_a_life / ample_reads));
+    }
+    return most;
+}
+
 /// The shortest of the run, the waits of dead keys, the drains and what the process does in the background.
 double shortest_span_s(const Demand& demand, const Scenario& scenario) {
     // In steady churn a dead key waits for about this part of its life.
     constexpr double lives_a_lag = 4;
+    // A flood of deletes can fill an output buffer in this time.
+    constexpr double quick_cutoff_s = 10;
     double span_s = demand.length_s / 4;
     struct Churn {
         double keys = 0, deaths_a_second = 0;
@@ -87,6 +106,9 @@ double shortest_span_s(const Demand& demand, const Scenario& scenario) {
         // A child and a filling buffer need fewer ticks than a drain, since they follow the clock.
         const double snapshot_s = demand.bytes / static_cast<double>(scenario.machine.snapshot_rate);
         if (asks_for_forks || !settings.save.empty() || settings.appendonly) span_s = std::min(span_s, 4 * snapshot_s);
+        const bool falls_behind = settings.replica_rate != 0 || settings.replicas_stalled ||
+                                  settings.subscriber_rate != 0 || settings.subscribers_stalled;
+        if (falls_behind) span_s = std::min(span_s, 4 * quick_cutoff_s);
     }
     return span_s;
 }
@@ -97,7 +119,7 @@ double most_one_in(const Demand& demand, const Scenario& scenario) {
     if (std::ranges::any_of(scenario.clients, [](const ClientSpec& client) { return client.enabled && client.trace; }))
         return 0;
     const int slowest_hz = std::ranges::min(settings_in_turn(scenario), {}, &Settings::hz).hz;
-    return std::min({most_for_memory(demand), most_for_bursts(demand, scenario),
+    return std::min({most_for_memory(demand), most_for_bursts(demand, scenario), most_for_hot_groups(demand, scenario),
                      shortest_span_s(demand, scenario) * slowest_hz / fewest_ticks});
 }
 
