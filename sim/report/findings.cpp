@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "report/headlines.hpp"
 #include "report/memory_findings.hpp"
 #include "report/wording.hpp"
 #include "run/outlook.hpp"
@@ -134,8 +135,12 @@ std::string describe_sampling(const Result& result) {
         "--one-in 1 runs whole.",
         result.one_in);
     std::map<std::string, std::vector<std::string>> names_by_reason;
-    for (const auto& [name, reason] : result.unresolved) {
-        if (name.find('.') == std::string::npos) names_by_reason[reason].push_back(name);
+    for (const Headline& headline : headlines_of({&result, 1})) {
+        const auto field = std::ranges::find(summary_fields(), headline.figure, &Field<Summary>::member);
+        const auto reason = result.unresolved.find(std::string(field->name));
+        if (reason != result.unresolved.end())
+            names_by_reason[reason->second].push_back("the " +
+                                                      std::string(headline.label.substr(0, headline.label.find(','))));
     }
     for (const auto& [reason, names] : names_by_reason)
         text += fmt::format(" It cannot give {}: {}.", in_words(names), reason);

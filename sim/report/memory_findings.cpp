@@ -80,8 +80,8 @@ std::string describe_nodes(const Result& result) {
     }
     const auto [least, most] = std::ranges::minmax_element(
         result.nodes, {}, [](const NodeResult& node) { return node.summary.peak_used_memory; });
-    return fmt::format("None of the {} nodes fills. Node {} holds most, {}, and node {} least, {}.",
-                       result.nodes.size(), most->name, in_bytes(most->summary.peak_used_memory), least->name,
+    return fmt::format("Of {} nodes, node {} holds most, {}, and node {} least, {}.", result.nodes.size(), most->name,
+                       in_bytes(most->summary.peak_used_memory), least->name,
                        in_bytes(least->summary.peak_used_memory));
 }
 

@@ -170,7 +170,8 @@ std::string Condition::spell(Figure figure) const {
     std::string number;
     for (int digits = 3; digits <= 15; ++digits) {
         number = fmt::format("{:.{}f}", value / size, decimals_for(digits));
-        if ((std::stod(number) * size <=> bound_) == (value <=> bound_)) break;
+        const double gap = std::stod(number) * size - bound_;
+        if (value == bound_ || (std::abs(gap) > 1e-12 * bound_ && (gap > 0) == (value > bound_))) break;
     }
     if (number.find('.') != std::string::npos) number.erase(number.find_last_not_of('0') + 1);
     if (number.ends_with('.')) number.pop_back();

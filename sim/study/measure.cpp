@@ -10,6 +10,11 @@ namespace {
 
 /// The name itself, for a figure that studies do not show unasked.
 std::string heading_of(std::string_view name) {
+    if (constexpr std::string_view client = "clients.", latency = ".latency_p99_ms";
+        name.starts_with(client) && name.ends_with(latency)) {
+        return "latency p99 of " +
+               std::string(name.substr(client.size(), name.size() - client.size() - latency.size()));
+    }
     using Row = std::pair<std::string_view, std::string_view>;
     constexpr auto headings = std::to_array<Row>({
         {"refused_writes", "refused writes"},
@@ -26,7 +31,7 @@ std::string heading_of(std::string_view name) {
         {"hit_rate", "hit rate"},
         {"first_eviction_s", "first eviction"},
         {"oom_killed_s", "killed at"},
-        {"peak_footprint", "limit needed"},
+        {"peak_footprint", "peak footprint"},
         {"stranded_rss", "stranded RSS"},
         {"defrag_cpu_s", "defrag CPU"},
         {"expiry_cpu_s", "expiry CPU"},

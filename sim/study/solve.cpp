@@ -25,7 +25,7 @@ constexpr double finest_share_of_range = 1e-5;
 /// The slower machine's value is a margin, and need not be exact.
 constexpr double slower_precision = 0.1;
 
-/// Where runs are samples, the search takes one this many times coarser than that which confirms.
+/// Where runs are samples, the search takes one this many times coarser than the range calls for.
 constexpr std::uint32_t coarser_search = 4;
 
 /// What an amount must pass.
@@ -36,8 +36,12 @@ struct Test {
     std::optional<std::uint32_t> one_in;
 };
 
+/// The slower machine gives only a margin, which a miss within a sample's error does not call for.
 bool is_met(const Trial& trial) {
-    return trial.standing == Trial::Standing::met;
+    const auto may_hold = [](const Expectation& each) { return each.met || each.is_blurred; };
+    const bool is_blurred =
+        trial.standing == Trial::Standing::undecided && std::ranges::all_of(trial.result.expectations, may_hold);
+    return trial.standing == Trial::Standing::met || (trial.slower() && is_blurred);
 }
 
 /// Searches from the goal's end of the range, the near one, towards the far one. Runs are dear, so it narrows on the
@@ -45,14 +49,15 @@ bool is_met(const Trial& trial) {
 class Search {
 public:
     Search(const Document& base, const Question& question, const Workers& workers)
-        : question_(question),
+        : base_(base),
+          question_(question),
           scale_(Scale::of(base, question.path, question.low, question.high)),
           trials_(base, question.path, scale_, question.conditions, workers),
           near_(scale_.snap(scale_.parse(question.low))),
           far_(scale_.snap(scale_.parse(question.high))) {
         if (near_ >= far_) throw InputError(fmt::format("{} must be less than {}", question.low, question.high));
         if (question.goal == Goal::greatest) std::swap(near_, far_);
-        choose_samples(base);
+        search_one_in_ = coarse_one_in();
     }
 
     Solution run() {
@@ -61,7 +66,7 @@ public:
             amounts = scan(scan_steps * finer_scan);
         }
         const std::vector<double> scanned = amounts;
-        if (search_one_in_ != confirming_one_in_) amounts = shortlist(amounts);
+        if (search_one_in_) amounts = shortlist(amounts);
         Test on_all_seeds{.slowdown = 1, .precision = question_.precision, .one_in = confirming_one_in_};
         for (std::size_t seed = 0; seed < question_.seeds; ++seed) on_all_seeds.seeds.push_back(seed);
         const std::optional<double> answer = first_to_pass(amounts, on_all_seeds);
@@ -85,22 +90,23 @@ private:
         return nearer(near, amount) && nearer(amount, far);
     }
 
-    /// One N for all runs, if the range calls for samples throughout. Else each run has its own.
-    void choose_samples(const Document& base) {
-        std::uint32_t finest = limits::one_in;
-        for (const double amount : {near_, scale_.snap(std::midpoint(near_, far_)), far_}) {
-            const Scenario scenario = read_variant(base, std::array{Assignment{question_.path, scale_.spell(amount)}});
-            finest = std::min(finest, scenario.one_in ? 1 : chosen_one_in(scenario));
-        }
-        if (finest == 1) return;
-        confirming_one_in_ = finest;
-        search_one_in_ = std::min(coarser_search * finest, limits::one_in);
+    [[nodiscard]] std::uint32_t one_in_at(double amount) const {
+        const Scenario scenario = read_variant(base_, std::array{Assignment{question_.path, scale_.spell(amount)}});
+        return scenario.one_in ? 1 : chosen_one_in(scenario);
+    }
+
+    /// One N for the whole search, if the range calls for samples throughout. Else each run has its own.
+    [[nodiscard]] std::optional<std::uint32_t> coarse_one_in() const {
+        const std::uint32_t finest =
+            std::min({one_in_at(near_), one_in_at(std::midpoint(near_, far_)), one_in_at(far_)});
+        return finest == 1 ? std::nullopt : std::optional(std::min(coarser_search * finest, limits::one_in));
     }
 
     /// Narrows the range on the coarser sample. What is left to confirm starts at the last amount that surely misses.
     std::vector<double> shortlist(const std::vector<double>& scanned) {
         const Test coarse{1, {0}, question_.precision, search_one_in_};
         const std::optional<double> found = first_to_pass(scanned, coarse);
+        confirming_one_in_ = std::min(one_in_at(found.value_or(far_)), *search_one_in_ / 2);
         std::vector<double> amounts;
         std::optional<double> last_miss;
         for (const auto& [key, trial] : trials_.all()) {
@@ -241,6 +247,7 @@ private:
         return solution;
     }
 
+    const Document& base_;
     const Question& question_;
     Scale scale_;
     Trials trials_;

@@ -171,6 +171,7 @@ TEST_CASE("a figure is shown in its condition's unit, on the right side of the b
     CHECK(Condition("drain_s < 2m").spell(90) == "1.5m");
     CHECK(Condition("drain_s < 30").spell(22.84) == "22.8 s");
     CHECK(Condition("expiry_cpu_share < 10%").spell(0.25) == "25%");
+    CHECK(Condition("hit_rate > 95%").spell(0.95012) == "95.01%");
     CHECK(Condition("refused_writes == 0").spell(2e6) == "2.00M");
 }
 

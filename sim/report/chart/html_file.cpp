@@ -120,6 +120,7 @@ std::string glossary_html(const Page& page) {
         {"RSS",
          "the memory that the kernel has given the server; a container's limit counts this, and the pages that a "
          "snapshot copies"}};
+    terms.push_back({"footprint", "RSS and those copied pages together"});
     terms.insert(terms.end(), page.terms.begin(), page.terms.end());
     return "<h2>Terms</h2>\n" + terms_html(terms);
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -102,8 +101,14 @@ std::vector<double> shared_deadlines(std::span<const PlottedRun> runs) {
         });
     }
     std::vector<double> starts;
-    if (shared && shared->size() <= max_guides)
-        std::ranges::transform(*shared, std::back_inserter(starts), &Window::from_s);
+    if (!shared || shared->size() > max_guides) return starts;
+    // In steady churn, a pause of a moment is chance.
+    const double notable_pause_s = runs.front().result->series.t_s.back() / 50;
+    double last_death_s = -HUGE_VAL;
+    for (const Window& window : *shared) {
+        if (window.from_s - last_death_s > notable_pause_s) starts.push_back(window.from_s);
+        last_death_s = window.to_s;
+    }
     return starts;
 }
 

@@ -272,6 +272,17 @@ private:
             path_through(x, y, worth_drawing(y)));
     }
 
+    /// A dot that later ones would cover shows as a ring around them.
+    [[nodiscard]] int dot_radius(const Dots& line, double x, double y) const {
+        const auto covers_it = [&](const Dots::Dot& dot) {
+            return dot.x == x && dot.range.median && std::abs(y_at(*dot.range.median) - y_at(y)) < 2;
+        };
+        int radius = 4;
+        for (const Dots& other : panel_.dots)
+            radius += &other > &line && std::ranges::any_of(other.dots, covers_it) ? 2 : 0;
+        return radius;
+    }
+
     void draw_dots(const Dots& line) {
         constexpr std::size_t most_dots = 40;
         if (line.dots.size() > most_dots) return;
@@ -288,8 +299,8 @@ private:
                 put(R"(<line class="whisker" x1="{0:.2f}%" x2="{0:.2f}%" y1="{1:.1f}" y2="{2:.1f}"/>)", percent_at(x),
                     y_at(*range.low), y_at(range.high.value_or(y_axis_.high)));
             }
-            put(R"(<circle class="dot" cx="{:.2f}%" cy="{:.1f}" r="4"/></g>{})", percent_at(x), y_at(*range.median),
-                '\n');
+            put(R"(<circle class="dot" cx="{:.2f}%" cy="{:.1f}" r="{}"/></g>{})", percent_at(x), y_at(*range.median),
+                dot_radius(line, x, *range.median), '\n');
         }
     }
 

@@ -68,7 +68,7 @@ Panel resident_panel(const PlottedRun& run) {
     if (panel.blank()) return panel;
     stack(panel, "copied by a snapshot", Ink::wine, series.t_s, series.cow_bytes);
     add_total(panel, "footprint", result, &Series::footprint);
-    add_named(panel, {"used_memory", Ink::indigo, Style::line, series.t_s, series.used_memory});
+    add_named(panel, {"used_memory", Ink::olive, Style::line, series.t_s, series.used_memory});
     add_container_limit(panel, {&run, 1});
     if (result.nodes.empty()) add_unseen_peak(panel, series, series.footprint, result.summary.peak_footprint);
     return panel;

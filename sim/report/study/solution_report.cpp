@@ -111,7 +111,8 @@ std::vector<std::string> explain(const Solution& solution) {
     if (!solution.slower_answer) {
         sentences.push_back(slower + ", neither it nor any value tried beyond it is enough.");
     } else if (const Trial& trial = solution.trials[*solution.slower_answer]; trial.key.amount == answer.key.amount) {
-        sentences.push_back(slower + ", it still holds.");
+        sentences.push_back(slower + (trial.standing == Standing::met ? ", it still holds."
+                                                                      : ", it still holds within the sample's error."));
     } else {
         sentences.push_back(fmt::format("{}, it does not hold: take {} for that margin.", slower, trial.value));
     }
@@ -158,8 +159,8 @@ Json value_json(const Question& question, const Trial& trial) {
     return question.path == service_path ? Json(trial.value) : json_number(trial.key.amount);
 }
 
-constexpr chart::Ink meeting_ink = chart::Ink::olive;
-constexpr chart::Ink missing_ink = chart::Ink::brown;
+constexpr chart::Ink meeting_ink = chart::Ink::indigo;
+constexpr chart::Ink missing_ink = chart::Ink::sand;
 
 chart::Ink ink_of(const Trial& trial) {
     return trial.standing == Standing::met ? meeting_ink : missing_ink;
