@@ -25,14 +25,6 @@ std::unique_ptr<Body> Bodies::build(Record record) {
     return body;
 }
 
-std::unique_ptr<Body> Bodies::take(Position position) {
-    const auto found = bodies_.find(position);
-    if (found == bodies_.end()) return nullptr;
-    std::unique_ptr<Body> body = std::move(found.value());
-    bodies_.erase(found);
-    return body;
-}
-
 Contents Bodies::contents(Record record) const {
     if (const Body* body = find(record.position())) return body->contents(editor.layout);
     const auto described = descriptions_.find(record.shape());
@@ -40,21 +32,20 @@ Contents Bodies::contents(Record record) const {
 }
 
 void Bodies::list_body(Position position, Prefetches& lines) const {
-    if (const Body* body = find(position)) {
-        lines.add(body);
-        lines.add(reinterpret_cast<const char*>(body) + 64);
-        lines.add(reinterpret_cast<const char*>(body) + 128);
-    }
+    constexpr std::size_t line_bytes = 64;
+    const auto* body = reinterpret_cast<const char*>(find(position));
+    for (std::size_t at = 0; body != nullptr && at < sizeof(Body); at += line_bytes) lines.add(body + at);
 }
 
-void Bodies::list_members(Position position, Prefetches& lines) const {
-    const Body* body = find(position);
-    if (const auto* members = body != nullptr ? std::get_if<MemberSet>(&body->value) : nullptr) {
-        const auto* first = static_cast<const char*>(members->list().front());
-        if (first == nullptr) return;
-        lines.add(first);
-        lines.add(first + 64);
+void Bodies::list_elements(const Request& request, Prefetches& lines) const {
+    const Body* body = request.detail != nullptr ? find(request.key) : nullptr;
+    if (body == nullptr) return;
+    if (const auto* members = std::get_if<MemberSet>(&body->value)) {
+        const auto& atoms = request.detail->atoms;
+        members->list().list_reads(atoms.empty() ? 0 : atoms.front().in({request.round, request.index}).id, lines);
     }
+    if (const auto* list = std::get_if<List>(&body->value)) list->list_ends(lines);
+    if (const auto* stream = std::get_if<Stream>(&body->value)) stream->list_ends(lines);
 }
 
 }  // namespace ttlsim

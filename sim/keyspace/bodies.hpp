@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/prefetch.hpp"
+#include "keyspace/body_table.hpp"
 #include "keyspace/description.hpp"
 #include "keyspace/record.hpp"
 
@@ -32,33 +33,27 @@ public:
 
     [[nodiscard]] bool empty() const { return bodies_.empty(); }
     /// Null for a key that its shape still describes.
-    [[nodiscard]] Body* find(Position position) const {
-        const auto found = bodies_.find(position);
-        return found != bodies_.end() ? found->second.get() : nullptr;
-    }
+    [[nodiscard]] Body* find(Position position) const { return bodies_.find(position); }
     /// Builds the body that the record's shape describes.
     [[nodiscard]] std::unique_ptr<Body> build(Record record);
-    Body& put(Position position, std::unique_ptr<Body> body) { return *(bodies_[position] = std::move(body)); }
+    Body& put(Position position, std::unique_ptr<Body> body) { return bodies_.put(position, std::move(body)); }
     /// Null if there is none.
-    std::unique_ptr<Body> take(Position position);
+    std::unique_ptr<Body> take(Position position) { return bodies_.take(position); }
 
     [[nodiscard]] Contents contents(Record record) const;
 
-    /// The two stages of prefetching for a command.
+    /// The three stages of prefetching for a command.
+    void list_slot(Position position, Prefetches& lines) const { lines.add(bodies_.first_read(position)); }
     void list_body(Position position, Prefetches& lines) const;
-    void list_members(Position position, Prefetches& lines) const;
+    void list_elements(const Request& request, Prefetches& lines) const;
 
     Editor editor;
     FieldIndex field_index;
 
 private:
-    struct Spread {
-        std::size_t operator()(Position position) const { return position; }
-    };
-
     const Shapes& shapes_;
     Random random_;
-    tsl::robin_map<Position, std::unique_ptr<Body>, Spread> bodies_;
+    BodyTable bodies_;
     std::unordered_map<ShapeId, Description> descriptions_;
 };
 

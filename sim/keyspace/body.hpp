@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "keyspace/list.hpp"
 #include "keyspace/member_set.hpp"
 #include "keyspace/stream.hpp"
 

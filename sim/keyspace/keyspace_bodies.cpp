@@ -11,7 +11,7 @@ Body& Keyspace::open(const Database& database, Record record) {
     return body;
 }
 
-void Keyspace::settle(Record record, Body& body) {
+[[gnu::flatten]] void Keyspace::settle(Record record, Body& body) {
     const Footprint& of_shape = footprint(record.shape());
     const Bytes bytes = body.bytes(bodies.editor.layout);
     count_body(record, body, bytes - of_shape.content_bytes);

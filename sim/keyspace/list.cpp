@@ -16,8 +16,8 @@ NodeLimit node_limit(const CollectionLayout& layout) {
 
 /// The run or node that holds element `index`, which becomes its index within that.
 template <typename Parts>
-auto holder_of(Parts& parts, std::int64_t& index) {
-    auto part = parts.begin();
+auto* holder_of(Parts& parts, std::int64_t& index) {
+    auto* part = parts.begin();
     for (; index >= part->count; ++part) index -= part->count;
     return part;
 }
@@ -69,7 +69,7 @@ Atom List::pop(std::int64_t count, bool at_back, const CollectionLayout& layout)
 void List::insert(std::int64_t index, Atom element, const CollectionLayout& layout) {
     if (index == 0 || index == size_) return push(element, 1, index != 0, layout);
     std::int64_t within = index;
-    auto run = holder_of(runs_, within);
+    Run* run = holder_of(runs_, within);
     if (within > 0) {
         run->count -= within;
         run = runs_.insert(run, Run{run->element, within}) + 1;
@@ -83,8 +83,8 @@ void List::insert(std::int64_t index, Atom element, const CollectionLayout& layo
 
 void List::erase(std::int64_t index, const CollectionLayout& layout) {
     std::int64_t within = index;
-    const auto run = holder_of(runs_, within);
-    const auto node = holder_of(nodes_, index);
+    Run* const run = holder_of(runs_, within);
+    Node* const node = holder_of(nodes_, index);
     change(*node, -1, layout.packed_entry(run->element), layout);
     if (node->count == 0) nodes_.erase(node);
     if (--run->count == 0) runs_.erase(run);

@@ -2,17 +2,11 @@
 
 #include <string_view>
 
-#include <boost/container/deque.hpp>
-#include <boost/container/options.hpp>
-
+#include "core/prefetch.hpp"
 #include "keyspace/collection_layout.hpp"
+#include "keyspace/short_deque.hpp"
 
 namespace ttlsim {
-
-/// A queue that takes little memory while it is short.
-template <typename Value>
-using ShortDeque =
-    boost::container::deque<Value, void, boost::container::deque_options_t<boost::container::block_size<4>>>;
 
 /// A list: its elements, with equal neighbours kept once, and the server's nodes over them.
 class List {
@@ -31,6 +25,11 @@ public:
     /// The index of the first such element, counting from either end; -1 if there is none.
     [[nodiscard]] std::int64_t find(Atom element, bool from_back) const;
 
+    void list_ends(Prefetches& lines) const {
+        lines.add(runs_.begin());
+        lines.add(runs_.end());
+    }
+
     [[nodiscard]] Bytes bytes(const CollectionLayout& layout) const;
     [[nodiscard]] Allocations blocks(const CollectionLayout& layout) const;
     [[nodiscard]] std::string_view encoding() const { return is_linked_ ? "quicklist" : "listpack"; }
@@ -48,8 +47,8 @@ private:
     void change(Node& node, std::int64_t count, Bytes entry, const CollectionLayout& layout);
     void unlink_if_short(const CollectionLayout& layout);
 
-    ShortDeque<Run> runs_;
-    ShortDeque<Node> nodes_;
+    ShortDeque<Run, 2> runs_;
+    ShortDeque<Node, 2> nodes_;
     std::int64_t size_ = 0;
     Bytes node_bytes_ = 0;    ///< the blocks of all nodes
     bool is_linked_ = false;  ///< a quicklist rather than a bare listpack

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include <boost/container/small_vector.hpp>
 #include <tsl/robin_map.h>
 
 #include "command/detail.hpp"
+#include "core/prefetch.hpp"
 
 namespace ttlsim {
 
@@ -43,8 +46,8 @@ public:
     /// Returns the spot of the member that followed it.
     Spot erase(Spot spot);
 
-    /// What a lookup reads first.
-    [[nodiscard]] const void* front() const { return runs_.empty() ? nullptr : runs_.front().data(); }
+    /// What a command on this name will read: its member, and both ends.
+    void list_reads(std::int64_t name, Prefetches& lines) const;
 
 private:
     using Run = std::vector<Member>;
@@ -53,10 +56,19 @@ private:
     };
     using Index = tsl::robin_map<std::int64_t, double, Spread>;
 
+    static constexpr std::size_t most_searched = 32;
+    static char tag_of(std::int64_t name) {
+        return static_cast<char>((static_cast<std::uint64_t>(name) * 0x9e3779b97f4a7c15U) >> 56U);
+    }
+    /// Of the members that may have the name, the first from `at` on; npos if there is none.
+    [[nodiscard]] std::size_t next_tagged(std::int64_t name, std::size_t at) const {
+        return std::string_view(tags_.data(), runs_.front().size()).find(tag_of(name), at);
+    }
     void make_index();
 
     boost::container::small_vector<Run, 1> runs_;  ///< none is empty
     std::unique_ptr<Index> orders_;                ///< by name, once there are too many to search
+    std::array<char, most_searched> tags_{};  ///< until then, a byte of each name, so that a search reads few members
 };
 
 }  // namespace ttlsim

@@ -34,7 +34,7 @@ MemberSet::Spot MemberSet::at_rank(std::int64_t rank) const {
     return spot;
 }
 
-void MemberSet::add(Member member, Editor& editor) {
+[[gnu::flatten]] void MemberSet::add(Member member, Editor& editor) {
     const bool was_table = is_table();
     admit(member, size_ + member.copies, editor);
     if (is_table()) {
@@ -49,7 +49,7 @@ void MemberSet::add(Member member, Editor& editor) {
     list_.insert(member);
 }
 
-void MemberSet::replace(Spot spot, Member member, Editor& editor) {
+[[gnu::flatten]] void MemberSet::replace(Spot spot, Member member, Editor& editor) {
     const Member old = list_[spot];
     if (member.order == untimed && type_ != ValueType::zset && !has_ttl(old)) member.order = old.order;
     const bool was_table = is_table();
@@ -103,7 +103,16 @@ void MemberSet::admit(Member& member, std::int64_t size, Editor& editor) {
     if (member.order == untimed && type_ != ValueType::zset) member.order += static_cast<double>(++turns_);
     const Encoding wanted = encoding_with(member, size, editor.layout);
     if (wanted == Encoding::intset) intset_width_ = std::max(intset_width_, intset_width_of(member.name.id));
-    if (wanted == encoding_) return;
+    if (wanted != encoding_) convert(wanted, editor);
+}
+
+void MemberSet::expect_ttls(Editor& editor) {
+    if (size_ == 0 || editor.layout.rules().field_expiry != FieldExpiry::by_deadline) return;
+    has_had_ttls_ = true;
+    if (encoding_ == Encoding::packed) convert(Encoding::packed_with_ttls, editor);
+}
+
+[[gnu::noinline]] void MemberSet::convert(Encoding wanted, Editor& editor) {
     const auto recount = [&](std::int64_t sign) {
         for (Spot spot = MemberList::begin(); spot != list_.end(); spot = list_.next(spot)) {
             count(list_[spot], sign * list_[spot].copies, editor);

@@ -52,6 +52,8 @@ public:
     void replace(Spot spot, Member member, Editor& editor);
     /// Returns the spot of the member that followed those copies.
     Spot remove(Spot spot, std::uint32_t copies, Editor& editor);
+    /// Redis gives a hash room for TTLs as soon as a command may set one, whether it then does or not.
+    void expect_ttls(Editor& editor);
     /// Tells the editor that every field with a TTL has come, or with -1 that it goes.
     void report_timed(int sign, Editor& editor) const;
 
@@ -74,6 +76,7 @@ private:
     }
     [[nodiscard]] Encoding encoding_with(const Member& member, std::int64_t size, const CollectionLayout& layout) const;
     void admit(Member& member, std::int64_t size, Editor& editor);
+    void convert(Encoding wanted, Editor& editor);
     void count(const Member& member, std::int64_t copies, Editor& editor);
     [[nodiscard]] Bytes bytes_of(const Member& member, const CollectionLayout& layout) const;
     [[nodiscard]] Bytes packed_bytes(const CollectionLayout& layout) const;

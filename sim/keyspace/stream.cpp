@@ -60,10 +60,11 @@ std::int64_t Stream::trim(std::int64_t count, bool whole_nodes) {
 std::int64_t Stream::before(std::int64_t millisecond, bool whole_nodes) const {
     std::int64_t count = 0;
     if (whole_nodes) {
-        for (auto node = nodes_.begin(); node != nodes_.end() && node->last_millisecond < millisecond; ++node)
+        for (const Node* node = nodes_.begin(); node != nodes_.end() && node->last_millisecond < millisecond; ++node)
             count += node->left;
     } else {
-        for (auto moment = moments_.begin(); moment != moments_.end() && moment->millisecond < millisecond; ++moment) {
+        for (const Moment* moment = moments_.begin(); moment != moments_.end() && moment->millisecond < millisecond;
+             ++moment) {
             count += moment->count;
         }
     }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "keyspace/list.hpp"
+#include "core/prefetch.hpp"
+#include "keyspace/collection_layout.hpp"
+#include "keyspace/short_deque.hpp"
 
 namespace ttlsim {
 
@@ -28,6 +30,11 @@ public:
     /// How many entries are older. With `whole_nodes`, only whole nodes of them are counted.
     [[nodiscard]] std::int64_t before(std::int64_t millisecond, bool whole_nodes) const;
 
+    void list_ends(Prefetches& lines) const {
+        lines.add(moments_.begin());
+        lines.add(moments_.end());
+    }
+
     [[nodiscard]] Bytes bytes(const CollectionLayout& layout) const;
     [[nodiscard]] Allocations blocks(const CollectionLayout& layout) const;
 
@@ -47,8 +54,8 @@ private:
 
     void allocate(Node& node, Bytes block);
 
-    ShortDeque<Moment> moments_;
-    ShortDeque<Node> nodes_;
+    ShortDeque<Moment, 2> moments_;
+    ShortDeque<Node, 1> nodes_;
     std::int64_t size_ = 0;
     Bytes node_bytes_ = 0;
     std::int64_t last_millisecond_ = -1;

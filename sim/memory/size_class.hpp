@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
+
 #include <boost/container/small_vector.hpp>
 
 #include "core/units.hpp"
@@ -14,7 +17,15 @@ constexpr Bytes round_up(Bytes bytes, Bytes step) {
 }
 
 /// What `used_memory` counts for an allocation of `bytes`.
-Bytes size_class(Bytes bytes, Allocator allocator);
+constexpr Bytes size_class(Bytes bytes, Allocator allocator) {
+    if (allocator == Allocator::libc) return std::max<Bytes>(24, round_up(bytes + 8, 16) - 8);
+    if (bytes <= 8) return 8;
+    // Above 64 bytes there are four classes to each doubling.
+    const Bytes quantum = allocator == Allocator::jemalloc ? 8 : 16;
+    const Bytes step =
+        bytes <= 64 ? quantum : static_cast<Bytes>(std::bit_floor(static_cast<std::uint64_t>(bytes - 1))) / 4;
+    return (bytes + step - 1) & -step;
+}
 
 /// `count` blocks, for each of which the server asks the allocator for `bytes`.
 struct Allocation {

@@ -6,7 +6,7 @@ RankRange::RankRange(std::int64_t start, std::int64_t stop, std::int64_t size)
     : first(std::clamp<std::int64_t>(start < 0 ? start + size : start, 0, size)),
       count(std::max(std::min(stop < 0 ? stop + size : stop, size - 1) + 1, first) - first) {}
 
-Reply ElementCommand::run(Body& body) {
+[[gnu::flatten]] Reply ElementCommand::run(Body& body) {
     constexpr Bytes framing = 24;
     if (request_.op == Op::length) return {.value = body.size()};
     const Reply reply = std::visit([&](auto& value) { return run(value); }, body.value);

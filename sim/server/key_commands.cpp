@@ -17,8 +17,7 @@ Reply Commands::on_elements(Database& database, const Request& request, Listing*
         touch(key, traits.writes);
     } else {
         if (traits.reads) state_.count_miss();
-        const bool makes_key = request.op == Op::put || request.op == Op::push || request.op == Op::extend;
-        if (!makes_key || request.only_if.xx) return {Status::missing};
+        if (!makes_key(request.op) || request.only_if.xx) return {Status::missing};
         state_.clock.spend(state_.costs.store);
         keyspace.insert(database, {request.key, request.shape, no_deadline}, Stamp::of_new_key(state_.lru_second));
         key = database.find(request.key);

@@ -76,6 +76,7 @@ Reply ElementCommand::put(MemberSet& members) {
         if ((spot && !is_dead(members.list()[*spot])) == request_.only_if.nx) return {Status::unmet};
     }
     Reply reply{Status::unmet};
+    if (sets_deadline(request_.effect)) members.expect_ttls(editor_);
     for (std::size_t index = 0; index < detail_.atoms.size(); index += 2) {
         const Status status = put_one(members, index, reply.value);
         if (status != Status::unmet) reply.status = status;
@@ -136,6 +137,7 @@ void ElementCommand::write(MemberSet& members, std::optional<Spot> spot, const M
 
 Reply ElementCommand::fetch(MemberSet& members) {
     const bool changes_ttl = request_.effect != TtlEffect::keep;
+    if (sets_deadline(request_.effect)) members.expect_ttls(editor_);
     std::int64_t found = 0;
     for (std::size_t index = 0; index < detail_.atoms.size(); ++index) {
         const std::optional<Spot> spot = find(members, index, changes_ttl);
@@ -161,6 +163,7 @@ Reply ElementCommand::fetch(MemberSet& members) {
 
 Reply ElementCommand::expire_fields(MemberSet& members) {
     const bool persists = !sets_deadline(request_.effect);
+    if (!persists) members.expect_ttls(editor_);
     for (std::size_t index = 0; index < detail_.atoms.size(); ++index) {
         const std::optional<Spot> spot = find(members, index, true);
         if (!spot || (is_dead(members.list()[*spot]) && (persists || hides_dead_fields()))) {

@@ -78,6 +78,7 @@ Batch RoundScript::take(Instant now) {
         for (const Pattern& pattern : patterns_) {
             next->key = pattern.request.key ^ (key.key & pattern.key_mask);
             next->db = key.db;
+            next->detail = pattern.request.detail;
             (next++)->link = Link::none;
         }
     }
