@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/common_options.hpp"
@@ -20,27 +20,35 @@ namespace {
 
 /// Before anything is read or printed: a URL in the wrong place must not be quoted, since it can hold a password.
 void check_usage(const Arguments& arguments) {
-    if (!arguments.operands.empty()) throw InputError("each source needs its option: --conf, --info, --rdb or --url");
+    if (!arguments.operands.empty())
+        throw InputError("each source needs its option: --conf, --info, --rdb, --monitor or --url");
     for (const auto& [option, values] : arguments.options) {
         for (const std::string& value : values) {
             if (option != "url" && value.find("://") != std::string::npos)
                 Arguments::fail(option, "a URL goes in --url");
         }
     }
-    if (!arguments.has("conf") && !arguments.has("info") && !arguments.has("rdb") && !arguments.has("url")) {
-        throw InputError("there is nothing to import; give --conf, --info, --rdb or --url");
+    if (!arguments.has("conf") && !arguments.has("info") && !arguments.has("rdb") && !arguments.has("monitor") &&
+        !arguments.has("url")) {
+        throw InputError("there is nothing to import; give --conf, --info, --rdb, --monitor or --url");
     }
-    for (const std::string_view option : {"sample", "rate", "cacert", "cert", "key"}) {
+    for (const std::string_view option : {"watch", "sample", "rate", "cacert", "cert", "key"}) {
         if (arguments.has(option) && !arguments.has("url")) Arguments::fail(option, "has no effect without --url");
     }
     if (arguments.has("sample") && arguments.has("rdb"))
         Arguments::fail("sample", "has no effect with --rdb, which gives every key");
+    for (const std::string_view option : {"watch", "monitor"}) {
+        if (arguments.has(option) && arguments.has("no-writers"))
+            Arguments::fail(option, "has no effect with --no-writers");
+    }
+    if (arguments.has("watch") && arguments.has("monitor"))
+        Arguments::fail("watch", "takes a capture of its own; leave out --monitor");
     if (arguments.has("cert") != arguments.has("key")) throw InputError("--cert and --key go together");
 }
 
 OutputFile checked_output(const Arguments& arguments) {
     OutputFile output = output_file(arguments, "output", {".json"}).value_or(OutputFile("-"));
-    for (const std::string_view option : {"conf", "info", "rdb", "cacert", "cert", "key"}) {
+    for (const std::string_view option : {"conf", "info", "rdb", "monitor", "cacert", "cert", "key"}) {
         for (const std::string& input : arguments.all(option)) {
             if (output.replaces(input))
                 Arguments::fail("output", fmt::format("{} is also an input, which would be lost", input));
@@ -63,14 +71,23 @@ void survey(const Arguments& arguments, Sources& sources) {
     bounds.keys_per_second = arguments.whole("rate", 10, 1'000'000).value_or(bounds.keys_per_second);
     const TlsFiles tls{arguments.text("cacert").value_or(""), arguments.text("cert").value_or(""),
                        arguments.text("key").value_or("")};
-    ProgressBar bar("sampling");
-    survey_servers({url, tls, bounds, sources.is_cluster, sources.has_writers}, std::ref(bar), sources);
+    const Duration watch = arguments.parse("watch", parse_duration).value_or(Duration{});
+    if (arguments.has("watch")) {
+        if (watch < std::chrono::seconds{1} || watch > std::chrono::hours{1})
+            Arguments::fail("watch", "must be from 1s to 1h");
+        print_note(
+            fmt::format("MONITOR slows a server, and can halve what a busy one gets done. It runs for {}, and stops if "
+                        "the server falls behind; Ctrl-C ends it.",
+                        spell_duration(watch)));
+    }
+    ProgressBar bar("reading the server");
+    survey_servers({url, tls, bounds, sources.is_cluster, sources.has_writers, watch}, std::ref(bar), sources);
     sources.names.push_back(printable(url.address()));
 }
 
 Sources read_sources(const Arguments& arguments) {
     Sources sources;
-    for (const std::string_view option : {"conf", "info", "rdb"}) {
+    for (const std::string_view option : {"conf", "info", "rdb", "monitor"}) {
         for (const std::filesystem::path file : arguments.all(option)) {
             sources.names.push_back(file == "-" ? "standard input" : printable(file.filename().string()));
         }
@@ -88,6 +105,8 @@ Sources read_sources(const Arguments& arguments) {
         for (Info& dump : parse_info_dumps(read_text_file(file), file)) sources.infos.push_back(std::move(dump));
     }
     for (const std::string& file : arguments.all("rdb")) sources.rdbs.emplace_back(file);
+    if (arguments.has("monitor")) sources.capture.emplace();
+    for (const std::string& file : arguments.all("monitor")) sources.capture->read(file);
     if (arguments.has("url")) survey(arguments, sources);
     return sources;
 }
@@ -145,34 +164,41 @@ ExitStatus import_action(const Arguments& arguments) {
 Subcommand import_command() {
     return {
         .name = "import",
-        .summary = "make a scenario from redis.conf, INFO, an RDB file or a live server",
-        .usage = {"[--conf FILE] [--info FILE]... [--rdb FILE] [--url URL] -o SCENARIO"},
+        .summary = "make a scenario from a live server, an RDB file, INFO, MONITOR or redis.conf",
+        .usage = {"--url URL [--cluster] [--watch TIME] -o SCENARIO",
+                  "[--conf FILE] [--info FILE]... [--rdb FILE]... [--monitor FILE]... -o SCENARIO"},
         .description =
-            "Writes a short scenario that stands for your own server, reports the largest coming cliffs, and lists "
-            "every assumption. Sources combine: keys come from --rdb, or else --url, or else --info; settings come "
-            "from --conf, --info and --url; and two INFO dumps give the traffic. Files may be gzip or zstd, and - is "
-            "standard input. --url sends read-only commands, reads no value and saves no key's name; it takes the "
-            "password from the URL or from REDISCLI_AUTH.",
+            "Writes a short scenario in which your own server keeps running, checks it against the server's present "
+            "figures, reports the largest coming cliffs, and lists every assumption. Sources combine: keys come from "
+            "--rdb, or else --url, or else --info; traffic comes from --watch or --monitor, or else from the keys' "
+            "deadlines and INFO; settings come from --conf, --info and --url. Files may be compressed, and - is "
+            "standard "
+            "input. --url sends only commands that read, and takes the password from the URL or from REDISCLI_AUTH. No "
+            "value and no whole key name is saved.",
         // Taken only to be refused without being quoted.
         .operands = {"", 0, Subcommand::Operands::any},
-        .options = {{"conf", "FILE", "redis.conf, valkey.conf, or the output of CONFIG GET '*'", true},
-                    {"info", "FILE", "the output of INFO ALL; give two for rates", true},
-                    {"rdb", "FILE", "a dump; for a cluster, one for each shard", true},
-                    {"url", "URL",
-                     "sample a live server: redis://[USER@]HOST[:PORT], rediss:// for TLS, or unix:///PATH"},
-                    {"cluster", "", "read every shard of the cluster that --url is a node of"},
-                    {"no-writers", "", "add no clients, so that the keys only drain"},
-                    {"service", "NAME", "the managed service, such as memorystore, if the sources do not show it"},
-                    {"server", "VERSION", "the server's version, such as redis-7.2, whatever the sources say"},
-                    {"allocator", "NAME", "jemalloc, jemalloc-system (Debian's and Ubuntu's packages) or libc"},
-                    {"sample", "N", "keys to sample on each shard (default 20000)"},
-                    {"rate", "N", "keys to sample a second, at most (default 5000)"},
-                    {"cacert", "FILE", "trust this certificate authority in place of the system's"},
-                    {"cert", "FILE", "the client's certificate, if the server asks for one"},
-                    {"key", "FILE", "and its private key"},
-                    output_option("write the scenario here (default: standard output)")},
+        .options =
+            {{"conf", "FILE", "redis.conf, valkey.conf, or the output of CONFIG GET '*'", true},
+             {"info", "FILE", "the output of INFO ALL; give two for rates", true},
+             {"rdb", "FILE", "a dump; for a cluster, one for each shard", true},
+             {"url", "URL", "sample a live server: redis://[USER@]HOST[:PORT], rediss:// for TLS, or unix:///PATH"},
+             {"watch", "TIME", "with --url: capture the traffic for this long, such as 60s; MONITOR slows a server"},
+             {"monitor", "FILE", "the output of MONITOR, to fit clients to; for a cluster, one for each shard", true},
+             {"cluster", "", "read every shard of the cluster that --url is a node of"},
+             {"no-writers", "", "add no clients, so that the keys only drain"},
+             {"service", "NAME", "the managed service, such as memorystore, if the sources do not show it"},
+             {"server", "VERSION", "the server's version, such as redis-7.2, whatever the sources say"},
+             {"allocator", "NAME", "jemalloc, jemalloc-system (Debian's and Ubuntu's packages) or libc"},
+             {"sample", "N", "keys to sample on each shard (default 20000)"},
+             {"rate", "N", "keys to sample a second, at most (default 5000)"},
+             {"cacert", "FILE", "trust this certificate authority in place of the system's"},
+             {"cert", "FILE", "the client's certificate, if the server asks for one"},
+             {"key", "FILE", "and its private key"},
+             output_option("write the scenario here (default: standard output)")},
         .examples =
             {{"Start from a dump and its settings", "ttlsim import --conf redis.conf --rdb dump.rdb -o mine.json"},
+             {"Watch a whole cluster for a minute",
+              "ttlsim import --url redis://cache.example.com --cluster --watch 60s -o mine.json"},
              {"Take rates from two INFO dumps", "ttlsim import --info before.txt --info after.txt -o mine.json"},
              {"Sample a managed server", "ttlsim import --url rediss://reader@cache.example.com:6380 -o mine.json"}},
         .run = import_action};

@@ -9,6 +9,7 @@
 #include "import/info_keys.hpp"
 #include "import/server_settings.hpp"
 #include "import/shards.hpp"
+#include "import/traffic/capture_traffic.hpp"
 #include "import/traffic/info_traffic.hpp"
 #include "run/sample_size.hpp"
 
@@ -25,7 +26,6 @@ public:
         import_settings(sources_, servers_.front(), result_.scenario, result_.assumptions);
         take_keys();
         place_in_cluster();
-        plan_.settle_names(sources_.has_writers);
         take_traffic();
         plan_.settle_names(false);
         if (plan_.groups.empty()) add_monitor();
@@ -56,6 +56,10 @@ private:
             const std::optional<UnixTime> zero = source.time_zero();
             if (zero) result_.time_zero = std::min(*zero, result_.time_zero.value_or(*zero));
         }
+        if (sources_.capture) {
+            sources_.capture->finish();
+            sources_.capture->tally(tallies);
+        }
         kinds_ = fold_kinds(tallies);
 
         std::vector<ShardPlan> shards;
@@ -69,7 +73,7 @@ private:
         plan_ = shards.size() == 1 ? std::move(shards.front().keys) : join_shards(std::move(shards));
 
         const ServerSources& first = servers_.front();
-        if (first.rdb || (first.info() != nullptr && first.info()->has_keyspace)) return;
+        if (sources_.capture || first.rdb || (first.info() != nullptr && first.info()->has_keyspace)) return;
         plan_.add(example_keys(server()));
         assume(
             "No source describes the keys, so the group \"example\" is made up: keys with one deadline. --rdb, --url "
@@ -160,7 +164,18 @@ private:
         }
         if (rates && rates->hits + rates->misses > 0)
             result_.server.hit_rate = rates->hits / (rates->hits + rates->misses);
-        if (sources_.has_writers) result_.scenario.clients = infer_traffic(plan_, rates, result_.assumptions);
+
+        std::optional<CaptureTraffic> captured;
+        if (sources_.capture) captured.emplace(*sources_.capture, kinds_, plan_);
+        plan_.settle_names(sources_.has_writers);
+        if (captured) {
+            result_.evidence = Evidence::capture;
+            if (!result_.server.commands)
+                result_.server.commands = sources_.capture->commands() / sources_.capture->seconds();
+            result_.scenario.clients = captured->clients(*server().version, rates, result_.assumptions);
+        } else if (sources_.has_writers) {
+            result_.scenario.clients = infer_traffic(plan_, rates, result_.assumptions);
+        }
         if (result_.scenario.clients.empty()) assume("No client reads or writes.");
 
         // The connections that INFO counted include those that the clients now stand for.

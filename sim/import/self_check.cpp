@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 Scenario without_cliffs(Scenario scenario) {
     double longest_ttl_s = 10;
     for (GroupSpec& group : scenario.keys) {
+        for (const TtlChoice& choice : group.field_ttl)
+            longest_ttl_s = std::max(longest_ttl_s, choice.kind == TtlChoice::Kind::after ? mean_ttl({choice}) : 0);
         for (TtlChoice& choice : group.ttl) {
             if (choice.kind == TtlChoice::Kind::after) longest_ttl_s = std::max(longest_ttl_s, mean_ttl({choice}));
             if (choice.kind == TtlChoice::Kind::at) choice = {.kind = choice.kind, .time = std::chrono::days{365}};

@@ -75,8 +75,9 @@ std::map<std::string, const Directive*> apply(const std::vector<Directive>& dire
     std::map<std::string, std::string> lists;
     for (const Directive& directive : directives) {
         if (std::ranges::count(reserve_directives, directive.name) > 0) continue;
-        last[directive.name] = &directive;
-        std::string& list = lists[directive.name];
+        const std::string name = name_in(*settings.version, directive.name);
+        last[name] = &directive;
+        std::string& list = lists[name];
         list = directive.value.empty() || list.empty() ? directive.value : list + ' ' + directive.value;
     }
     std::erase_if(last, [&](const auto& entry) {

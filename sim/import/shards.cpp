@@ -41,6 +41,8 @@ KeyPlan join_shards(std::vector<ShardPlan> shards) {
             group.shards = {{shard.name, group.keys()}};
             for (TtlChoice& choice : group.ttl)
                 choice.time += choice.kind == TtlChoice::Kind::at ? shard.late : Millis{};
+            for (TtlChoice& choice : group.field_ttl)
+                choice.time += choice.kind == TtlChoice::Kind::at ? shard.late : Millis{};
             parts.emplace_back(std::move(group), bytes);
         }
         for (const DeadlineSpan& cliff : shard.keys.cliffs)

@@ -8,6 +8,7 @@
 #include "import/census/census.hpp"
 #include "import/conf.hpp"
 #include "import/info.hpp"
+#include "import/traffic/capture.hpp"
 #include "scenario/service.hpp"
 
 namespace ttlsim {
@@ -39,6 +40,7 @@ struct Sources {
     std::vector<Info> infos;
     std::vector<std::filesystem::path> rdbs;
     std::vector<ServerSample> samples;
+    std::optional<Capture> capture;
     bool has_writers = true;  ///< or else there is no client, and the keys only drain
     bool is_cluster = false;  ///< several servers are its shards, whatever they say of themselves
 };

@@ -152,4 +152,65 @@ class Shop(Application):
         yield [("HSET", key, item, "i" * 120), ("HEXPIRE", key, 8, "FIELDS", 1, item)]
 
 
-APPLICATIONS = {"shop": Shop}
+class Platform(Application):
+    """Other habits: ids first and in hash tags, scripts, MGET, jitter, new keys that never return, and two databases."""
+
+    ttls = {"cache_article": 10, "visit": 8}
+
+    def activities(self):
+        self.article_id = zipf(60_000, 1.05)
+        self.page_id = zipf(20_000, 0.8)
+        loader = Connection(self.port)
+        for number in range(6000):
+            loader.call("HSET", f"account_{number}_settings", "plan", token(8), "theme", "t" * (20 + number % 200))
+        return [(150, 0, self.articles), (8, 0, self.edit), (250, 0, self.page), (100, 2, self.visit), (200, 0, self.throttle),
+                (150, 0, self.settings), (120, 2, self.seen), (60, 0, self.job), (80, 0, self.event), (80, 0, self.score)]
+
+    def articles(self):
+        keys = [f"cache.article.{self.article_id()}" for _ in range(6)]
+        missing = [key for key, value in zip(keys, (yield [("MGET", *keys)])[0]) if value is None]
+        if missing:
+            yield 0.08
+            yield [("SETEX", key, self.ttls["cache_article"] + random.randrange(self.ttls["cache_article"] // 2 + 1),
+                    "a" * int(random.lognormvariate(6.8, 0.6))) for key in missing]
+
+    def edit(self):
+        yield [("UNLINK", f"cache.article.{self.article_id()}")]
+
+    def page(self):
+        key = f"{{site{self.page_id()}}}:render"
+        if (yield [("HGETALL", key)]) == [[]]:
+            blocks = [word for block in range(random.randrange(2, 12)) for word in (f"block{block}", "b" * 150)]
+            yield [("HSET", key, *blocks), ("PEXPIRE", key, 9000)]
+
+    def visit(self):
+        key = f"{token(8)}-{token(4)}-{token(4)}-{token(4)}-{token(12)}:visit"
+        yield [("SET", key, "v" * 1500, "EX", self.ttls["visit"])]
+        while random.random() < 0.8:
+            yield random.expovariate(1)
+            yield [("GET", key), ("EXPIRE", key, self.ttls["visit"])]
+
+    def throttle(self):
+        script = "if redis.call('incr', KEYS[1]) == 1 then redis.call('expire', KEYS[1], 6) end"
+        yield [("EVAL", script, 1, f"throttle/10.0.{random.randrange(3)}.{random.randrange(200)}/{int(time.time()) // 3}")]
+
+    def settings(self):
+        yield [("HGET", f"account_{random.randrange(6000)}_settings", "theme")]
+
+    def seen(self):
+        yield [("SET", f"seen:{token(24)}", 1, "NX", "EXAT", int(time.time()) + 12)]
+
+    def job(self):
+        number = token(10)
+        yield [("HSET", f"job:{number}", "body", "j" * 2000, "tries", 0), ("RPUSH", "jobs", number)]
+        yield 2 + random.random()
+        yield [("BLPOP", "jobs", 1), ("HGETALL", f"job:{number}"), ("DEL", f"job:{number}")]
+
+    def event(self):
+        yield [("XADD", "events:audit", "MAXLEN", "~", 1000, "*", "what", "e" * 100)]
+
+    def score(self):
+        yield [("ZINCRBY", f"board:{random.randrange(4)}", 1, f"player{random.randrange(100, 200)}")]
+
+
+APPLICATIONS = {"shop": Shop, "platform": Platform}

@@ -56,6 +56,7 @@ TEST_CASE("A kind is a name without its ids, and never the whole name") {
         {"app:v2:cart:17", "app:v2:cart"},
         {":1:views:17", "views"},
         {"{u7}:cart", "cart"},
+        {"{site0}:page", "site:page"},
         {"{tenant42}:cart:9", "tenant:cart"},
         {"550e8400-e29b-41d4-a716-446655440000:profile", "profile"},
         {"cache:item_17", "cache:item"},

@@ -208,6 +208,20 @@ TEST_CASE("A dump's idle times and frequencies become the group's") {
     CHECK(std::vector{counts.at(counts.size() / 2), counts.back()} == std::vector{1.0, 20.0});
 }
 
+TEST_CASE("Fields whose deadlines are spread out get a writer") {
+    std::string records;
+    for (int cart = 0; cart < 200; ++cart) {
+        records += '\26' + text(fmt::format("cart:{}", cart)) + '\12';
+        for (int item = 0; item < 10; ++item)
+            records += text(std::to_string(item)) + text("value") +
+                       little_endian(static_cast<std::uint64_t>(created_ms + 30LL * (200 * item + cart + 1)));
+    }
+    const Scenario scenario =
+        import_dump(dump("VALKEY080", '\xfa' + text("valkey-ver") + text("9.0.0") + records)).scenario;
+    CHECK(scenario.keys.at(0).field_ttl.at(0).time == 1min);
+    CHECK(test::rate_of(scenario, "cart-field-writer") == Approx(2000.0 / 60).epsilon(0.02));
+}
+
 TEST_CASE("A dump of Dragonfly is refused by name") {
     CHECK_THROWS_WITH(import_dump(dump("REDIS0009", '\xfa' + text("df-ver") + text("v1.30"))),
                       ContainsSubstring("Dragonfly"));

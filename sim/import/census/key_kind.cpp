@@ -23,13 +23,14 @@ constexpr NameByte class_of(char byte) {
     return name_byte_classes[static_cast<unsigned char>(byte)];
 }
 
-/// A word may be "v2", "oauth2" or "rate_limit", but not an id.
+/// A word may be "v2", "k8s" or "rate_limit", but not an id.
 bool is_word(std::string_view segment) {
     constexpr std::size_t longest = 30;
     if (segment.size() > longest) return false;
     const std::size_t digit = std::ranges::count(segment, NameByte::digit, class_of) == 0 ? 0 : 1;
-    // "u7" among "u17" and "u256" is an id.
-    if (digit > 0 && segment.size() == 2 && (segment.front() | ' ') != 'v') return false;
+    // "site7" is an id, as "site17" is.
+    if (class_of(segment.back()) == NameByte::digit && !(segment.size() == 2 && (segment.front() | ' ') == 'v'))
+        return false;
     const auto letters = static_cast<std::size_t>(std::ranges::count(segment, NameByte::letter, class_of));
     const auto joiners = static_cast<std::size_t>(std::ranges::count(segment, NameByte::joiner, class_of));
     return letters > 0 && letters + joiners + digit == segment.size() && class_of(segment.front()) != NameByte::digit;

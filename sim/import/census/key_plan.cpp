@@ -121,24 +121,37 @@ private:
         const std::vector<DeadlineSpan> times_left = std::move(family.times_left).spans();
         const bool may_hold_batch =
             times_left.empty() || std::ranges::count(find_bunches(fit_deadlines(times_left)), true) > 0;
-        const std::vector<bool> bunched = find_bunches(fitted);
+        const Millis seen_at = times_left.empty() ? Millis{} : spans.front().first - times_left.front().first;
+        const std::vector<bool> bunched = find_bunches(fitted, seen_at);
 
         SortedDeadlines sorted;
         std::vector<DeadlineSpan> flowing;
+        std::int64_t stray_keys = 0;
         for (std::size_t at = 0; at < fitted.size(); ++at) {
             const DeadlineSpan& part = fitted[at];
             const bool is_point = is_shared_deadline(part);
             const bool stays =
                 bunched[at] && (is_point ? matters(part, family.keys) : may_hold_batch && part.keys >= 20);
             (!stays ? flowing : is_point ? sorted.cliffs : sorted.fixed).push_back(part);
+            stray_keys += bunched[at] && !stays && (is_point || may_hold_batch) ? part.keys : 0;
             if (stays)
                 std::erase_if(spans,
                               [&](const auto& span) { return span.first >= part.first && span.last <= part.last; });
         }
-        // A dump's clock is cut to the second.
-        const Millis slack{fit_.known == Census::Sizes::exact ? 1000 : 0};
+        // A sample misses some keys' millisecond, when the server's clock ticks while it answers.
+        std::erase_if(flowing, [&](const DeadlineSpan& part) {
+            const auto is_beside = [&](const DeadlineSpan& cliff) {
+                return part.first >= cliff.first - Millis{3} && part.last <= cliff.last + Millis{3};
+            };
+            const auto cliff = std::ranges::find_if(sorted.cliffs, is_beside);
+            if (cliff == sorted.cliffs.end() || times_left.empty()) return false;
+            cliff->absorb({cliff->first, cliff->last, part.keys, part.bytes});
+            return true;
+        });
         const bool all_flow = flowing.size() == fitted.size() && !times_left.empty();
-        if (has_writers_) sorted.flow = infer_flow(all_flow ? times_left : spans, slack);
+        // What is left of a family of bunches is no flow.
+        if (has_writers_ && (all_flow || 2 * stray_keys < keys_in(flowing)))
+            sorted.flow = infer_flow(all_flow ? times_left : spans, times_left.empty() ? dump_clock_slack : Millis{});
         if (!sorted.flow) sorted.fixed.insert(sorted.fixed.end(), flowing.begin(), flowing.end());
         return sorted;
     }
@@ -193,12 +206,34 @@ private:
         group.mean_bytes = part.bytes / static_cast<double>(part.keys);
         for (Reach& reach : group.renewed) reach.keys *= group.keys() / static_cast<double>(part.keys);
         fit_.apply(group, family, group.mean_bytes);
-        if (type == ValueType::hash) group.field_ttl = field_rule_of(family);
+        if (type == ValueType::hash) add_field_ttls(group, family);
         constexpr int quantile_steps = 8;
         group.idle_s = family.idle_s.quantiles(quantile_steps);
         group.frequency = family.frequencies.quantiles(quantile_steps);
         plan_.groups.push_back(std::move(group));
     }
+
+    void add_field_ttls(PlannedGroup& group, const KeyFamily& family) const {
+        group.field_ttl = field_rule_of(family);
+        const std::vector<DeadlineSpan> spans = DeadlineSketch(family.field_deadlines).spans();
+        if (!has_writers_ || spans.empty()) return;
+        const std::vector<DeadlineSpan> fitted = fit_deadlines(spans);
+        const std::vector<bool> bunched = find_bunches(fitted);
+        std::int64_t bunched_fields = 0;
+        for (std::size_t at = 0; at < fitted.size(); ++at) bunched_fields += bunched[at] ? fitted[at].keys : 0;
+        // Fields that were dead already count as dying at time 0.
+        const std::int64_t dead = spans.front().last == Deadline{} ? spans.front().keys : 0;
+        const std::optional<SteadyFlow> flow =
+            infer_flow({spans.begin() + (dead > 0 ? 1 : 0), spans.end()}, dump_clock_slack);
+        if (!flow || 10 * (bunched_fields - dead) > keys_in(spans)) return;
+        // A group whose keys are replaced whole keeps its size that way.
+        if (group.role == PlannedGroup::Role::flowing) return group.field_ttl.clear();
+        group.flowing_field_ttl = flow->ttl;
+        group.flowing_fields = static_cast<double>(keys_in(spans) - dead) / static_cast<double>(family.keys);
+        if (static_cast<double>(keys_in(spans)) > 0.95 * family.elements) group.field_ttl = flow->ttl;
+    }
+
+    static constexpr Millis dump_clock_slack{1000};  ///< its clock is cut to the second
 
     bool has_writers_;
     SizeFit fit_;
@@ -235,7 +270,14 @@ void KeyPlan::settle_names(bool has_writers) {
         if (!has_writers || !group.kind || group.role == PlannedGroup::Role::cliff) continue;
         PlannedGroup*& main = mains[group_name(*group.kind)];
         if (main == nullptr || rank(group) > rank(*main)) main = &group;
-        if (group.name == group_name(*group.kind)) group.name += "-no-ttl";
+    }
+    for (PlannedGroup& group : groups) {
+        const auto main = mains.find(group_name(group.kind.value_or("")));
+        if (!group.kind || main == mains.end() || !group.ttl.empty() || group.role != PlannedGroup::Role::at_rest)
+            continue;
+        const bool is_alike =
+            group.db == main->second->db && group.type == main->second->type && !group.name.ends_with("-huge");
+        if (is_alike || group.name == main->first) group.name = main->first + "-no-ttl";
     }
     for (const auto& [name, main] : mains) main->name = name;
 

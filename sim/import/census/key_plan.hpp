@@ -24,6 +24,9 @@ struct PlannedGroup : GroupSpec {
     std::vector<Reach> renewed;
     double mean_bytes = 0;  ///< of a key
     bool knows_ttl = true;
+    /// Of fields that writers replace as they die; empty if there are none.
+    TtlRule flowing_field_ttl;
+    double flowing_fields = 0;  ///< in a key
 
     [[nodiscard]] double keys() const { return static_cast<double>(keys_at_start()); }
     [[nodiscard]] double bytes() const { return keys() * mean_bytes; }

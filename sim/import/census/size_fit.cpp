@@ -13,7 +13,7 @@ namespace {
 using Bins = std::vector<SizeHistogram::Bin>;
 
 /// One way to write a size in a scenario: as a value's length, or as bytes per key.
-struct Spelling {
+struct SizeSpelling {
     std::function<Bytes(const SizeHistogram::Bin&)> size_of;
     std::function<Bytes(Bytes size)> footprint_of;
 };
@@ -56,7 +56,7 @@ Bins landmarks_of(const Bins& bins) {
 }
 
 /// Shares each bin between the two landmarks around it, which keeps the mean. None if it misses the mean all the same.
-std::optional<SizeRule> fit_mix(const Bins& bins, const Spelling& spelling) {
+std::optional<SizeRule> fit_mix(const Bins& bins, const SizeSpelling& spelling) {
     std::vector<WeightedSize> mix;
     std::vector<double> footprints;
     for (const auto& landmark : landmarks_of(bins)) {
@@ -119,16 +119,17 @@ void SizeFit::apply(GroupSpec& group, const KeyFamily& family, double footprint)
     };
     if (known == Census::Sizes::exact && group.type <= ValueType::integer &&
         bins.back().value_bytes <= limits::string_bytes) {
-        const Spelling lengths{[](const auto& bin) { return std::llround(bin.value_bytes); },
-                               [&](Bytes size) { return footprint_of(size, 0); }};
+        const SizeSpelling lengths{[](const auto& bin) { return std::llround(bin.value_bytes); },
+                                   [&](Bytes size) { return footprint_of(size, 0); }};
         if (const std::optional<SizeRule> rule = fit_mix(bins, lengths)) {
             group.value_bytes = *rule;
             return;
         }
     }
     const Bytes unstated = known == Census::Sizes::exact ? footprint_of(0, 1) - 1 : 0;
-    const Spelling totals{[&](const auto& bin) { return std::max<Bytes>(1, std::llround(bin.footprint) - unstated); },
-                          [&](Bytes size) { return size + unstated; }};
+    const SizeSpelling totals{
+        [&](const auto& bin) { return std::max<Bytes>(1, std::llround(bin.footprint) - unstated); },
+        [&](Bytes size) { return size + unstated; }};
     group.bytes_per_key = fit_mix(bins, totals).value_or(totals.size_of(mean_of(bins)));
 }
 

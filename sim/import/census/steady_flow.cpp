@@ -43,11 +43,11 @@ double keys_before(Spans spans, double seconds) {
 }
 
 /// A writer that sends a batch on every tick of a short timer leaves a comb of points, none of which is a cliff.
-bool is_tooth(const DeadlineSpan& point, Spans fitted) {
+bool is_tooth(const DeadlineSpan& point, Spans fitted, double seen_s) {
     constexpr double reach_s = 2.1;
     const double around = keys_before(fitted, start_s(point) + reach_s) - keys_before(fitted, start_s(point) - reach_s);
-    const bool starts_now = keys_before(fitted, reach_s) > 0;
-    return starts_now && around > 2.5 * keys_of(point);
+    const bool starts_now = keys_before(fitted, seen_s + reach_s) > 0;
+    return starts_now && around > 2.1 * keys_of(point);
 }
 
 /// Whether the latest keys are those that were renewed a moment ago, and not a batch.
@@ -124,13 +124,14 @@ TtlRule mix_of(const std::vector<Level>& levels, double all_keys, Millis slack) 
 
 }  // namespace
 
-std::vector<bool> find_bunches(Spans fitted) {
+std::vector<bool> find_bunches(Spans fitted, Millis seen_at) {
+    const double seen_s = to_seconds(seen_at);
     std::vector<bool> bunched(fitted.size());
     std::vector<DeadlineSpan> stretches;
     std::vector<std::size_t> places;
     for (std::size_t at = 0; at < fitted.size(); ++at) {
         if (fitted[at].first == fitted[at].last && fitted[at].keys > 1) {
-            bunched[at] = !is_tooth(fitted[at], fitted);
+            bunched[at] = !is_tooth(fitted[at], fitted, seen_s);
         } else {
             stretches.push_back(fitted[at]);
             places.push_back(at);
@@ -140,7 +141,7 @@ std::vector<bool> find_bunches(Spans fitted) {
     double flow_end_s = 0;
     // A dump's clock is known only to the second, so its first second can be empty.
     const auto is_dense = [&](const DeadlineSpan& span) {
-        const double expected = keys_of(span) * (start_s(span) - 1) / (end_s(span) - start_s(span));
+        const double expected = keys_of(span) * (start_s(span) - seen_s - 1) / (end_s(span) - start_s(span));
         return span.keys > 1 && expected > 4 * flow_keys + fewest_flowing_keys;
     };
     for (std::size_t at = 0; at < stretches.size();) {

@@ -24,7 +24,8 @@ struct SteadyFlow {
 };
 
 /// Of stretches and points in order, as fit_deadlines() gives them: marks those that no steady writer explains.
-std::vector<bool> find_bunches(std::span<const DeadlineSpan> fitted);
+/// The keys were seen so long after time 0.
+std::vector<bool> find_bunches(std::span<const DeadlineSpan> fitted, Millis seen_at = {});
 
 /// `spans` are a sketch's, without the bunches. Times may be up to `slack` too long. None for too few keys.
 std::optional<SteadyFlow> infer_flow(const std::vector<DeadlineSpan>& spans, Millis slack);

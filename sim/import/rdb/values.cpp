@@ -221,9 +221,9 @@ RdbValue RdbValueReader::zset(bool has_binary_scores) {
     return zset;
 }
 
-void RdbValueReader::note_field_deadline(std::uint64_t unix_millis) {
+void RdbValueReader::note_field_deadline(std::uint64_t expires_at_ms) {
     // Redis writes 0 for none, and Valkey -1.
-    if (unix_millis != 0 && unix_millis < latest_millis) field_deadlines_.emplace_back(unix_millis);
+    if (expires_at_ms != 0 && expires_at_ms < latest_millis) field_deadlines_.emplace_back(expires_at_ms);
 }
 
 RdbValue RdbValueReader::timed_listpack() {

@@ -50,7 +50,7 @@ private:
     /// A deadline that comes as a length counts from `origin`.
     RdbValue hash(FieldTtl ttl, Millis origin = {});
     RdbValue timed_listpack();
-    void note_field_deadline(std::uint64_t unix_millis);
+    void note_field_deadline(std::uint64_t expires_at_ms);
     /// Passes over the names that a hash brings along, and counts them.
     std::uint64_t template_fields();
     RdbValue templated_listpack();

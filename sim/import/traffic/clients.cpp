@@ -18,6 +18,11 @@ ClientSpec steady_client(std::string name, Verb verb, std::optional<std::size_t>
     return client;
 }
 
+ClientSpec missing_reader(KeyPlan& plan, double rate) {
+    return steady_client("missing-reader", Verb::get, plan.add({.name = "missing", .count = 10'000}), rate,
+                         {Pick::Kind::uniform});
+}
+
 void make_endless(PlannedGroup& group) {
     if (group.preloaded) group.preloaded_count = group.keys_at_start();
     group.count.reset();

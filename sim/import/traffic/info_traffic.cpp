@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "import/traffic/clients.hpp"
+#include "workload/round.hpp"
 
 namespace ttlsim {
 namespace {
@@ -52,6 +53,7 @@ public:
             if (plan_.groups[group].renewed.empty())
                 clients_.back() = steady_client(clients_.back().name, Verb::set, group, rate);
         }
+        add_field_writers(plan_, clients_);
         add_rewriter();
         add_readers();
         add_other_commands();
@@ -106,13 +108,11 @@ private:
         PlannedGroup& group = plan_.groups[*cache];
         const double refills = new_keys_.extract(*cache).mapped();
         const double hits = hits_ * std::min(refills / misses_, 1.0);
-        // Under eviction a key stays for as long as it is read, and for less than its TTL.
-        const KeyLife life{.creating = 1,
-                           .renewing = rates_.evicted > 0.5 * rates_.expired ? 1.0 : 0.0,
-                           .ttl_s = group.keys() / refills};
-        const Population population =
-            fit_population({{[&](const Population& each) { return each.found(life); }, hits / (hits + refills), 0.005}},
-                           group.keys(), hits + refills);
+        const KeyLife life{.creating = 1, .ttl_s = mean_ttl(group.ttl)};
+        const double room = rates_.evicted > 0.1 * rates_.expired ? group.keys() : 0;
+        const Clue hit_rate{[&](const Population& each) { return each.found(each.cut_to(life, room)); },
+                            hits / (hits + refills), 0.005};
+        const Population population = fit_population({hit_rate}, at_least(group.keys(), hits + refills));
         make_population(group, population);
         clients_.push_back(steady_client(group.name + "-reader", Verb::get, cache, hits + refills, population.pick()));
         clients_.back().refill = Millis{1};
@@ -142,15 +142,10 @@ private:
         const auto read = std::ranges::max_element(plan_.groups, {}, rank);
         const double least = std::max(least_background_rate, 0.01 * (rates_.hits + rates_.misses));
         if (read == plan_.groups.end() || read->keys() == 0 || std::max(hits_, misses_) < least) return;
-        // The newest keys, or the hottest, are the ones that are surely there.
-        const Pick pick = read->preloaded_count ? Pick{Pick::Kind::zipf, 1.5} : Pick{Pick::Kind::uniform};
+        const Pick pick = read->preloaded_count ? newest_keys : Pick{Pick::Kind::uniform};
         if (hits_ >= least)
             clients_.push_back(steady_client("reader", Verb::get, read - plan_.groups.begin(), hits_, pick));
-        if (misses_ >= least) {
-            clients_.push_back(steady_client("missing-reader", Verb::get,
-                                             plan_.add({.name = "missing", .count = 10'000}), misses_,
-                                             {Pick::Kind::uniform}));
-        }
+        if (misses_ >= least) clients_.push_back(missing_reader(plan_, misses_));
         assume(fmt::format("{} hit and miss as often as {}, whatever a TTL is changed to.",
                            refills_ > 0 ? "The other reads" : "Reads",
                            rates_.seconds > 0 ? "they do now" : "they have since the server started"));
@@ -203,9 +198,28 @@ ClientSpec writer_for(KeyPlan& plan, std::size_t group) {
     clues.reserve(keys.renewed.size());
     for (const Reach& reach : keys.renewed) clues.push_back(reach_clue(reach.seconds, reach.keys, reach.keys / 4));
     clues.back().tolerance = 0.003;
-    const Population population = fit_population(clues, keys.keys(), std::nullopt);
+    // Renewals that come far more often than a TTL needs them would change nothing but the cost of the run.
+    const Population population =
+        fit_population(clues, {keys.keys(), 300 * keys.keys(), keys.turnover(), 20 * keys.turnover()});
     make_population(keys, population);
     return steady_client(name, Verb::set, group, population.rate, population.pick());
+}
+
+void add_field_writers(KeyPlan& plan, std::vector<ClientSpec>& clients) {
+    for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+        const PlannedGroup& group = plan.groups[index];
+        if (group.flowing_fields == 0) continue;
+        // About what a key and a field take beside their values, in a listpack and in a table.
+        const auto elements = static_cast<double>(group.elements);
+        const double packed = (group.mean_bytes - 100) / elements - 22;
+        const double value_bytes = packed <= 64 && elements <= 128 ? packed : (group.mean_bytes - 180) / elements - 55;
+        ClientSpec& client = clients.emplace_back(steady_client(
+            group.name + "-field-writer", Verb::set, index,
+            group.keys() * group.flowing_fields / mean_ttl(group.flowing_field_ttl), {Pick::Kind::uniform}));
+        set_send(client, {fmt::format("HSET {{key}} {{unique:8}} {{value:{:.0f}}}", std::clamp(value_bytes, 1.0, 1e8)),
+                          "HPEXPIRE {key} {ttl_ms} FIELDS 1 {unique:8}"});
+        if (group.field_ttl.front().kind != TtlChoice::Kind::after) client.ttl = group.flowing_field_ttl;
+    }
 }
 
 }  // namespace ttlsim

@@ -14,4 +14,7 @@ std::vector<ClientSpec> infer_traffic(KeyPlan& plan, const std::optional<ServerR
 /// The client that holds a flowing group as it is.
 ClientSpec writer_for(KeyPlan& plan, std::size_t group);
 
+/// Clients that replace the fields of hashes as they die.
+void add_field_writers(KeyPlan& plan, std::vector<ClientSpec>& clients);
+
 }  // namespace ttlsim

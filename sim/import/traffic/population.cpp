@@ -71,6 +71,18 @@ double Population::found(const KeyLife& life) const {
     return sum;
 }
 
+KeyLife Population::cut_to(const KeyLife& life, double most_keys) const {
+    if (most_keys == 0 || present(life) <= most_keys) return life;
+    // Such a key goes once it has not been picked for some time, which is the same for all.
+    KeyLife cut{life.creating, 1 - life.deleting, life.deleting};
+    const auto excess = [&](double log_seconds) {
+        cut.ttl_s = std::exp(log_seconds);
+        return std::abs(std::log(present(cut) / most_keys));
+    };
+    cut.ttl_s = std::exp(minimum(excess, std::log(most_keys / rate), std::log(1000 * most_keys / rate)).first);
+    return cut;
+}
+
 Pick Population::pick() const {
     return exponent > 0 ? Pick{Pick::Kind::zipf, exponent} : Pick{Pick::Kind::uniform};
 }
@@ -80,16 +92,22 @@ Clue reach_clue(double seconds, double keys, double seen_keys) {
             0.01 + 1 / std::sqrt(std::max(seen_keys, 1.0))};
 }
 
-Population fit_population(const std::vector<Clue>& clues, double least_keys, std::optional<double> rate) {
-    least_keys = std::clamp(least_keys, 1.0, 1e10);
-    const double most_keys = std::min(300 * least_keys, 1e10);
+PopulationBounds at_least(double keys, double rate) {
+    return {keys, 300 * keys, rate, rate};
+}
+
+Population fit_population(const std::vector<Clue>& clues, const PopulationBounds& bounds) {
+    constexpr double most_ever = 1e9;
+    const double least_keys = std::clamp(bounds.least_keys, 1.0, most_ever);
+    const double most_keys = std::clamp(bounds.most_keys, least_keys, most_ever);
     const auto at_best_rate = [&](double keys, double exponent) {
-        Population population(keys, exponent, rate.value_or(0));
+        Population population(keys, exponent, bounds.least_rate);
         const auto cost = [&](double log_rate) {
             population.rate = std::exp(log_rate);
             return misfit(population, clues);
         };
-        if (!rate) population.rate = std::exp(minimum(cost, std::log(1e-6), std::log(1e7)).first);
+        if (bounds.most_rate > bounds.least_rate)
+            population.rate = std::exp(minimum(cost, std::log(bounds.least_rate), std::log(bounds.most_rate)).first);
         return population;
     };
     const auto best_size = [&](double exponent) {
@@ -103,7 +121,8 @@ Population fit_population(const std::vector<Clue>& clues, double least_keys, std
         minimum([&](double exponent) { return best_size(exponent).second + 4 * std::pow(exponent - 0.9, 2); }, 0.1, 2);
     const double exponent =
         best_size(0).second < cost && clues.size() > 1 ? 0 : round_figure(skewed, skewed < 1 ? 2 : 3);
-    return at_best_rate(std::ceil(round_figure(least_keys * std::exp(best_size(exponent).first))), exponent);
+    const double keys = round_figure(least_keys * std::exp(best_size(exponent).first));
+    return at_best_rate(std::round(keys > 1.02 * least_keys ? keys : least_keys), exponent);
 }
 
 }  // namespace ttlsim

@@ -31,6 +31,9 @@ public:
     /// The share of the picks that find their key.
     [[nodiscard]] double found(const KeyLife& life) const;
 
+    /// `life` on a server that evicts the least recently used keys, so as to hold `most_keys`; as it is for 0.
+    [[nodiscard]] KeyLife cut_to(const KeyLife& life, double most_keys) const;
+
     [[nodiscard]] Pick pick() const;
 
     double keys;
@@ -57,7 +60,18 @@ struct Clue {
 /// Of a count that is as uncertain as a Poisson draw, or a little more.
 Clue reach_clue(double seconds, double keys, double seen_keys);
 
-/// The population of `least_keys` or more that explains the clues best. Without a `rate`, that is fitted too.
-Population fit_population(const std::vector<Clue>& clues, double least_keys, std::optional<double> rate);
+/// Where a fit may look. A known figure has both ends equal.
+struct PopulationBounds {
+    double least_keys = 1;
+    double most_keys = 1;
+    double least_rate = 1;
+    double most_rate = 1;
+};
+
+/// For a known rate, and some of the keys.
+PopulationBounds at_least(double keys, double rate);
+
+/// The population that explains the clues best.
+Population fit_population(const std::vector<Clue>& clues, const PopulationBounds& bounds);
 
 }  // namespace ttlsim

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "live/sampling/name_draw.hpp"
@@ -37,6 +37,8 @@ public:
     }
 
     void run() {
+        // Asking for a collection's length would make it look recently used.
+        may_count_ = history_.empty() || server_.call({"CLIENT", "NO-TOUCH", "ON"})->type == REDIS_REPLY_STATUS;
         const auto all_keys = static_cast<double>(sample_.info.dbsize());
         for (const auto& [db, database] : sample_.info.databases) {
             if (database.keys == 0) continue;
@@ -59,7 +61,7 @@ private:
     void explain() {
         assume(fmt::format("The {} keys that were sampled stand for all {}{}.", sampled_, sample_.info.dbsize(),
                            sample_.live_expires.empty() ? "" : ", but for those that are dead and not yet reclaimed"));
-        if (has_collections_)
+        if (guesses_elements_)
             assume(fmt::format("A collection has one element for every {} bytes.", bytes_per_element));
         if (!server_start_) assume("The server does not show its clock, so a cliff is blurred by the round trip.");
     }
@@ -128,12 +130,33 @@ private:
         }
     }
 
+    /// The elements of each collection; 0 for any other key, and where the server does not tell.
+    std::vector<std::uint64_t> ask_lengths(Names names, const std::vector<WireReply>& types) {
+        static const std::map<std::string_view, std::string_view> commands{
+            {"list", "LLEN"}, {"hash", "HLEN"}, {"set", "SCARD"}, {"zset", "ZCARD"}, {"stream", "XLEN"}};
+        std::vector<std::size_t> asked;
+        for (std::size_t at = 0; at < names.size() && may_count_; ++at) {
+            const auto command = commands.find(text_of(*types[at]));
+            if (command == commands.end()) continue;
+            server_.queue(Command{command->second, names[at]});
+            asked.push_back(at);
+        }
+        std::vector<std::uint64_t> lengths(names.size());
+        for (const std::size_t at : asked) {
+            const WireReply reply = server_.await_reply();
+            may_count_ &= error_code_of(*reply) != "NOPERM";
+            lengths[at] = static_cast<std::uint64_t>(std::max(reply->integer, 0LL));
+        }
+        return lengths;
+    }
+
     void examine(DbIndex db, Names names) {
         const std::vector<WireReply> types = ask_each({"TYPE"}, names);
         const std::vector<WireReply> sizes =
             sample_.knows_sizes ? ask_each({"MEMORY", "USAGE"}, names) : std::vector<WireReply>{};
         const std::vector<WireReply> histories =
             history_.empty() ? std::vector<WireReply>{} : ask_each({"OBJECT", history_}, names);
+        const std::vector<std::uint64_t> lengths = ask_lengths(names, types);
         const auto [ttls, now] = ask_ttls(names);
         for (std::size_t at = 0; at < names.size(); ++at) {
             const redisReply& ttl = *ttls[at];
@@ -152,8 +175,9 @@ private:
             }
             if (sample_.knows_sizes) key.footprint = std::clamp<Bytes>(sizes[at]->integer, 1, limits::bytes_per_key);
             if (key.type != ValueType::string) {
-                key.elements = static_cast<std::uint64_t>(key.footprint / bytes_per_element);
-                has_collections_ = true;
+                key.elements =
+                    lengths[at] > 0 ? lengths[at] : static_cast<std::uint64_t>(key.footprint / bytes_per_element);
+                guesses_elements_ |= lengths[at] == 0 && !may_count_;
             }
             if (ttl.integer >= 0) {
                 key.time_left = std::min(Millis{ttl.integer}, DeadlineSketch::horizon.time_since_epoch());
@@ -182,7 +206,8 @@ private:
     std::string_view history_;  ///< the subcommand of OBJECT that tells how eviction ranks a key, if it does
     WallClock::time_point last_pause_ = WallClock::now();
     std::uint64_t sampled_ = 0;
-    bool has_collections_ = false;
+    bool may_count_ = true;  ///< the elements of collections
+    bool guesses_elements_ = false;
 };
 
 }  // namespace

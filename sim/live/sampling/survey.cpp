@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "live/sampling/cluster_map.hpp"
+#include "live/sampling/watch.hpp"
 
 namespace ttlsim {
 namespace {
@@ -75,13 +76,30 @@ std::vector<Visit> visit_servers(const SurveyPlan& plan) {
     return visits;
 }
 
+void watch(std::vector<Visit>& visits, const SurveyPlan& plan, const Progress& progress, Sources& sources) {
+    std::vector<Watched> watched;
+    watched.reserve(visits.size());
+    for (Visit& visit : visits) watched.push_back({visit.server, {visit.url, plan.tls}});
+    Capture capture;
+    const std::string trouble = watch_servers(watched, plan.watch, progress, capture);
+    if (!trouble.empty()) visits.front().sample.assumptions.push_back(trouble);
+    if (capture.seconds() >= 0.9 * std::min(to_seconds(plan.watch) / 2, 1.0)) sources.capture = std::move(capture);
+}
+
 }  // namespace
 
 void survey_servers(const SurveyPlan& plan, const Progress& progress, Sources& sources) {
     std::vector<Visit> visits = visit_servers(plan);
     if (plan.takes_rates) {
         for (Visit& visit : visits) visit.sample.earlier = visit.server.info("all");
-        std::this_thread::sleep_for(std::chrono::seconds{1});
+        const WallClock::time_point start = WallClock::now();
+        if (plan.watch > Duration{}) watch(visits, plan, progress, sources);
+        // Without a capture, the counters are all there is, so they get longer.
+        const bool was_denied = !sources.capture && plan.watch > Duration{};
+        std::this_thread::sleep_until(
+            start +
+            std::max<Duration>(std::chrono::seconds{1},
+                               was_denied ? std::min<Duration>(plan.watch, std::chrono::seconds{10}) : Duration{}));
     }
     for (double done = 0; Visit & visit : visits) {
         visit.sample.info = visit.server.info("all");

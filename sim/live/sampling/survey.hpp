@@ -10,6 +10,7 @@ struct SurveyPlan {
     SamplingBounds bounds;
     bool whole_cluster = false;  ///< every primary, and not just the server at `url`
     bool takes_rates = true;     ///< from two INFO dumps
+    Duration watch{};            ///< how long to capture MONITOR between them
 };
 
 /// Adds what the user's live servers show to `sources`, with commands that only read. INFO is the one that it needs.

@@ -1,0 +1,130 @@
+#include "import/traffic/capture_traffic.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "import/traffic/clients.hpp"
+#include "import/traffic/group_fit.hpp"
+#include "import/traffic/info_traffic.hpp"
+
+namespace ttlsim {
+namespace {
+
+double rounds_with(const KeyTraffic& traffic, bool Effects::*effect) {
+    double count = 0;
+    for (const RoundSeen& round : traffic.rounds) count += round.effects().*effect ? round.count : 0;
+    return count;
+}
+
+/// A cliff keeps its deadline, so writers that set TTLs get a group beside it.
+std::optional<std::size_t> group_for(const KeyTraffic& traffic, const KeyPlan& plan) {
+    const bool sets_ttls = rounds_with(traffic, &Effects::sets_ttl) > 0;
+    const auto rank = [&](const PlannedGroup& group) {
+        const bool is_alike =
+            group.kind == traffic.kind && group.db == traffic.db &&
+            (group.type == traffic.type || (!is_collection(group.type) && !is_collection(traffic.type)));
+        const bool is_batch = group.role != PlannedGroup::Role::flowing &&
+                              (group.role == PlannedGroup::Role::cliff || group.keys() >= 50);
+        const bool fits = is_alike && group.preloaded && (!sets_ttls || (!group.ttl.empty() && !is_batch));
+        return std::pair(fits, group.keys());
+    };
+    const auto best = std::ranges::max_element(plan.groups, {}, rank);
+    if (best == plan.groups.end() || !rank(*best).first) return std::nullopt;
+    return best - plan.groups.begin();
+}
+
+/// INFO's counts include the keys that the capture explains. What is left of one stays, if it is more than an error
+/// of the fit.
+void take_from_unnamed(KeyPlan& plan, const std::map<std::pair<DbIndex, bool>, double>& explained,
+                       std::vector<ClientSpec>& clients) {
+    for (std::size_t at = plan.groups.size(); at-- > 0;) {
+        PlannedGroup& group = plan.groups[at];
+        const auto found = explained.find({group.db, !group.ttl.empty()});
+        if (group.kind || found == explained.end()) continue;
+        if (const double left = group.keys() - found->second; left > std::max(0.2 * group.keys(), 1.0)) {
+            group.count = std::llround(left);
+            continue;
+        }
+        plan.groups.erase(plan.groups.begin() + static_cast<std::ptrdiff_t>(at));
+        for (ClientSpec& client : clients) *client.group -= client.group > at ? 1 : 0;
+    }
+}
+
+}  // namespace
+
+CaptureTraffic::CaptureTraffic(const Capture& capture, const KindMap& kinds, KeyPlan& plan)
+    : capture_(capture), plan_(plan), has_snapshot_(std::ranges::any_of(plan.groups, [](const PlannedGroup& group) {
+          return group.kind.has_value();
+      })) {
+    constexpr std::size_t most_groups = 40;
+    for (KeyTraffic& traffic : sort_traffic(capture, kinds)) {
+        std::optional<std::size_t> group = group_for(traffic, plan);
+        if (traffic_.size() == most_groups ||
+            traffic.all_rounds < (group ? 5 : std::max(5.0, 0.001 * capture.commands())))
+            continue;
+        if (!group) {
+            group = plan.add({.name = group_name(traffic.kind, traffic.db, traffic.type),
+                              .key_bytes = traffic.key_bytes,
+                              .db = traffic.db});
+            plan.groups.back().kind = traffic.kind;
+            if (rounds_with(traffic, &Effects::sets_ttl) > 0) {
+                plan.groups.back().role = PlannedGroup::Role::flowing;
+                plan.groups.back().name += "-ttl";
+            }
+        }
+        traffic_.emplace_back(std::move(traffic), *group);
+    }
+}
+
+std::vector<ClientSpec> CaptureTraffic::clients(const Version& version, const std::optional<ServerRates>& rates,
+                                                Assumptions& assumptions) {
+    std::ranges::copy(capture_.assumptions(), std::back_inserter(assumptions));
+    FitSetting setting{version, capture_.seconds(), rates && rates->evicted > 0.1 * rates->expired, has_snapshot_,
+                       assumptions};
+    if (const double factor = rates && rates->seconds > 0 ? rates->commands * setting.seconds / capture_.commands() : 1;
+        factor > 0.01 && std::abs(std::log(factor)) > 0.15) {
+        setting.seconds /= factor;
+        assumptions.push_back(
+            fmt::format("Its rates are multiplied by {:.2f}, to give the commands that INFO counted.", factor));
+    }
+
+    std::vector<ClientSpec> clients;
+    std::set<std::string> written;
+    std::map<std::pair<DbIndex, bool>, double> explained;
+    double commands = capture_.commands() / setting.seconds;
+    double misses = 0;
+    for (const auto& [traffic, index] : traffic_) {
+        PlannedGroup& group = plan_.groups[index];
+        // Writes too rare for the capture to show are better known from the snapshot.
+        if (group.preloaded && group.role == PlannedGroup::Role::flowing &&
+            rounds_with(traffic, &Effects::creates) < 5) {
+            const double reads = rounds_with(traffic, &Effects::reads) / setting.seconds;
+            if (reads > 0)
+                clients.push_back(steady_client(group.name + "-reader", Verb::get, index, reads, newest_keys));
+            commands -= reads;
+            continue;
+        }
+        const bool is_new = !group.preloaded;
+        GroupFit fit = fit_group(traffic, group, index, setting);
+        if (is_new) explained[{group.db, !group.ttl.empty()}] += fit.expected_keys;
+        commands -= fit.commands;
+        misses += fit.stray_misses;
+        written.insert(group.name);
+        std::ranges::move(fit.clients, std::back_inserter(clients));
+    }
+    take_from_unnamed(plan_, explained, clients);
+    for (std::size_t index = 0; index < plan_.groups.size(); ++index) {
+        if (plan_.groups[index].turnover() > 0 && !written.contains(plan_.groups[index].name))
+            clients.push_back(writer_for(plan_, index));
+    }
+    add_field_writers(plan_, clients);
+    if (misses > 0) clients.push_back(missing_reader(plan_, misses));
+    if (commands - misses > 0.05 * capture_.commands() / setting.seconds)
+        clients.push_back(steady_client("other-commands", Verb::ping, {}, commands - misses));
+    return clients;
+}
+
+}  // namespace ttlsim

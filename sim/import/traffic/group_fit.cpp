@@ -1,0 +1,318 @@
+#include "import/traffic/group_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "import/traffic/clients.hpp"
+#include "import/traffic/round_spelling.hpp"
+
+namespace ttlsim {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The few commonest, with the counts of the others shared among those that do the like.
+std::vector<RoundSeen> main_rounds(std::vector<RoundSeen> rounds, double all) {
+    constexpr std::size_t most = 5;
+    const auto sort_of = [](const RoundSeen& round) {
+        const Effects effects = round.effects();
+        return std::tuple(effects.creates, effects.deletes, effects.removes, round.always.renews);
+    };
+    std::vector<RoundSeen> kept;
+    for (RoundSeen& round : rounds) {
+        const auto like = std::ranges::find(kept, sort_of(round), sort_of);
+        if (like != kept.end() && (round.count < 0.05 * all || kept.size() >= most)) {
+            like->count += round.count;
+            like->first_count += round.first_count;
+            like->absent_count += round.absent_count;
+            like->refill_s += round.refill_s;
+        } else if (round.count >= (round.effects().creates || round.always.deletes ? 0.002 : 0.02) * all) {
+            kept.push_back(std::move(round));
+        }
+    }
+    return kept;
+}
+
+class GroupFitter {
+public:
+    GroupFitter(const KeyTraffic& traffic, PlannedGroup& group, std::size_t index, const FitSetting& setting)
+        : traffic_(traffic),
+          group_(group),
+          index_(index),
+          setting_(setting),
+          held_(group.keys()),
+          rounds_(main_rounds(traffic.rounds, traffic.all_rounds)),
+          style_{traffic.names} {
+        for (const RoundSeen& round : rounds_) {
+            all_rounds_ += round.count;
+            effects_ |= round.effects();
+        }
+    }
+
+    GroupFit fit() && {
+        if (rounds_.empty()) return {};
+        describe_group();
+        is_open() ? fit_new_keys() : fit_population_picks();
+        if (held_ == 0 && !is_collection(traffic_.type) && fit_.expected_keys >= 1 && mean_ttl(group_.ttl) > 0 &&
+            group_.ttl.front().kind == TtlChoice::Kind::after) {
+            group_.preloaded = true;
+            group_.preloaded_count =
+                std::min(static_cast<std::uint64_t>(fit_.expected_keys), group_.count.value_or(UINT32_MAX));
+        }
+        // Without a snapshot to say otherwise, keys that are read and never written are there.
+        if (!setting_.has_snapshot && !effects_.creates && group_.count && !is_collection(traffic_.type)) {
+            group_.preloaded = true;
+            fit_.expected_keys = group_.keys();
+        }
+        return std::move(fit_);
+    }
+
+private:
+    [[nodiscard]] double per_second(double count) const { return count / setting_.seconds; }
+
+    template <typename Test>
+    [[nodiscard]] double share_of(const Test& test) const {
+        double count = 0;
+        for (const RoundSeen& round : rounds_) count += test(round) ? round.count : 0;
+        return count / all_rounds_;
+    }
+
+    void describe_group() {
+        const auto sets_ttls = std::ranges::max_element(rounds_, {}, [](const RoundSeen& round) {
+            return std::pair(!round.ttls_s.empty() && !round.always.deletes, round.ttls_s.empty() ? 0 : round.count);
+        });
+        if (!sets_ttls->ttls_s.empty()) {
+            group_.ttl = ttl_of(*sets_ttls, traffic_);
+            group_.role = PlannedGroup::Role::flowing;
+            if (group_.ttl.front().kind == TtlChoice::Kind::every) {
+                setting_.assumptions.push_back(fmt::format("The keys of {} die together every {}, counted from time 0.",
+                                                           group_.name, spell_duration(group_.ttl.front().time)));
+            }
+        }
+        if (effects_.sets_field_ttl && !traffic_.field_ttls_s.empty() &&
+            setting_.version.collections.field_expiry != FieldExpiry::none) {
+            group_.flowing_fields = 0;
+            group_.field_ttl = ttl_of(traffic_.field_ttls_s);
+            if (held_ == 0) group_.type = ValueType::hash;
+        }
+        if (effects_.counts) {
+            group_.type = ValueType::integer;
+            if (group_.bytes_per_key || held_ == 0) group_.value_bytes = Bytes{2};
+            group_.bytes_per_key.reset();
+        } else if (held_ == 0 && effects_.creates) {
+            group_.value_bytes = value_sizes(traffic_);
+        }
+        // Members that are added under new names and removed by those come and go; so do names from a set twice as
+        // large.
+        const auto removes_by_name = [](const CommandForm& command) {
+            return command.effects.removes && command.varying_name_bytes() > 0;
+        };
+        if (!style_.names.count && std::ranges::any_of(traffic_.commands, removes_by_name))
+            style_.names.count = 2 * group_.elements;
+    }
+
+    /// How long a key outlives its last renewal.
+    [[nodiscard]] double ttl_s() const {
+        const TtlRule& rule = group_.ttl.empty() ? group_.field_ttl : group_.ttl;
+        return mean_ttl(rule) / (!rule.empty() && rule.front().kind == TtlChoice::Kind::every ? 2 : 1);
+    }
+
+    [[nodiscard]] KeyLife life() const {
+        return {.creating =
+                    share_of([](const RoundSeen& round) { return round.effects().creates && !round.always.deletes; }),
+                .renewing = share_of([&](const RoundSeen& round) {
+                    return (round.always.renews && !round.always.deletes) ||
+                           (group_.ttl.empty() && round.always.sets_field_ttl);
+                }),
+                .deleting = share_of([](const RoundSeen& round) { return round.always.deletes; }),
+                .ttl_s = ttl_s()};
+    }
+
+    /// Whether writers make keys that were never there before, and not those of a population.
+    [[nodiscard]] bool is_open() const {
+        const KeyLife lives = life();
+        const bool is_cache =
+            share_of([](const RoundSeen& round) { return round.if_absent.creates && !round.always.renews; }) > 0.5;
+        if (!effects_.creates || is_cache) return false;
+        if (traffic_.keys_come_and_go()) return true;
+        const double if_all_new = per_second(all_rounds_) * lives.creating * lives.ttl_s;
+        return traffic_.keys_in(1) > 0.97 * traffic_.all_rounds && traffic_.all_rounds >= 10 &&
+               share_of([](const RoundSeen& round) { return round.always.creates; }) > 0.9 &&
+               (held_ == 0 || held_ > 0.8 * if_all_new - 3 * std::sqrt(if_all_new) - 10);
+    }
+
+    ClientSpec& add_client(std::string_view role, Verb verb, double rate, Pick pick = {}) {
+        const std::string name = fmt::format("{}-{}", group_.name, role);
+        const auto namesakes = std::ranges::count_if(
+            fit_.clients, [&](const ClientSpec& client) { return client.name.starts_with(name); });
+        fit_.commands += rate;
+        return fit_.clients.emplace_back(
+            steady_client(namesakes == 0 ? name : fmt::format("{}-{}", name, namesakes + 1), verb, index_, rate, pick));
+    }
+
+    /// Null if none of its commands can be sent.
+    ClientSpec* add_round(const RoundSeen& round, double rate, Pick pick, bool may_refill) {
+        const bool only_reads =
+            round.always.reads && !round.always.creates && !round.always.adds && !round.always.removes;
+        // A refill writes a key of the group's own size, which only a snapshot gives for a collection.
+        const bool refills =
+            may_refill && only_reads && round.if_absent.creates && (held_ > 0 || traffic_.type == ValueType::string);
+        std::vector<std::string> lines = spell_round(round, traffic_, !refills, style_, setting_.version);
+        if (lines.empty()) return nullptr;
+        const Effects& always = round.always;
+        ClientSpec& client = add_client(always.deletes   ? (always.creates ? "holder" : "deleter")
+                                        : always.removes ? "consumer"
+                                        : always.creates ? "writer"
+                                        : always.renews  ? "renewer"
+                                                         : "reader",
+                                        always.renews ? Verb::getex : Verb::get, rate, pick);
+        if (!refills || std::ranges::any_of(lines, [](const std::string& line) { return line.starts_with("GET"); })) {
+            fit_.commands += rate * static_cast<double>(lines.size() - 1);
+            set_send(client, std::move(lines), setting_.version);
+        }
+        if (refills) {
+            client.refill = std::max(round_ttl(round_figure(round.refill_s / round.absent_count, 1)), Millis{1});
+            fit_.commands += per_second(round.absent_count);
+        }
+        if (!round.ttls_s.empty()) {
+            TtlRule own = ttl_of(round, traffic_);
+            if (std::abs(std::log(mean_ttl(own) / mean_ttl(group_.ttl))) > 0.25) client.ttl = std::move(own);
+        } else if (refills && !group_.ttl.empty()) {
+            client.ttl = {TtlChoice{}};
+        }
+        return &client;
+    }
+
+    [[nodiscard]] Population fit_picks() const {
+        const KeyLife lives = life();
+        const double seen = traffic_.keys_in(1);
+        std::vector<Clue> clues;
+        for (double share = 1; share > 0.003 && traffic_.keys_in(share) >= std::min(seen, 10.0); share /= 4)
+            clues.push_back(reach_clue(share * setting_.seconds, traffic_.keys_in(share), 2 * traffic_.keys_in(share)));
+        const double rate = per_second(traffic_.all_rounds);
+        const bool turns_over = lives.creating > 0 && (lives.ttl_s > 0 || lives.deleting > 0 || setting_.evicts);
+        PopulationBounds bounds = at_least(std::max(held_, seen), rate);
+        if (!turns_over && held_ >= seen) bounds.most_keys = held_;
+        if (!turns_over) return fit_population(clues, bounds);
+
+        const auto refill =
+            std::ranges::find_if(rounds_, [](const RoundSeen& round) { return round.absent_count >= 20; });
+        if (refill != rounds_.end()) {
+            const auto missed = [lives, held = setting_.evicts ? held_ : 0](const Population& each) {
+                return 1 - each.found(each.cut_to(lives, held));
+            };
+            clues.push_back(
+                {missed, refill->absent_count / refill->count, 0.005 + 0.5 / std::sqrt(refill->absent_count)});
+        }
+        const Population by_traffic = fit_population(clues, bounds);
+        if (held_ < 20 || setting_.evicts || group_.ttl.empty()) return by_traffic;
+        clues.push_back(
+            {[lives](const Population& each) { return each.present(lives); }, held_, 0.02 + 2 / std::sqrt(held_)});
+        Population by_both = fit_population(clues, bounds);
+        if (std::abs(std::log(by_both.present(lives) / held_)) < 0.2 + 6 / std::sqrt(held_)) return by_both;
+        setting_.assumptions.push_back(fmt::format("{} has {} keys, but its present traffic leads to {}.", group_.name,
+                                                   humanize(held_, Unit::count),
+                                                   humanize(by_traffic.present(lives), Unit::count)));
+        return by_traffic;
+    }
+
+    void fit_population_picks() {
+        const Population population = fit_picks();
+        make_population(group_, population);
+        fit_.expected_keys = population.present(life());
+        const Pick pick = *group_.count > 1 ? population.pick() : Pick{Pick::Kind::uniform};
+        // A queue whose two ends differ by chance would grow without end.
+        const double added = all_rounds_ * share_of([](const RoundSeen& round) { return round.always.adds; });
+        const double removed = all_rounds_ * share_of([](const RoundSeen& round) { return round.always.removes; });
+        const bool is_level = removed > 0 && std::abs(added - removed) < 3 * std::sqrt(added + removed);
+        for (const RoundSeen& round : rounds_) {
+            const double rate = per_second(round.count * traffic_.all_rounds / all_rounds_) *
+                                (is_level && round.always.removes ? added / removed : 1);
+            ClientSpec* client = add_round(round, rate, pick, true);
+            if (client != nullptr && is_level) client->poisson = false;
+        }
+    }
+
+    void fit_new_keys() {
+        make_endless(group_);
+        const double ttl = ttl_s();
+        const double deleted = std::min(traffic_.deleted_later / std::max(traffic_.early_made, 1.0), 1.0);
+        const double deleted_after_s = traffic_.deleted_after_s / std::max(traffic_.deleted_later, 1.0);
+        double firsts = 0;
+        for (const RoundSeen& round : rounds_) firsts += round.effects().creates ? round.first_count : 0;
+        double made = 2 * per_second(firsts);
+        // Keys that stay in use for longer than the capture pass for new in it.
+        const bool all_expire = deleted < 0.05 && life().deleting < 0.05 && !setting_.evicts;
+        if (held_ >= 100 && ttl > 0 && all_expire && traffic_.keys_come_and_go()) made = std::min(made, held_ / ttl);
+        if (made <= 0) return;
+
+        const double later_rounds = std::max(per_second(all_rounds_) - made, 0.0);
+        const bool is_renewed = later_rounds > 0.1 * made && life().renewing * per_second(all_rounds_) > 1.1 * made;
+        const double in_use =
+            held_ >= 100 && all_expire ? held_ - made * ttl : traffic_.keys_in(1) - made * setting_.seconds;
+        const double in_use_s = is_renewed ? std::max(in_use / made, 0.0) : 0;
+        double reads = 0;
+        for (const RoundSeen& round : rounds_)
+            reads +=
+                round.always.reads
+                    ? per_second(std::max(round.count - (round.effects().creates ? 2 * round.first_count : 0), 0.0))
+                    : 0;
+
+        if (deleted >= 0.05) {
+            const TtlRule lifetime{ttl_with_moments(deleted_after_s, 0)};
+            if (group_.ttl.empty() && deleted > 0.9) group_.ttl = lifetime;
+            add_client("deleted", Verb::set, deleted * made).ttl = lifetime;
+            setting_.assumptions.push_back(
+                fmt::format("{:.0f}% of the keys of {} are deleted after about {}, which a TTL stands for.",
+                            100 * deleted, group_.name, spell_duration(lifetime.front().time)));
+        }
+        const double kept = deleted >= 0.05 ? (1 - deleted) * made : made;
+        // Later rounds cannot find the keys of an endless group, so what they add must come from the snapshot's sizes.
+        const bool grows_later = is_collection(traffic_.type) && later_rounds > 0.1 * made && held_ > 0;
+        if (in_use_s > 0.05 * ttl && !group_.ttl.empty()) {
+            ClientSpec& client = add_client("visitor", Verb::session, kept);
+            client.touches = static_cast<std::uint16_t>(
+                std::clamp(std::max(std::round(reads / made), std::ceil(in_use_s / (0.8 * ttl))), 1.0, 1000.0));
+            client.touch_every = round_ttl(in_use_s / client.touches);
+            fit_.commands += kept * client.touches;
+            reads -= kept * client.touches;
+        } else if (grows_later && kept > 0) {
+            add_client("writer", Verb::set, kept);
+        }
+        const bool is_written = in_use_s > 0.05 * ttl || grows_later;
+        for (const RoundSeen& round : rounds_) {
+            if (!round.effects().creates || round.first_count * kept < 0.005 * firsts * made) continue;
+            if (!is_written || fit_.clients.empty()) {
+                add_round(round, kept * round.first_count / firsts, {}, false);
+            } else if (traffic_.commands[round.steps.front().command].effects.reads) {
+                fit_.stray_misses += made * round.first_count / firsts;
+            }
+        }
+        if (reads > 0.05 * made) add_client("reader", Verb::get, reads, newest_keys);
+        fit_.expected_keys =
+            (made - kept) * deleted_after_s +
+            kept * (ttl + in_use_s) *
+                (1 - share_of([](const RoundSeen& round) { return round.always.creates && round.always.deletes; }));
+    }
+
+    const KeyTraffic& traffic_;
+    PlannedGroup& group_;
+    std::size_t index_;
+    const FitSetting& setting_;
+    double held_;  ///< keys in the snapshot
+    std::vector<RoundSeen> rounds_;
+    double all_rounds_ = 0;
+    Effects effects_;
+    SendStyle style_;
+    GroupFit fit_;
+};
+
+}  // namespace
+
+GroupFit fit_group(const KeyTraffic& traffic, PlannedGroup& group, std::size_t index, const FitSetting& setting) {
+    return GroupFitter(traffic, group, index, setting).fit();
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,106 @@
+#include "import/traffic/round_spelling.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "scenario/limits.hpp"
+
+namespace ttlsim {
+namespace {
+
+bool can_be_sent(const std::vector<std::string>& lines, const Version& version) {
+    try {
+        const Round round(lines, nullptr, version);
+        return true;
+    } catch (const Round::Mistake&) {
+        return false;
+    }
+}
+
+}  // namespace
+
+std::vector<std::string> spell_round(const RoundSeen& round, const KeyTraffic& traffic, bool has_branch,
+                                     SendStyle& style, const Version& version) {
+    std::vector<std::string> lines;
+    const auto offer = [&](const std::string& line) {
+        lines.push_back(line);
+        if (can_be_sent(lines, version)) return true;
+        lines.pop_back();
+        return false;
+    };
+    style.has_drawn_name = false;
+    for (const auto& [command, only_if_absent] : round.steps) {
+        if (only_if_absent && !has_branch) continue;
+        const CommandForm& form = traffic.commands[command];
+        const std::string line = form.spell(style);
+        const bool would_renew = only_if_absent && form.effects.renews && !round.always.renews;
+        if (would_renew && offer(line + " NX")) continue;
+        // Before Redis 7.0, EXPIRE has no NX.
+        if (would_renew && round.always.counts && can_be_sent({"SET {key} 0 PX {ttl_ms} NX"}, version)) {
+            lines.insert(lines.begin(), "SET {key} 0 PX {ttl_ms} NX");
+        } else {
+            offer(line);
+        }
+    }
+    return lines;
+}
+
+TtlRule ttl_of(std::vector<float> ttls_s) {
+    constexpr std::size_t most_choices = 5;
+    std::ranges::sort(ttls_s);
+    const auto all = static_cast<double>(ttls_s.size());
+    TtlRule rule;
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+    for (std::size_t at = 0; at < ttls_s.size(); ++at) {
+        const double ttl_s = ttls_s[at];
+        count += 1;
+        sum += ttl_s;
+        squares += ttl_s * ttl_s;
+        const bool is_last = at + 1 == ttls_s.size();
+        // Whole seconds with jitter are neighbours, though one may be twice the other.
+        const bool ends_cluster =
+            !is_last && ttls_s[at + 1] > 1.3 * ttl_s + 1.01 && count >= 0.01 * all && rule.size() + 1 < most_choices;
+        if (!is_last && !ends_cluster) continue;
+        const double mean = sum / count;
+        const double deviation = std::sqrt(std::max(squares / count - mean * mean, 0.0));
+        const double shortest = ttls_s[at + 1 - static_cast<std::size_t>(count)];
+        const auto exactly = [](double seconds) { return Millis{std::llround(1000 * round_figure(seconds, 6))}; };
+        const bool is_even = std::abs((shortest + ttl_s) / 2 - mean) < 0.02 * mean &&
+                             ttl_s - shortest < 4 * deviation + 1e-3 && ttl_s - shortest < to_seconds(limits::jitter);
+        rule.push_back(
+            is_even
+                ? TtlChoice{TtlChoice::Kind::after, std::max(exactly(shortest), Millis{1}), {exactly(ttl_s - shortest)}}
+                : ttl_with_moments(mean, deviation));
+        if (!is_last || rule.size() > 1) rule.back().weight = round_figure(100 * count / all, 2);
+        count = sum = squares = 0;
+    }
+    return rule;
+}
+
+TtlRule ttl_of(const RoundSeen& round, const KeyTraffic& traffic) {
+    using namespace std::chrono_literals;
+    const auto is_round = [&](const RoundSeen::Step& step) {
+        const CommandForm& form = traffic.commands[step.command];
+        return form.effects.sets_ttl && form.count >= 20 && form.deadline_divisor > 0 &&
+               form.deadline_divisor % 10'000 == 0;
+    };
+    if (std::ranges::any_of(round.steps, is_round)) {
+        for (const Millis period : std::initializer_list<Millis>{10s, 30s, 1min, 5min, 15min, 1h, 24h}) {
+            if (to_seconds(period) + 0.1 >= std::ranges::max(round.ttls_s)) return {{TtlChoice::Kind::every, period}};
+        }
+    }
+    return ttl_of(round.ttls_s);
+}
+
+SizeRule value_sizes(const KeyTraffic& traffic) {
+    const auto writer = std::ranges::max_element(
+        traffic.commands, {}, [](const CommandForm& form) { return form.effects.creates ? form.count : 0; });
+    const auto [mean, deviation] = writer->value_lengths();
+    const double reach = std::min(std::sqrt(3.0) * deviation, 0.9 * mean);
+    if (reach < 0.1 * mean || 2 * mean > limits::string_bytes) return Bytes{std::llround(mean)};
+    return UniformSize{std::llround(mean - reach), std::llround(mean + reach)};
+}
+
+}  // namespace ttlsim
