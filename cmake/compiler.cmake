@@ -3,12 +3,15 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 
 # Most of a compiler's time would go to the same library templates, again for each source. So a target is compiled as
 # one unit, and names that are local to a file must differ within its folder.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target's sources together")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# A layer need not wait for those below it to be compiled.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
 
@@ -44,5 +47,6 @@ endif()
 # g++ would pack the words of a small struct into one vector register by way of the stack, which stalls inner loops.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 
-# For the layers that every simulated command passes through. The build type Quick optimises nothing else.
+# For the layers that every simulated command passes through. Elsewhere more than -O1 would only slow the build, and the
+# build type Quick optimises nothing else.
 set(TTLSIM_HOT_OPTIONS $<$<CONFIG:Release>:-O3> $<$<CONFIG:Quick>:-O2>)

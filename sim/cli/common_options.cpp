@@ -7,8 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/memory.hpp"
+#include "core/system.hpp"
 #include "io/file_claims.hpp"
-#include "io/system.hpp"
 #include "run/condition.hpp"
 
 namespace ttlsim {

@@ -54,6 +54,11 @@ public:
         if (const Shard& shard = shards_[index_of(position)]; shard.has_room()) shard.list_record(position, lines);
     }
 
+    /// The second stage for a short walk over keys with a TTL.
+    void list_records(Position from, Position to, Prefetches& lines) const {
+        if (const Shard& shard = shards_[index_of(from)]; shard.has_room()) shard.list_records(from, to - 1, lines);
+    }
+
     /// A lookup must have found the key absent.
     void insert(Record record, Stamp stamp) {
         const std::size_t index = index_of(record.position());

@@ -1,6 +1,7 @@
 #include "keyspace/shard.hpp"
 
 #include "core/error.hpp"
+#include "core/system.hpp"
 
 namespace ttlsim {
 
@@ -41,6 +42,9 @@ void Shard::grow() {
     if (block_count != 0) {
         next.block_count_ = block_count;
         next.blocks_ = std::make_unique_for_overwrite<Block[]>(block_count);
+        // Only a store of many shards outgrows the processor's cache of addresses.
+        if (constexpr int many_shards = 64; (std::uint64_t{1} << (shift_ - 1)) >= many_shards)
+            prefer_huge_pages(next.blocks_.get());
         if (stamped_) next.stamps_ = std::make_unique_for_overwrite<Stamp[]>(std::size_t{block_count} * Block::slots);
         next.ttl_blocks_ = Marks(block_count);
         for_each([&](Record record, Stamp stamp) { next.insert(record, stamp); });

@@ -59,6 +59,18 @@ public:
         lines.add(home.block->records.data() + first_slot(second | past_the_slots), second != 0);
     }
 
+    /// The first two records with a TTL that may lie from `from` to `last`, within the block of `from`.
+    void list_records(Position from, Position last, Prefetches& lines) const {
+        const Home home = home_of(from);
+        const Home end = home_of(last);
+        SlotMask slots = home.block->with_ttl & ~home.block->tagged_below(home.tag);
+        slots &= end.block == home.block ? home.block->tagged_below(end.tag) | home.block->tagged(end.tag)
+                                         : Block::all_slots;
+        for (int record = 0; record < 2; ++record, slots = without_first(slots)) {
+            lines.add(home.block->records.data() + first_slot(slots | (Block::all_slots + 1)), slots != 0);
+        }
+    }
+
     /// The key must be absent.
     void insert(Record record, Stamp stamp) {
         while (!try_insert(record, stamp)) grow();

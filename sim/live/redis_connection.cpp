@@ -7,7 +7,7 @@
 
 #include <fmt/compile.h>
 
-#include "io/system.hpp"
+#include "core/system.hpp"
 #include "live/held_signals.hpp"
 
 namespace ttlsim {

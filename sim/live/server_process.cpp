@@ -16,8 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/system.hpp"
 #include "core/text.hpp"
-#include "io/system.hpp"
 #include "io/text.hpp"
 
 namespace ttlsim {

@@ -52,7 +52,8 @@ ExpirySampler::Sample ExpirySampler::by_random_draws(Database& database, std::in
     return sample;
 }
 
-ExpirySampler::Sample ExpirySampler::by_bucket_index(Database& database, std::int64_t wanted, Deadline cutoff) {
+[[gnu::flatten]] ExpirySampler::Sample ExpirySampler::by_bucket_index(Database& database, std::int64_t wanted,
+                                                                      Deadline cutoff) {
     const auto buckets = static_cast<std::uint64_t>(database.tables(KeySet::ttl_keys)[0].large_buckets());
     const Position width = end_position / buckets;
     const auto start_of = [&](std::uint64_t index) { return position_of_bucket(index) & ~(width - 1); };
@@ -65,8 +66,8 @@ ExpirySampler::Sample ExpirySampler::by_bucket_index(Database& database, std::in
         if (constexpr std::uint64_t window = 8; cursor % window == 0) {
             Prefetches lines;
             for (std::uint64_t index = cursor; index < cursor + window; ++index) {
-                database.store().list_block(start_of(index + window), lines);
-                database.store().list_record(start_of(index), lines);
+                database.store().list_block(start_of(index + 2 * window), lines);
+                database.store().list_records(start_of(index + window), start_of(index + window) + width, lines);
             }
             lines.issue();
         }

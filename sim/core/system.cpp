@@ -1,11 +1,15 @@
-#include "io/system.hpp"
+#include "core/system.hpp"
 
 #include <algorithm>
 #include <csignal>
+#include <cstdint>
 #include <thread>
+#include <utility>
 
 #ifdef __linux__
+#include <malloc.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #endif
 
@@ -27,6 +31,19 @@ void die_with_parent() {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
+void prefer_huge_pages(void* allocation) {
+    // A huge page must lie wholly inside the heap when it is first touched, so the heap has to grow in long steps.
+    constexpr int step = 16 << 20;
+#ifdef __GLIBC__
+    [[maybe_unused]] static const int padded = ::mallopt(M_TOP_PAD, step) + ::mallopt(M_MMAP_THRESHOLD, step);
+#endif
+    constexpr std::uintptr_t huge_page = 2 << 20;
+    const auto address = reinterpret_cast<std::uintptr_t>(allocation);
+    thread_local std::uintptr_t last_page = 0;
+    if (std::exchange(last_page, address / huge_page) == address / huge_page) return;
+    ::madvise(static_cast<char*>(allocation) - address % huge_page, step, MADV_HUGEPAGE);
+}
+
 #else
 
 unsigned usable_cores() {
@@ -39,6 +56,8 @@ void poll_sockets(std::span<pollfd> sockets, Duration longest) {
 }
 
 void die_with_parent() {}
+
+void prefer_huge_pages(void* /*allocation*/) {}
 
 #endif
 

@@ -18,4 +18,8 @@ void poll_sockets(std::span<pollfd> sockets, Duration longest);
 /// For a child after a fork: the kernel kills it if its parent dies.
 void die_with_parent();
 
+/// Asks for huge pages under the heap from `allocation` on. Lookups at random in a large store otherwise spend much of
+/// their time translating addresses.
+void prefer_huge_pages(void* allocation);
+
 }  // namespace ttlsim
