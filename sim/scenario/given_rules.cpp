@@ -24,18 +24,11 @@ std::vector<GivenRule> rules_given_by(const ClientSpec& client, const GroupSpec&
 
     const Round round(client.send, &group);
     for (const Round::Step& step : round.steps()) {
-        const TtlChange& ttl = step.action.ttl;
         const Op op = step.action.op;
         const bool is_on_fields = op == Op::put || op == Op::fetch || op == Op::expire_fields;
-        if (ttl.is_drawn()) {
-            rules.push_back(drawn_rule(client, group, is_on_fields));
-        } else if (ttl.effect == TtlEffect::after) {
-            rules.push_back({{{TtlChoice::Kind::after, ttl.time}}, "", &client, is_on_fields});
-        } else if (sets_deadline(ttl.effect)) {
-            const Millis since_start = std::max(ttl.time - unix_run_start, Millis{});
-            rules.push_back({{{TtlChoice::Kind::at, since_start}}, "", &client, is_on_fields});
-        }
+        if (step.action.ttl.is_drawn()) rules.push_back(drawn_rule(client, group, is_on_fields));
     }
+    if (!client.sent_ttl.empty()) rules.push_back({client.sent_ttl, "", &client});
     if (rules.empty() && creates_keys(client)) rules.push_back({.writer = &client});
     return rules;
 }

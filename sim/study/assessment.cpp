@@ -8,11 +8,10 @@
 namespace ttlsim {
 namespace {
 
-/// Whether the remedy trades the gravest symptom for a new one that is about as bad.
+/// Whether the remedy trades the gravest symptom for a new one that is as bad.
 bool brings_its_equal(const std::vector<Symptom>& symptoms, const Result& after) {
     return std::ranges::any_of(diagnose(after), [&](const Symptom& other) {
-        return 2 * other.weight >= symptoms.front().weight &&
-               std::ranges::count(symptoms, other.name, &Symptom::name) == 0;
+        return other.weight >= symptoms.front().weight && std::ranges::count(symptoms, other.name, &Symptom::name) == 0;
     });
 }
 

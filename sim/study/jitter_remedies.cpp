@@ -14,8 +14,7 @@
 namespace ttlsim {
 namespace {
 
-/// Jitter this many times as wide as a drain lets the expiry cycle keep up.
-constexpr double jitter_per_drain = 4;
+/// The first size is as wide as the drain, and each next one this many times wider.
 constexpr double jitter_step = 3;
 constexpr double least_jitter_s = 10;
 constexpr double most_first_jitter_s = 600;
@@ -143,7 +142,7 @@ void prescribe_jitter(const Patient& patient, Prescription& prescription) {
                         "If it is neither, pass --short-ttls.",
                         fmt::join(spared, ", ")));
     }
-    const double first_s = std::clamp(jitter_per_drain * drain_of(patient.result), least_jitter_s, most_first_jitter_s);
+    const double first_s = std::clamp(drain_of(patient.result), least_jitter_s, most_first_jitter_s);
     for (const Spread spread : {Spread::earlier, Spread::later}) {
         Treatment sizes;
         for (int step = 0; first_s * std::pow(jitter_step, step) <= most_jitter_s; ++step) {

@@ -11,8 +11,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/text.hpp"
 #include "report/chart/axis.hpp"
+#include "report/chart/bars.hpp"
 #include "report/chart/markup.hpp"
 #include "report/chart/thinning.hpp"
 
@@ -23,10 +23,8 @@ namespace {
 constexpr int plot_height = 112;
 constexpr int lane_height = 7;
 constexpr int lane_gap = 5;
-constexpr int bar_height = 24;
 constexpr int overhang = 4;  ///< of strokes, beyond the plot
 
-constexpr std::size_t longest_bar_label = 30;
 /// A report is zoomed into, so it keeps every sample of a usual run.
 constexpr std::size_t readout_slices = 2'600;
 constexpr int stripe_length = 9;
@@ -43,10 +41,6 @@ std::vector<double> shifted(std::vector<double> values, const std::vector<double
     return values;
 }
 
-double highest_of(const FigureRange& range) {
-    return std::max({range.low, range.median, range.high}).value_or(0);
-}
-
 double highest_of(const Panel& panel) {
     double highest = 0;
     for (const Trace& trace : panel.traces) {
@@ -57,18 +51,7 @@ double highest_of(const Panel& panel) {
     for (const Dots& line : panel.dots) {
         for (const Dots::Dot& dot : line.dots) highest = std::max(highest, highest_of(dot.range));
     }
-    for (const Bar& bar : panel.bars) highest = std::max(highest, highest_of(bar.range));
     return highest;
-}
-
-std::string describe(const Figure& figure, const Panel& panel) {
-    return figure ? humanize(*figure, panel.unit) : panel.absent;
-}
-
-std::string describe(const std::string& label, const FigureRange& range, const Panel& panel) {
-    const std::string median = fmt::format("{}: {}", label, describe(range.median, panel));
-    if (range.low == range.high) return escape_markup(median);
-    return escape_markup(fmt::format("{} ({} to {})", median, describe(range.low, panel), describe(range.high, panel)));
 }
 
 /// As chart.css and timeline.js call it.
@@ -108,32 +91,6 @@ public:
         put("</svg>\n");
         for (const Dots& line : panel_.dots) draw_dots(line);
         return {std::move(markup_), bottom_};
-    }
-
-    Drawing bars() && {
-        // A bar with no end must be longer than any other.
-        const bool has_endless = panel_.absent_is_worst &&
-                                 std::ranges::any_of(panel_.bars, [](const Bar& bar) { return !bar.range.median; });
-        const double highest = highest_of(panel_) * (has_endless ? 1.25 : 1);
-        const auto percent = [&](const Figure& value) { return highest > 0 ? value.value_or(0) / highest * 100 : 0; };
-        int y = 0;
-        for (const Bar& bar : panel_.bars) {
-            put(R"(<g class="{}"><title>{}</title>)", class_of(bar.ink), describe(bar.label, bar.range, panel_));
-            put(R"(<rect class="track" y="{}" width="100%" height="{}" rx="3"/>)", y, bar_height - 3);
-            const bool is_endless = !bar.range.median && panel_.absent_is_worst;
-            put(R"(<rect class="bar{}" y="{}" width="{:.2f}%" height="{}" rx="3"/>)", is_endless ? " endless" : "", y,
-                is_endless ? 100 : percent(bar.range.median), bar_height - 3);
-            if (bar.range.high && bar.range.low != bar.range.high) {
-                put(R"(<line class="whisker" x1="{0:.2f}%" x2="{1:.2f}%" y1="{2}" y2="{2}"/>)", percent(bar.range.low),
-                    percent(bar.range.high), y + bar_height - 4);
-            }
-            put(R"(<text class="label" x="6" y="{}">{}</text>)", y + 15,
-                escape_markup(shorten(bar.label, longest_bar_label)));
-            put(R"(<text class="label" x="100%" dx="-6" y="{}" text-anchor="end">{}</text></g>{})", y + 15,
-                describe(bar.range.median, panel_) + (is_endless ? " →" : ""), '\n');
-            y += bar_height;
-        }
-        return {std::move(markup_), y};
     }
 
 private:
@@ -289,7 +246,7 @@ private:
         for (const auto& [x, range, label, ink] : line.dots) {
             if (!range.median && !panel_.absent_is_worst) continue;
             put(R"(<g class="{}" data-label="{}"><title>{}</title>)", class_of(ink), escape_markup(line.label),
-                describe(label, range, panel_));
+                tooltip(label, range, panel_));
             if (!range.median) {
                 put(R"(<text class="key endless" x="{:.2f}%" y="{}" text-anchor="middle">▲</text></g>{})",
                     percent_at(x), top_ + 4, '\n');
@@ -323,8 +280,7 @@ Margins margins_of(const Panel& panel) {
 
 Drawing draw(const Chart& chart, const Panel& panel, int width, Readout readout) {
     if (panel.blank()) return {};
-    Canvas canvas(chart, panel, width, readout);
-    return panel.bars.empty() ? std::move(canvas).plot() : std::move(canvas).bars();
+    return panel.bars.empty() ? Canvas(chart, panel, width, readout).plot() : draw_bars(panel);
 }
 
 }  // namespace ttlsim::chart

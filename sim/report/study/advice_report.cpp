@@ -100,6 +100,9 @@ std::vector<std::string> conclusions(const Advice& advice) {
         sentences.emplace_back("None of the usual remedies helps here.");
     } else if (const Assessment& best = advice.assessments.front(); best.verdict == Verdict::fixes) {
         sentences.push_back(fmt::format("The best remedy is {}, which ends {}.", best.remedy.name, gravest));
+    } else if (advice.symptoms.front().cured(advice.baseline, best.result)) {
+        sentences.push_back(fmt::format("The best remedy is {}, which ends {} but brings trouble of its own.",
+                                        best.remedy.name, gravest));
     } else {
         sentences.push_back(fmt::format("No remedy alone ends {}; {} does most.", gravest, best.remedy.name));
     }
