@@ -45,7 +45,7 @@ void add_limits(Panel& panel, const std::string& name, std::span<const PlottedRu
     }
 }
 
-double highest_of(std::span<const PlottedRun> runs, Column Series::*column) {
+double highest_in(std::span<const PlottedRun> runs, Column Series::*column) {
     double most = 0;
     for (const PlottedRun& run : runs) most = std::max(most, highest(run.result->series.*column));
     return most;
@@ -76,7 +76,7 @@ void add_lanes(Panel& panel, const std::string& label, Ink ink, std::span<const 
 
 void add_marks(Panel& keys, Panel& memory, std::span<const PlottedRun> runs) {
     add_lanes(keys, "deadlines", Ink::black, runs, &Result::deadline_windows);
-    add_limits(memory, "maxmemory", runs, highest_of(runs, &Series::used_memory),
+    add_limits(memory, "maxmemory", runs, highest_in(runs, &Series::used_memory),
                [](const Result& result) { return result.series.maxmemory; });
     // Among several runs, every colour is some run's.
     add_lanes(memory, "refusing writes", runs.size() == 1 ? Ink::vermilion : Ink::black, runs,
@@ -84,7 +84,7 @@ void add_marks(Panel& keys, Panel& memory, std::span<const PlottedRun> runs) {
 }
 
 void add_container_limit(Panel& resident, std::span<const PlottedRun> runs) {
-    add_limits(resident, "machine.memory", runs, highest_of(runs, &Series::footprint), [](const Result& result) {
+    add_limits(resident, "machine.memory", runs, highest_in(runs, &Series::footprint), [](const Result& result) {
         const auto nodes = static_cast<double>(std::max<std::size_t>(result.nodes.size(), 1));
         return Column(result.series.t_s.size(), nodes * static_cast<double>(result.scenario.machine.memory));
     });

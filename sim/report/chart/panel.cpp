@@ -41,7 +41,7 @@ std::vector<double> shifted(std::vector<double> values, const std::vector<double
     return values;
 }
 
-double highest_of(const Panel& panel) {
+double top_of(const Panel& panel) {
     double highest = 0;
     for (const Trace& trace : panel.traces) {
         if (trace.style == Style::reading) continue;
@@ -68,7 +68,7 @@ public:
           panel_(panel),
           width_(width),
           readout_(readout),
-          y_axis_(value_axis(highest_of(panel), panel.unit)),
+          y_axis_(value_axis(top_of(panel), panel.unit)),
           top_(panel.lanes.empty() ? 0 : static_cast<int>(panel.lanes.size()) * lane_height + lane_gap),
           bottom_(top_ + plot_height) {}
 
