@@ -90,9 +90,11 @@ double shortest_span_s(const Demand& demand, const Scenario& scenario) {
         churn.keys += group.deaths_a_second + group.cliff_keys > 0 ? group.keys : 0;
         churn.deaths_a_second += group.deaths_a_second;
         if (group.cliff_keys > notable_share * demand.keys) {
-            span_s = std::min(span_s,
-                              std::max(drain_guess_s(std::max(group.cliff_keys, group.dying_fields), scenario.machine),
-                                       group.cliff_window_s / 4));
+            // A cycle over fields has no time limit, and can last as long as eight ticks.
+            constexpr double fields_a_second = 8 * 500'000;
+            const double drain_s =
+                std::max(drain_guess_s(group.cliff_keys, scenario.machine), group.dying_fields / fields_a_second);
+            span_s = std::min(span_s, std::max(drain_s, group.cliff_window_s / 4));
         }
     }
     for (const auto& [db, churn] : databases) {
