@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/ranges.h>
 #include <glob.h>
 
@@ -258,7 +259,9 @@ void append_file(Conf& conf, const fs::path& file, int& files_left) {
 }  // namespace
 
 Conf parse_conf(std::string_view text, std::string_view source) {
-    return ConfParser(text, source).parse();
+    // Text from a web page has spaces that do not break.
+    const std::string plain = boost::replace_all_copy(std::string(text), "\u00a0", " ");
+    return ConfParser(plain, source).parse();
 }
 
 Conf read_conf(const std::vector<std::string>& files) {

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.hpp"
+#include "import/census/planner.hpp"
 #include "import/info_keys.hpp"
 #include "import/server_settings.hpp"
 #include "import/shards.hpp"
@@ -155,15 +156,13 @@ private:
     }
 
     void take_traffic() {
-        std::optional<ServerRates> rates = rates_of(servers_);
-        if (rates && rates->seconds == 0 && !sources_.has_writers) rates.reset();
-        if (rates && rates->seconds > 0) {
-            result_.server.commands = rates->commands;
-            result_.server.expired = rates->expired;
-            result_.server.evicted = rates->evicted;
+        const ServerRates rates = rates_of(servers_);
+        if (rates.seconds > 0) {
+            result_.server.commands = rates.commands;
+            result_.server.expired = rates.expired;
+            result_.server.evicted = rates.evicted;
         }
-        if (rates && rates->hits + rates->misses > 0)
-            result_.server.hit_rate = rates->hits / (rates->hits + rates->misses);
+        if (rates.hits + rates.misses > 0) result_.server.hit_rate = rates.hits / (rates.hits + rates.misses);
 
         std::optional<CaptureTraffic> captured;
         if (sources_.capture) captured.emplace(*sources_.capture, kinds_, plan_);

@@ -45,7 +45,7 @@ TEST_CASE("A configuration reads the same in each of its forms") {
         "127.0.0.1:6379> config get *\n 1) \"notify-keyspace-events\"\n 2) \"\"\n 3) \"hz\"\n 4) \"50\"\n 5) "
         "\"maxmemory\"\n 6) \"2147483648\"\n 7) \"maxmemory-policy\"\n 8) \"allkeys-lru\"\n",
         "1# \"hz\" => \"50\"\n2# \"maxmemory\" => \"2147483648\"\n3# \"maxmemory-policy\" => \"allkeys-lru\"\n",
-        "exec redis-server /etc/redis.conf --hz 50 \\\n  --maxmemory=2gb --requirepass x --maxmemory-policy "
+        "exec redis-server /etc/redis.conf --hz\u00a050 \\\n  --maxmemory=2gb --requirepass x --maxmemory-policy "
         "allkeys-lru\n",
         "services:\n  cache:\n    command: [\"redis-server\", \"--hz\", \"50\", \"--maxmemory\", \"2gb\", "
         "\"--maxmemory-policy\", \"allkeys-lru\"]\n",

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
-#include "import/census/census.hpp"
 #include "import/census/steady_flow.hpp"
-#include "import/info.hpp"
-#include "server/settings.hpp"
 #include "workload/spec.hpp"
 
 namespace ttlsim {
@@ -47,15 +43,6 @@ struct KeyPlan {
     /// Makes the names distinct. With writers, the main group of each kind takes its name alone.
     void settle_names(bool has_writers);
 };
-
-struct PlanRules {
-    const Settings& server;
-    const KindMap& kinds;
-    bool has_writers = true;
-};
-
-/// If the census is a sample, `totals` has the counts that it is scaled up to.
-KeyPlan plan_keys(Census census, const PlanRules& rules, const std::map<DbIndex, Info::Database>& totals = {});
 
 /// A name for keys of one kind, database and type, which needs no quotes in a --set path.
 std::string group_name(std::string_view kind, DbIndex db = 0, ValueType type = ValueType::string);

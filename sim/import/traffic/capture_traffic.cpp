@@ -79,12 +79,11 @@ CaptureTraffic::CaptureTraffic(const Capture& capture, const KindMap& kinds, Key
     }
 }
 
-std::vector<ClientSpec> CaptureTraffic::clients(const Version& version, const std::optional<ServerRates>& rates,
+std::vector<ClientSpec> CaptureTraffic::clients(const Version& version, const ServerRates& rates,
                                                 Assumptions& assumptions) {
     std::ranges::copy(capture_.assumptions(), std::back_inserter(assumptions));
-    FitSetting setting{version, capture_.seconds(), rates && rates->evicted > 0.1 * rates->expired, has_snapshot_,
-                       assumptions};
-    if (const double factor = rates && rates->seconds > 0 ? rates->commands * setting.seconds / capture_.commands() : 1;
+    FitSetting setting{version, capture_.seconds(), rates.evicted > 0.1 * rates.expired, has_snapshot_, assumptions};
+    if (const double factor = rates.seconds > 0 ? rates.commands * setting.seconds / capture_.commands() : 1;
         factor > 0.01 && std::abs(std::log(factor)) > 0.15) {
         setting.seconds /= factor;
         assumptions.push_back(

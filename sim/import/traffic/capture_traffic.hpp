@@ -13,8 +13,7 @@ public:
     CaptureTraffic(const Capture& capture, const KindMap& kinds, KeyPlan& plan);
 
     /// Where INFO gives `rates`, they fix the total.
-    std::vector<ClientSpec> clients(const Version& version, const std::optional<ServerRates>& rates,
-                                    Assumptions& assumptions);
+    std::vector<ClientSpec> clients(const Version& version, const ServerRates& rates, Assumptions& assumptions);
 
 private:
     const Capture& capture_;

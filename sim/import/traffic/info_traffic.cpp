@@ -174,17 +174,15 @@ private:
 
 }  // namespace
 
-std::vector<ClientSpec> infer_traffic(KeyPlan& plan, const std::optional<ServerRates>& rates,
-                                      Assumptions& assumptions) {
-    if (rates && rates->seconds > 0)
-        assumptions.push_back(fmt::format("Traffic stays as it was over {}.", humanize(rates->seconds, Unit::seconds)));
+std::vector<ClientSpec> infer_traffic(KeyPlan& plan, const ServerRates& rates, Assumptions& assumptions) {
+    if (rates.seconds > 0)
+        assumptions.push_back(fmt::format("Traffic stays as it was over {}.", humanize(rates.seconds, Unit::seconds)));
     if (std::ranges::count(plan.groups, Role::flowing, &PlannedGroup::role) > 0) {
         assumptions.emplace_back(
             "Keys whose deadlines are spread out are replaced as fast as they die, with the TTLs that the spread "
             "implies; --no-writers lets them drain.");
     }
-    const ServerRates known = rates.value_or(ServerRates{});
-    return TrafficGuess(plan, known, assumptions).clients();
+    return TrafficGuess(plan, rates, assumptions).clients();
 }
 
 ClientSpec writer_for(KeyPlan& plan, std::size_t group) {

@@ -9,7 +9,7 @@ namespace ttlsim {
 
 /// Clients for a server of which there is no capture: a writer for each flowing group, which holds it as it is, and,
 /// where INFO gives `rates`, its growth, its reads and its other commands.
-std::vector<ClientSpec> infer_traffic(KeyPlan& plan, const std::optional<ServerRates>& rates, Assumptions& assumptions);
+std::vector<ClientSpec> infer_traffic(KeyPlan& plan, const ServerRates& rates, Assumptions& assumptions);
 
 /// The client that holds a flowing group as it is.
 ClientSpec writer_for(KeyPlan& plan, std::size_t group);

@@ -89,7 +89,7 @@ void add_interval(const InfoInterval& interval, ServerRates& rates) {
 
 }  // namespace
 
-std::optional<ServerRates> rates_of(std::span<const ServerSources> servers) {
+ServerRates rates_of(std::span<const ServerSources> servers) {
     ServerRates rates;
     bool has_intervals = true;
     for (const ServerSources& server : servers) {
@@ -98,7 +98,7 @@ std::optional<ServerRates> rates_of(std::span<const ServerSources> servers) {
             continue;
         }
         const double uptime = server.info() != nullptr ? server.info()->number("uptime_in_seconds").value_or(0) : 0;
-        if (uptime < 1) return std::nullopt;
+        if (uptime < 1) return {};
         has_intervals = false;
         const auto mean_of = [&](std::string_view counter) {
             return server.info()->number(counter).value_or(0) / uptime;

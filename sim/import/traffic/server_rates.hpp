@@ -28,7 +28,7 @@ struct ServerRates {
     std::map<std::pair<DbIndex, bool>, Flow> flows;
 };
 
-/// None unless every server has INFO with a clock. Throws InputError for dumps that cannot give rates.
-std::optional<ServerRates> rates_of(std::span<const ServerSources> servers);
+/// All zero unless every server has INFO with a clock. Throws InputError for dumps that cannot give rates.
+ServerRates rates_of(std::span<const ServerSources> servers);
 
 }  // namespace ttlsim

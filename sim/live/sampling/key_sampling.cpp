@@ -14,7 +14,7 @@
 namespace ttlsim {
 namespace {
 
-using Command = RemoteServer::Command;
+using Question = RemoteServer::Command;
 
 std::optional<Millis> clock_in(const Info& info) {
     const std::optional<double> micros = info.number("server_time_usec");
@@ -101,8 +101,8 @@ private:
         last_pause_ = WallClock::now();
     }
 
-    std::vector<WireReply> ask_each(const Command& start, Names names, const std::optional<Command>& around = {}) {
-        std::vector<Command> commands(names.size(), start);
+    std::vector<WireReply> ask_each(const Question& start, Names names, const std::optional<Question>& around = {}) {
+        std::vector<Question> commands(names.size(), start);
         for (std::size_t at = 0; at < names.size(); ++at) commands[at].push_back(names[at]);
         if (around) {
             commands.insert(commands.begin(), *around);
@@ -122,7 +122,7 @@ private:
             return clock_in(parse_info(text_of(*reply), server_.address())).value_or(*server_start_);
         };
         for (int attempts_left = 4;; --attempts_left) {
-            std::vector<WireReply> replies = ask_each({"PTTL"}, names, Command{"INFO", "server"});
+            std::vector<WireReply> replies = ask_each({"PTTL"}, names, Question{"INFO", "server"});
             const Millis before = clock_of(replies.front());
             if (before != clock_of(replies.back()) && attempts_left > 0) continue;
             replies.erase(replies.begin());
@@ -138,7 +138,7 @@ private:
         for (std::size_t at = 0; at < names.size() && may_count_; ++at) {
             const auto command = commands.find(text_of(*types[at]));
             if (command == commands.end()) continue;
-            server_.queue(Command{command->second, names[at]});
+            server_.queue(Question{command->second, names[at]});
             asked.push_back(at);
         }
         std::vector<std::uint64_t> lengths(names.size());
