@@ -85,8 +85,10 @@ Bytes weigh(const std::string& dump, Bytes expected, ServerLink& link) {
 }  // namespace
 
 std::string_view string_value(const Shape& shape, std::string& storage) {
-    // Too large to be one of the integers that keys share.
-    if (shape.type == ValueType::integer) return "1234567890";
+    // With as many digits, since a server may share the small ones.
+    constexpr std::string_view digits = "1234567890";
+    if (shape.type == ValueType::integer)
+        return shape.value_bytes > 0 ? digits.substr(0, static_cast<std::size_t>(shape.value_bytes)) : digits;
     const auto length = static_cast<std::size_t>(shape.value_bytes);
     if (storage.size() < length) storage.resize(length, 'v');
     return std::string_view(storage).substr(0, length);

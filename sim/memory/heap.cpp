@@ -18,9 +18,7 @@ std::size_t class_index(Bytes block_bytes) {
 
 }  // namespace
 
-Heap::Heap(Allocator allocator, const HeapRules& rules) : allocator_(allocator), rules_(rules), classes_(class_count) {
-    sample(1);
-}
+Heap::Heap(Allocator allocator, const HeapRules& rules) : allocator_(allocator), rules_(rules), classes_(class_count) {}
 
 void Heap::start_at(std::int64_t one_in, std::size_t owners) {
     sample(one_in);
@@ -29,7 +27,7 @@ void Heap::start_at(std::int64_t one_in, std::size_t owners) {
 
 void Heap::sample(std::int64_t one_in) {
     one_in_ = one_in;
-    sample_mask_ = allocator_ == Allocator::libc ? ~Owner{0} : static_cast<Owner>(one_in - 1) << 1U;
+    sample_mask_ = static_cast<Owner>(one_in - 1) << 1U;
 }
 
 Slabs& Heap::slabs_for(Bytes block_bytes) {

@@ -21,7 +21,7 @@ public:
     static constexpr std::int64_t most_owners = 1 << 17;
     static constexpr std::int64_t most_blocks = 1 << 19;
 
-    /// With `libc` it samples nothing.
+    /// It samples nothing until it is started.
     Heap(Allocator allocator, const HeapRules& rules);
     Heap(const Heap&) = delete;
     Heap& operator=(const Heap&) = delete;
@@ -83,7 +83,7 @@ private:
     Allocator allocator_;
     HeapRules rules_;
     std::int64_t one_in_ = 1;
-    Owner sample_mask_ = 0;
+    Owner sample_mask_ = ~Owner{0};
     PageCounts counts_;
     std::vector<std::optional<Slabs>> classes_;
     tsl::robin_map<Owner, Link, OwnerHash> owners_;

@@ -16,6 +16,7 @@ constexpr Bytes slab = 7 * page_bytes;
 
 struct TestHeap : Heap {
     explicit TestHeap(const HeapRules& rules = {.pads_large_blocks = false}) : Heap(Allocator::jemalloc, rules) {
+        start_at(1, 0);
         end_loading();
     }
 

@@ -140,6 +140,12 @@ TEST_CASE("commands on collections fill slabs, and copy pages under a child") {
           Approx(2730 * -std::expm1(-1500 * 1.05 / 2730) * 4096).epsilon(0.15));
 }
 
+TEST_CASE("preloaded hashes with field TTLs strand nothing") {
+    const Result result = run(R"({"duration": 1, "one_in": 1,
+        "keys": {"k": {"count": "40k", "type": "hash", "elements": 4, "bytes_per_key": 300, "field_ttl": "1h"}}})");
+    CHECK(figure(result, "stranded_rss") < 0.01 * figure(result, "final_used_memory"));
+}
+
 TEST_CASE("MEMORY PURGE gives empty slabs back at once, and so does a flush") {
     const std::string command = GENERATE("MEMORY PURGE", "FLUSHALL");
     const Result result = run(survivors, {"keys.kept.loaded_apart=true",
