@@ -9,7 +9,6 @@
 #include "report/headlines.hpp"
 #include "report/memory_findings.hpp"
 #include "report/wording.hpp"
-#include "run/outlook.hpp"
 #include "scenario/changes.hpp"
 
 namespace ttlsim {
@@ -120,10 +119,6 @@ std::vector<std::string> findings(const Result& result) {
         sentences.push_back(finding(result.summary));
     for (std::string& sentence : memory_findings(result)) sentences.push_back(std::move(sentence));
     sentences.push_back(describe_nodes(result));
-    // A condition's own line says more.
-    if (const auto doubt = unsettled(result); doubt && result.expectations.empty()) {
-        sentences.push_back(fmt::format("Memory has not settled: {}.", doubt->cause));
-    }
     std::erase(sentences, "");
     return sentences;
 }

@@ -6,6 +6,7 @@
 
 #include "report/wording.hpp"
 #include "run/cluster.hpp"
+#include "run/outlook.hpp"
 #include "study/symptom.hpp"
 
 namespace ttlsim {
@@ -18,6 +19,7 @@ std::string describe_peak(const Result& result) {
     if (summary.peak_cow_bytes > 0)
         text += fmt::format(", and a snapshot copied up to {}", in_bytes(summary.peak_cow_bytes));
     if (summary.oom_killed_s) return text + ".";
+    if (const auto doubt = unsettled(result)) return fmt::format("{}, but it has not settled: {}.", text, doubt->cause);
     return fmt::format("{}, so {} needs a limit of {}{}.", text, result.nodes.empty() ? "the run" : "a node",
                        in_bytes(neediest_node(result).peak_footprint),
                        summary.forks > 0 ? "" : " if it takes no snapshot");

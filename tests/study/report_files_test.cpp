@@ -95,6 +95,8 @@ TEST_CASE("the summary speaks of a sample, of nodes and of a kill") {
     CHECK_THAT(said(""), ContainsSubstring("if it takes no snapshot") && !ContainsSubstring("±"));
     CHECK_THAT(said(R"(--set 'server.shards={"big": 3, "small": 1}' --maxmemory 6m)"),
                ContainsSubstring("node big is the first to fill"));
+    CHECK_THAT(said("--set clients.writer.limit=null --set clients.writer.rate=10"),
+               ContainsSubstring("has not settled") && !ContainsSubstring("needs a limit"));
     CHECK_THAT(said("--set machine.memory=10mb"), ContainsSubstring("was killed at") && ContainsSubstring("of data"));
 }
 
