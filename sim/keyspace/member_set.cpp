@@ -17,9 +17,10 @@ std::optional<MemberSet::Spot> MemberSet::find(Atom name, const Editor& editor) 
     return spot;
 }
 
-MemberSet::Spot MemberSet::any_unnamed() const {
-    Spot spot = MemberList::begin();
+MemberSet::Spot MemberSet::any_unnamed() {
+    Spot spot = list_.lower_bound(no_unnamed_before_.first, no_unnamed_before_.second);
     while (list_[spot].named) spot = list_.next(spot);
+    no_unnamed_before_ = {list_[spot].order, list_[spot].name.id};
     return spot;
 }
 

@@ -43,7 +43,7 @@ public:
     /// Takes a rehash step, as every lookup does.
     std::optional<Spot> find(Atom name, const Editor& editor);
     /// There must be one.
-    [[nodiscard]] Spot any_unnamed() const;
+    Spot any_unnamed();
     /// The member that has this rank, which must be below size().
     [[nodiscard]] Spot at_rank(std::int64_t rank) const;
 
@@ -96,6 +96,7 @@ private:
     bool has_had_ttls_ = false;
     bool has_had_many_ttls_ = false;
     ElementTable table_;
+    std::pair<double, std::int64_t> no_unnamed_before_{-HUGE_VAL, INT64_MIN};  ///< an order and a name
 };
 
 }  // namespace ttlsim

@@ -95,7 +95,7 @@ private:
             const auto behind_first = std::chrono::round<std::chrono::seconds>(age_ - (start - WallClock::now()));
             commands_.queue_restore(set, "IDLETIME", key.idle_s + behind_first.count(), link_);
         }
-        commands_.queue_field_ttls(set, link_);
+        commands_.queue_finish(set, link_);
     }
 
     const Scenario& scenario_;

@@ -88,8 +88,20 @@ void WireCommands::prepare_restore(ShapeId shape, ServerLink& link) {
     }
 }
 
+void WireCommands::queue_finish(const Request& set, ServerLink& link) {
+    if (shapes_.has_field_ttls(set.shape)) queue_field_ttls(set, link);
+    // A running server allocates a stream's last node whole. In a long stream that makes little difference.
+    constexpr std::uint64_t longest = 500;
+    const Shape& shape = shapes_[set.shape];
+    if (shape.type != ValueType::stream || shape.stated_bytes != 0 || shape.elements > longest) return;
+    link.queue(words_ = {"XTRIM", name_of(set), "MAXLEN", "0"});
+    const std::string field = word_for({0, static_cast<std::uint32_t>(shape.field_bytes)});
+    const std::string value = word_for({0, static_cast<std::uint32_t>(shape.value_bytes)});
+    words_ = {"XADD", name_of(set), "*", field, value};
+    for (std::uint64_t added = 0; added < shape.elements; ++added) link.queue(words_);
+}
+
 void WireCommands::queue_field_ttls(const Request& set, ServerLink& link) {
-    if (!shapes_.has_field_ttls(set.shape)) return;
     const GroupId group = shapes_[set.shape].group;
     Random random = Random(1, "fields").substream(set.key);
     std::map<Millis, std::vector<std::string_view>> by_deadline;

@@ -28,8 +28,8 @@ public:
     /// Makes the string shape known to queue_restore(). The link must have no reply outstanding.
     void prepare_restore(ShapeId shape, ServerLink& link);
 
-    /// Gives the fields of a hash that `set` has written their TTLs, if its group has a rule for them.
-    void queue_field_ttls(const Request& set, ServerLink& link);
+    /// Gives the key that `set` has written what RESTORE cannot: the TTLs of its fields, or a stream's room to grow.
+    void queue_finish(const Request& set, ServerLink& link);
 
     /// What one key of a group of collections that states its size takes on this server.
     [[nodiscard]] Bytes collection_bytes(GroupId group) const { return collections_.at(group).bytes; }
@@ -39,6 +39,7 @@ private:
     std::string_view name_of(const Request& request);
     std::string_view name_in_group(GroupId group, std::uint64_t index);
     std::string_view time_of(const Request& request);
+    void queue_field_ttls(const Request& set, ServerLink& link);
     void spell_restore(const Request& set);
     void spell_expire(const Request& request);
     void spell_ttl_option(const Request& request);

@@ -26,7 +26,9 @@ std::vector<GivenTtl> given_ttls(const Scenario& scenario) {
         }
     };
     for (const GroupSpec& group : scenario.keys) {
-        if (group.preloaded) add(group, group.ttl, group.age == GroupSpec::Age::fresh);
+        if (!group.preloaded) continue;
+        for (const TtlRule* rule : {&group.ttl, &group.field_ttl})
+            add(group, *rule, group.age == GroupSpec::Age::fresh);
     }
     for (const ClientSpec& client : scenario.clients) {
         if (!client.enabled || !client.group || !client.writes()) continue;
@@ -73,6 +75,9 @@ std::vector<std::string> loose_ends(const Scenario& scenario, const Server& serv
     if (const std::int64_t dead = ledger.total().dead.keys; dead != 0 && !in_steady_churn(server, end)) {
         warnings.push_back(fmt::format("The run ended inside a drain, with {} dead keys left.",
                                        humanize(static_cast<double>(dead * server.state().one_in), Unit::count)));
+    } else if (const std::int64_t fields = ledger.total().dead_fields; fields != 0 && !in_steady_churn(server, end)) {
+        warnings.push_back(fmt::format("The run ended inside a drain, with {} dead fields left.",
+                                       humanize(static_cast<double>(fields * server.state().one_in), Unit::count)));
     } else if (dead == 0 && ledger.total().last_removal > server.now()) {
         warnings.emplace_back("The run ended inside a drain, with values still being freed in the background.");
     }

@@ -71,20 +71,6 @@ void Commands::prefetch(std::span<const Request, 3 * prefetch_window> coming) co
     if (!state_.keyspace.bodies.empty()) prefetch_bodies(coming);
 }
 
-[[gnu::noinline]] void Commands::prefetch_bodies(std::span<const Request, 3 * prefetch_window> coming) const {
-    const Bodies& bodies = state_.keyspace.bodies;
-    Prefetches lines;
-    for (std::size_t at = prefetch_window; at < 3 * prefetch_window; ++at) {
-        if (coming[at].key == coming[at - 1].key) continue;
-        at < 2 * prefetch_window ? bodies.list_body(coming[at].key, lines) : bodies.list_slot(coming[at].key, lines);
-    }
-    lines.issue();
-    for (std::size_t at = 0; at < prefetch_window; ++at) {
-        if (at == 0 || coming[at].key != coming[at - 1].key) bodies.list_elements(coming[at], lines);
-    }
-    lines.issue();
-}
-
 inline Reply Commands::start_command(std::span<const Request> rest, Listing* listing) {
     state_.clock.spend(state_.costs.command);
     note_first_use(rest.front());
@@ -98,49 +84,7 @@ inline Reply Commands::start_command(std::span<const Request> rest, Listing* lis
     return execute(rest.front(), listing);
 }
 
-[[gnu::noinline]] Reply Commands::continue_command(const Request& request, Reply last, Listing* listing) {
-    if (request.link == Link::nested) {
-        state_.clock.spend(state_.costs.command);
-        note_first_use(request);
-        const bool is_refused = is_refusable(request) && (script_is_refused_ || was_turned_away(last.status));
-        script_is_refused_ = script_is_refused_ && !traits_of(request.op).writes;
-        if (is_refused) return refuse();
-    }
-    if (was_turned_away(last.status)) return {Status::aborted};
-    const bool runs = request.link == Link::then ? last.status == Status::ok
-                      : request.link == Link::otherwise
-                          ? last.status == Status::missing
-                          : request.link == Link::nested || last.status != Status::wrong_type;
-    return runs ? execute(request, listing) : last;
-}
-
-bool Commands::is_refusable(const Request& request) const {
-    return can_be_refused(request.op, request.effect, request.detail,
-                          state_.version.collections.refuses_field_ttls_when_full);
-}
-
-[[gnu::noinline]] Status Commands::admit(std::span<const Request> rest) {
-    const Request& first = rest.front();
-    if (first.op == Op::script) {
-        script_is_refused_ = true;
-        return Status::unmet;
-    }
-    const bool is_transaction = first.op == Op::multi;
-    if (is_transaction && state_.version.refuses_any_transaction && rest.size() > 1 && rest[1].link == Link::nested)
-        return Status::aborted;
-    const auto end = std::find_if(rest.begin() + 1, rest.end(), [&](const Request& next) {
-        return next.link == Link::none || (next.link == Link::nested && !is_transaction);
-    });
-    if (std::none_of(rest.begin(), end, [&](const Request& part) { return is_refusable(part); })) return Status::ok;
-    return is_transaction ? Status::aborted : Status::refused;
-}
-
-inline Reply Commands::refuse() {
-    ++state_.counters.refused_writes;
-    return {Status::refused};
-}
-
-inline Reply Commands::execute(const Request& request, Listing* listing) {
+Reply Commands::execute(const Request& request, Listing* listing) {
     Database& database = state_.keyspace.database(request.db);
     Reply reply;
     switch (request.op) {
@@ -181,7 +125,7 @@ inline Reply Commands::execute(const Request& request, Listing* listing) {
     return {};
 }
 
-inline void Commands::note_first_use(const Request& request) {
+void Commands::note_first_use(const Request& request) {
     const std::size_t bit =
         request.detail != nullptr ? most_ops + request.detail->command : static_cast<std::size_t>(request.op);
     if (used_[bit]) return;

@@ -32,14 +32,8 @@ private:
     static constexpr std::size_t prefetch_window = prefetch_distance / 2;
 
     void prefetch(std::span<const Request, 3 * prefetch_window> coming) const;
-    void prefetch_bodies(std::span<const Request, 3 * prefetch_window> coming) const;
     /// `rest` starts with the request, and goes on with all that are known to follow.
     Reply start_command(std::span<const Request> rest, Listing* listing);
-    Reply continue_command(const Request& request, Reply last, Listing* listing);
-    [[nodiscard]] bool is_refusable(const Request& request) const;
-    /// What the first of `rest` gets on a full server.
-    Status admit(std::span<const Request> rest);
-    Reply refuse();
     Reply execute(const Request& request, Listing* listing);
     Reply execute_rare(Database& database, const Request& request, Listing* listing);
     void note_first_use(const Request& request);
@@ -64,7 +58,15 @@ private:
     Reply expire(Database& database, const Request& request);
     Reply del(Database& database, const Request& request);
 
+    // In admission.cpp.
+    Reply continue_command(const Request& request, Reply last, Listing* listing);
+    [[nodiscard]] bool is_refusable(const Request& request) const;
+    /// What the first of `rest` gets on a full server.
+    Status admit(std::span<const Request> rest);
+    Reply refuse();
+
     // In key_commands.cpp.
+    void prefetch_bodies(std::span<const Request, 3 * prefetch_window> coming) const;
     Reply on_elements(Database& database, const Request& request, Listing* listing);
     void let_grow(Database& database, KeyRef key, ShapeId shape);
     Reply probe(Database& database, const Request& request, Listing* listing);

@@ -4,6 +4,20 @@
 
 namespace ttlsim {
 
+[[gnu::noinline]] void Commands::prefetch_bodies(std::span<const Request, 3 * prefetch_window> coming) const {
+    const Bodies& bodies = state_.keyspace.bodies;
+    Prefetches lines;
+    for (std::size_t at = prefetch_window; at < 3 * prefetch_window; ++at) {
+        if (coming[at].key == coming[at - 1].key) continue;
+        at < 2 * prefetch_window ? bodies.list_body(coming[at].key, lines) : bodies.list_slot(coming[at].key, lines);
+    }
+    lines.issue();
+    for (std::size_t at = 0; at < prefetch_window; ++at) {
+        if (at == 0 || coming[at].key != coming[at - 1].key) bodies.list_elements(coming[at], lines);
+    }
+    lines.issue();
+}
+
 Reply Commands::on_elements(Database& database, const Request& request, Listing* listing) {
     Keyspace& keyspace = state_.keyspace;
     const Traits& traits = traits_of(request.op);

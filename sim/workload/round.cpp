@@ -120,6 +120,14 @@ Verb Round::verb() const {
     return any([](const Action&) { return true; }) ? Verb::get : Verb::ping;
 }
 
+bool Round::renews_ttl() const {
+    return std::ranges::any_of(steps_, [](const Step& step) {
+        const Action& action = step.action;
+        return step.is_on_picked_key() && sets_deadline(action.ttl.effect) && !traits_of(action.op).on_fields &&
+               !action.only_if.nx && !action.only_if.lt;
+    });
+}
+
 TtlRule Round::stated_ttl() const {
     TtlRule rule;
     for (const Step& step : steps_) {

@@ -49,6 +49,8 @@ public:
     /// none.
     [[nodiscard]] Verb verb() const;
     [[nodiscard]] bool draws_ttls() const;
+    /// Whether it gives its key a new TTL even if the key has one.
+    [[nodiscard]] bool renews_ttl() const;
     [[nodiscard]] TtlRule stated_ttl() const;
     [[nodiscard]] Growth growth() const;
     [[nodiscard]] bool has(std::initializer_list<Op> ops) const;

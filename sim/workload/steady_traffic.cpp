@@ -6,6 +6,7 @@
 #include <boost/math/tools/roots.hpp>
 
 #include "command/preload.hpp"
+#include "workload/round.hpp"
 
 namespace ttlsim {
 namespace {
@@ -48,7 +49,8 @@ void SteadyTraffic::add(const ClientSpec& client, const GroupSpec& group) {
     const bool zipf = client.pick.kind == Pick::Kind::zipf;
     const std::vector<double> chances =
         zipf_chances(bands_, zipf ? client.pick.exponent : 0, zipf ? group.stands_for : 1);
-    const KeyRates mix = mix_of(client);
+    KeyRates mix = mix_of(client);
+    if (!client.send.empty()) mix.renewals = Round(client.send, &group).renews_ttl() ? 1 : 0;
     rates_.resize(bands_.size());
     for (std::size_t band = 0; band < bands_.size(); ++band) {
         const double picks = rate * chances[band] / static_cast<double>(bands_[band].keys);

@@ -127,6 +127,7 @@ TEST_CASE("Redis reclaims 10,000 fields a second for each database, and Valkey a
     CHECK(figure(one, "peak_dead_bytes") == 50'000 * (12 + 22 + 10));
     CHECK(one.series.expired_keys.back() == 0);
     CHECK(one.series.dbsize.back() == 0);
+    CHECK_THAT(run(field_cliff, {"duration=3"}).warnings.at(0), ContainsSubstring("dead fields left"));
     CHECK(figure(run(field_cliff, {"server.hz=100"}), "drain_s") == Approx(5).epsilon(0.15));
     CHECK(figure(run(field_cliff, {"server.databases=4"}), "drain_s") == Approx(1.25).epsilon(0.15));
     CHECK(figure(run(field_cliff, {"server.version=valkey-9.1"}), "drain_s") < 0.3);
@@ -165,6 +166,18 @@ TEST_CASE("commands take up a preloaded collection where it stands") {
         "clients": {"c": {"pick": "uniform", "rate": 1000, "send": ["ZREMRANGEBYSCORE {key} 0 {now-30s}", "ZADD {key} {now} {unique:20}"]}}})");
     const auto [least, most] = std::ranges::minmax(windows.series.used_memory);
     CHECK(most < 1.1 * least);
+}
+
+TEST_CASE("a steady preload is renewed only by a round that renews") {
+    const auto expired = [](std::string_view condition) {
+        const std::string scenario =
+            fmt::format(R"({{"duration": 10, "keys": {{"k": {{"count": 1000}}}}, "clients": {{"c": {{"pick": "uniform",
+            "rate": 1000, "send": ["INCR {{key}}", "EXPIRE {{key}} 20 {}"]}}}}}})",
+                        condition);
+        return run(scenario).series.expired_keys.back();
+    };
+    CHECK(expired("") == 0);
+    CHECK(expired("NX") == Approx(500).epsilon(0.2));
 }
 
 TEST_CASE("a sample keeps a few large collections, and divides their elements") {
