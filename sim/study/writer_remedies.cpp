@@ -63,13 +63,12 @@ std::optional<Remedy> delayed_writer(const Result& result, const ClientSpec& cli
 /// Only for a batch of known size: slowing any other writer would just write less.
 std::optional<Remedy> slower_writer(const Result& result, const ClientSpec& client, double size) {
     const bool one_pass = client.pick.kind == Pick::Kind::sequential;
-    const auto batch = client.limit ? client.limit
-                       : one_pass   ? result.scenario.keys[*client.group].count
-                                    : std::nullopt;
+    const std::uint64_t batch =
+        client.limit.value_or(one_pass ? result.scenario.keys[*client.group].count.value_or(0) : 0);
     const double* const rate = client.rate ? std::get_if<double>(&*client.rate) : nullptr;
-    if (!batch || client.stop != never || (client.rate && rate == nullptr)) return std::nullopt;
+    if (batch == 0 || client.stop != never || (client.rate && rate == nullptr)) return std::nullopt;
 
-    const auto writes = static_cast<double>(*batch);
+    const auto writes = static_cast<double>(batch);
     double span_s = size * std::max({1.0, 2 * drain_of(result), rate != nullptr ? 2 * writes / *rate : 0});
     if (client.repeat) span_s = std::min(span_s, to_seconds(*client.repeat) / 2);
     const Scale counts(Scale::Kind::whole);
