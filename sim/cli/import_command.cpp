@@ -127,7 +127,17 @@ std::string cliff_table(const Import& imported) {
 /// The server's figures beside the model's.
 std::string check_table(const Import& imported) {
     ProgressBar bar("checking");
-    const std::optional<SelfCheck> check = check_import(imported, std::ref(bar));
+    struct OutOfTime : std::exception {};
+    const WallClock::time_point give_up = WallClock::now() + std::chrono::seconds{20};
+    std::optional<SelfCheck> check;
+    try {
+        check = check_import(imported, [&](double share) {
+            if (WallClock::now() > give_up) throw OutOfTime();
+            bar(share);
+        });
+    } catch (const OutOfTime&) {
+        return "The scenario is slow to run, so it was not checked against the server.\n";
+    }
     if (!check) return "";
     Table table{{"", "server now", "model after " + humanize(to_seconds(check->after), Unit::seconds), ""}};
     for (const SelfCheck::Row& row : check->rows) {

@@ -3,10 +3,12 @@
 #include <map>
 
 #include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include "core/random.hpp"
 #include "imported.hpp"
 #include "scenario/document.hpp"
+#include "scenario/writer.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 #include "workload/zipf.hpp"
@@ -156,6 +158,14 @@ TEST_CASE("New keys that are used for a while, released or deleted last as long 
     const Scenario scenario = monitor.imported();
     CHECK_FALSE(test::group_named(scenario, "work").count);
     CHECK(test::held_after(scenario, 2min).live_keys == Approx(100 * mean_life_s).epsilon(0.15));
+}
+
+TEST_CASE("Traffic that never makes a key still gives a valid scenario") {
+    Monitor monitor;
+    const std::string ttl = GENERATE("0", "60");
+    monitor.run(20, [&] { monitor.send({"expire", "gone:" + monitor.id(), ttl}); });
+    monitor.run(20, [&] { monitor.send({"set", "rare:" + monitor.id(), "x", "xx", "ex", "5"}); });
+    CHECK_NOTHROW(Document(scenario_json(monitor.imported(), Defaults::left_out), "import").read());
 }
 
 TEST_CASE("A queue that is level stays level") {

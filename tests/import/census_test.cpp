@@ -126,7 +126,7 @@ TEST_CASE("Spread deadlines give the writers that hold them") {
             case 0: return {"page:1", 60 * share};
             case 1: return {"page:1", 600 * share};
             // A writer that sends a batch every second.
-            case 2: return {"metric:1", std::ceil(15 * share)};
+            case 2: return {"metric:1", std::floor(16 * share)};
             // 40,000 users, each of whom comes back every 173 s on average, and stays for 120.
             case 3: return {"session:1", 120 + 173 * std::log(1 - share / 2)};
             default: return {"user:1", std::nullopt};

@@ -73,8 +73,12 @@ std::vector<Level> falling_levels(const std::vector<DeadlineSpan>& spans) {
     std::vector<double> edges;
     for (const DeadlineSpan& span : fit_deadlines(spans)) edges.push_back(end_s(span));
     std::ranges::sort(edges);
+    // A dump's first second is uncertain, and deadlines in whole seconds would pass for a tiny TTL.
+    const double shortest_s = std::min(2.5, edges.back() / 4);
+    std::erase_if(edges, [&](double edge) { return edge < shortest_s; });
     std::vector<Level> levels;
-    double passed = 0;
+    // Keys that are due this very millisecond belong to the time before.
+    double passed = edges.back() > 1 ? keys_before(spans, 0.001) : 0;
     for (const double edge : edges) {
         const double keys = keys_before(spans, edge);
         Level level{levels.empty() ? 0 : levels.back().to_s, edge, keys - std::exchange(passed, keys)};

@@ -9,6 +9,7 @@
 #include "import/traffic/clients.hpp"
 #include "import/traffic/group_fit.hpp"
 #include "import/traffic/info_traffic.hpp"
+#include "scenario/relevance.hpp"
 
 namespace ttlsim {
 namespace {
@@ -38,18 +39,31 @@ std::optional<std::size_t> group_for(const KeyTraffic& traffic, const KeyPlan& p
 
 /// INFO's counts include the keys that the capture explains. What is left of one stays, if it is more than an error
 /// of the fit.
-void take_from_unnamed(KeyPlan& plan, const std::map<std::pair<DbIndex, bool>, double>& explained,
-                       std::vector<ClientSpec>& clients) {
-    for (std::size_t at = plan.groups.size(); at-- > 0;) {
-        PlannedGroup& group = plan.groups[at];
+void take_from_unnamed(KeyPlan& plan, const std::map<std::pair<DbIndex, bool>, double>& explained) {
+    for (PlannedGroup& group : plan.groups) {
         const auto found = explained.find({group.db, !group.ttl.empty()});
         if (group.kind || found == explained.end()) continue;
-        if (const double left = group.keys() - found->second; left > std::max(0.2 * group.keys(), 1.0)) {
-            group.count = std::llround(left);
-            continue;
-        }
+        const double left = group.keys() - found->second;
+        group.preloaded = left > std::max(0.2 * group.keys(), 1.0);
+        if (group.preloaded) group.count = std::llround(left);
+    }
+}
+
+/// A scenario may hold no group, and no TTL rule, that has no effect.
+void drop_unused(KeyPlan& plan, std::vector<ClientSpec>& clients) {
+    for (std::size_t at = plan.groups.size(); at-- > 0;) {
+        PlannedGroup& group = plan.groups[at];
+        const auto has_client = [&](const auto& test) {
+            return std::ranges::any_of(clients,
+                                       [&](const ClientSpec& client) { return client.group == at && test(client); });
+        };
+        if (group.preloaded) continue;
+        if (!has_client([](const ClientSpec& client) { return takes_ttl_rule(client) && client.ttl.empty(); }))
+            group.ttl.clear();
+        if (has_client([&](const ClientSpec& client) { return group.count || creates_keys(client); })) continue;
         plan.groups.erase(plan.groups.begin() + static_cast<std::ptrdiff_t>(at));
-        for (ClientSpec& client : clients) *client.group -= client.group > at ? 1 : 0;
+        std::erase_if(clients, [&](const ClientSpec& client) { return client.group == at; });
+        for (ClientSpec& client : clients) *client.group -= client.group > at ? 1U : 0U;
     }
 }
 
@@ -114,7 +128,8 @@ std::vector<ClientSpec> CaptureTraffic::clients(const Version& version, const Se
         written.insert(group.name);
         std::ranges::move(fit.clients, std::back_inserter(clients));
     }
-    take_from_unnamed(plan_, explained, clients);
+    take_from_unnamed(plan_, explained);
+    drop_unused(plan_, clients);
     for (std::size_t index = 0; index < plan_.groups.size(); ++index) {
         if (plan_.groups[index].turnover() > 0 && !written.contains(plan_.groups[index].name))
             clients.push_back(writer_for(plan_, index));

@@ -156,6 +156,16 @@ std::vector<Sighting> CommandForm::sightings_in(const TraceLine& line) {
         std::vector<Sighting::Word> words = own_words(line);
         if (std::ranges::count(words, WordRole::key, &Sighting::Word::role) > 0) found.front().words = std::move(words);
     }
+    for (Sighting& sighting : found) {
+        // A deadline that has passed is a delete.
+        if (!sets_deadline(sighting.ttl.effect) ||
+            sighting.ttl.time > (sighting.ttl.effect == TtlEffect::at ? sighting.now : Millis{}))
+            continue;
+        sighting.words = {{"DEL", WordRole::keyword}, {sighting.key, WordRole::key}};
+        if (sighting.effects.sets_field_ttl) sighting.words.clear();
+        sighting.effects = {.deletes = true};
+        sighting.ttl = {};
+    }
     std::erase_if(found, [](const Sighting& sighting) { return sighting.words.empty(); });
     return found;
 }
@@ -280,7 +290,9 @@ std::string CommandForm::spell(const Slot& slot, SendStyle& style) const {
     if (!is_number) return fmt::format("{{value:{}}}", length);
     const bool is_stored = slot.role == WordRole::value || (effects.adds && type == ValueType::zset);
     if (is_stored) return fmt::format("{{number:1{:0>{}}}}", "", std::min<Bytes>(length, 12));
-    return std::to_string(std::llround(slot.number / slot.numbers));
+    // A count or a bound, but perhaps an element to look for, which must not be copied.
+    const double mean = slot.number / slot.numbers;
+    return std::to_string(std::llround(round_figure(mean, std::abs(mean) < 1000 ? 3 : 2)));
 }
 
 }  // namespace ttlsim
