@@ -79,10 +79,9 @@ Result Simulation::run(const Progress& progress) {
     return result;
 }
 
-[[gnu::always_inline]] inline void Simulation::step(Instant wake) {
+[[gnu::always_inline]] inline void Simulation::exchange(std::span<Caller* const> callers, Instant wake) {
     server_.sleep_until(wake);
-    while (arrivals_.next_time() <= wake) calling_.push_back(arrivals_.pop());
-    for (const Caller* caller : calling_) {
+    for (const Caller* caller : callers) {
         while (caller->client.due() <= wake - one_way_) {
             const auto [connection, batch] = caller->client.send(caller->client.due());
             server_.submit(caller->first_connection + connection, batch);
@@ -93,6 +92,26 @@ Result Simulation::run(const Progress& progress) {
     for (const ConnectionId id : answered) {
         owners_[id]->client.receive(id - owners_[id]->first_connection, server_.replies(id), received);
     }
+}
+
+inline void Simulation::serve_alone(Caller* caller) {
+    // Few enough that progress is still reported.
+    constexpr int most_turns = 256;
+    // Without a duration, any turn of a client that the run does not wait for could be its last.
+    if (!scenario_.duration && !caller->awaited) return;
+    const Instant horizon = std::min({arrivals_.next_time(), next_change_time(), sampler_.next_time(), end_});
+    const Client& client = caller->client;
+    for (int turns = 0; turns < most_turns && client.due() <= server_.next_wake() - one_way_; ++turns) {
+        const Instant wake = std::max(server_.now(), client.due() + one_way_);
+        if (wake >= horizon || client.awaits_replies() || server_.process().is_killed()) return;
+        exchange({&caller, 1}, wake);
+    }
+}
+
+[[gnu::always_inline]] inline void Simulation::step(Instant wake) {
+    while (arrivals_.next_time() <= wake) calling_.push_back(arrivals_.pop());
+    exchange(calling_, wake);
+    if (calling_.size() == 1) serve_alone(calling_.front());
     std::size_t still_calling = 0;
     for (Caller* caller : calling_) {
         if (caller->client.awaits_replies()) {

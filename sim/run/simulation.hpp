@@ -25,6 +25,10 @@ private:
 
     /// Lets the server take one turn, and the clients that it answers plan their next.
     void step(Instant wake);
+    /// The requests that are due, a turn, and its replies.
+    void exchange(std::span<Caller* const> callers, Instant wake);
+    /// A client whose requests come before every other event need not pass through the queue.
+    void serve_alone(Caller* caller);
     void schedule(Caller& caller);
     [[nodiscard]] Instant next_change_time() const;
     [[nodiscard]] bool drained() const;
