@@ -1,6 +1,7 @@
 #include "server/field_expiry.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace ttlsim {
 
@@ -72,22 +73,32 @@ bool FieldCycle::sweep(std::uint32_t lane, Instant until) {
     const std::int64_t hashes_a_round = 20 + 5 * extra_effort;
     cursors_.resize(std::max<std::size_t>(cursors_.size(), lane + 1));
     Position& cursor = cursors_[lane];
+    const std::size_t slots =
+        state_.settings.cluster_enabled ? static_cast<std::size_t>(state_.settings.cluster_slots / state_.one_in) : 1;
+    const Position width = end_position / std::bit_ceil(std::max((index.size() + 6) / 7, slots));
     while (true) {
         state_.read_clock();
+        std::int64_t sampled = 0;
         std::int64_t with_dead = 0;
-        for (std::int64_t sampled = 0; sampled < hashes_a_round; ++sampled) {
-            const auto next = index.lower_bound({.lane = lane, .position = cursor});
+        while (sampled < hashes_a_round) {
+            auto next = index.lower_bound({.lane = lane, .position = cursor});
             if (next == index.end() || next->lane != lane) {
                 cursor = 0;
                 return false;
             }
-            cursor = next->position;
-            const Visit done = visit(cursor, 4 * hashes_a_round);
-            with_dead += static_cast<int>(done.expired != 0);
-            cursor += static_cast<Position>(!done.has_more);
+            // A step takes a whole bucket, and stays there only if its last hash with dead fields has more.
+            cursor = next->position - next->position % width;
+            bool has_more = false;
+            for (; next != index.end() && next->lane == lane && next->position - cursor < width; ++sampled) {
+                const Visit done = visit(next++->position, 4 * hashes_a_round);
+                if (done.expired == 0) continue;
+                ++with_dead;
+                has_more = done.has_more;
+            }
+            if (!has_more) cursor += width;
         }
         if (state_.clock.now() > until) return true;
-        if (with_dead * 100 < (11 - extra_effort) * hashes_a_round) return false;
+        if (with_dead * 100 < (11 - extra_effort) * sampled) return false;
     }
 }
 
