@@ -239,6 +239,9 @@ Chart timeline(std::span<const PlottedRun> all_runs, const Series& observed) {
     chart.x = span_axis(end_s, Unit::seconds);
 
     if (runs.size() == 1) {
+        if (const std::size_t nodes = runs.front().result->nodes.size(); nodes > 1) {
+            chart.title += fmt::format(", with figures and limits added up over {} nodes", nodes);
+        }
         chart.panels = parts_of(runs.front(), observed);
         chart.shades = runs.front().result->refusal_windows;
         return chart;
