@@ -74,6 +74,7 @@ public:
     void prolong_drain(GroupId group, Deadline freed) {
         groups_[group].remove({}, freed);
         total_.remove({}, freed);
+        if (replica_lag_) replica_.remove({}, freed + *replica_lag_);
     }
 
     /// Does nothing if `now` has passed. The ledger's time stops at the horizon.

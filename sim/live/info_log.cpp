@@ -116,7 +116,9 @@ void InfoLog::conclude(Result& result) const {
     summary.forks = last_.number("total_forks");
     if (summary.forks > 0) summary.longest_fork_ms = last_.number("latest_fork_usec").value_or(0) / 1000;
     // The model is given the speed of the child, which is the disk's and the data's.
-    if (saving_s_ > 0) result.scenario.machine.snapshot_rate = std::llround(saved_bytes_ / saving_s_);
+    const double unfinished = save_ ? save_->bytes * last_.number("current_fork_perc").value_or(0) / 100 : 0;
+    const double saving_s = saving_s_ + (unfinished > 0 ? series.t_s.back() - save_->began_s : 0);
+    if (saving_s > 0) result.scenario.machine.snapshot_rate = std::llround((saved_bytes_ + unfinished) / saving_s);
 
     summary.expired_fields = series.expired_subkeys.back();
     summary.refused_writes = series.refused_writes.back();
