@@ -11,9 +11,8 @@
 
 namespace ttlsim {
 
-ForkReadings measure_fork(const ServerBinary& binary) {
+ForkReadings measure_fork(const ServerBinary& binary, int keys) {
     using namespace std::chrono_literals;
-    constexpr int keys = 300'000;
     constexpr std::size_t value_bytes = 192;
     constexpr int snapshots = 3;
     const ServerProcess server(binary.path, {"hz 200"});  // cron notices the end of a child

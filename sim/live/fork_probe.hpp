@@ -13,6 +13,6 @@ struct ForkReadings {
 };
 
 /// The values are text that hardly compresses, so real data is seldom slower to save.
-ForkReadings measure_fork(const ServerBinary& binary);
+ForkReadings measure_fork(const ServerBinary& binary, int keys = 300'000);
 
 }  // namespace ttlsim
