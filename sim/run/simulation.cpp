@@ -83,7 +83,7 @@ Result Simulation::run(const Progress& progress) {
     server_.sleep_until(wake);
     for (const Caller* caller : callers) {
         while (caller->client.due() <= wake - one_way_) {
-            const auto [connection, batch] = caller->client.send(caller->client.due());
+            const auto [connection, batch] = caller->client.send(caller->client.due(), wake - one_way_);
             server_.submit(caller->first_connection + connection, batch);
         }
     }

@@ -15,7 +15,7 @@ Client::Client(const ClientSpec& spec, std::unique_ptr<Script> script)
     set_due();
 }
 
-Client::Sent Client::send(Instant now) {
+Client::Sent Client::send(Instant now, Instant answers_by) {
     const std::uint32_t index = pool_.acquire();
     ConnectionPool::Connection& connection = pool_[index];
     std::vector<Request>& own = connection.own_batch;
@@ -24,11 +24,6 @@ Client::Sent Client::send(Instant now) {
     if (connection.from_script) {
         connection.due = spec_->rate || spec_->trace ? script_->due() : now;
         batch = script_->take(now);
-        if (pool_.size() > 1) {
-            // The script may make its next batch before this one is answered.
-            own.assign(batch.requests().begin(), batch.requests().end());
-            batch = Batch(own);
-        }
     } else {
         connection.due = to_retry_.empty() ? follow_ups_.front().due : retry_due_;
         own.clear();
@@ -39,8 +34,13 @@ Client::Sent Client::send(Instant now) {
         }
         batch = Batch(own);
     }
-    connection.in_flight = batch.requests();
     set_due();
+    // In a pool, the script may make its next batch before this one is answered. But a copy has no plan to prefetch by.
+    if (pool_.size() > 1 && connection.from_script && (batch.requests().size() > 1 || due_ <= answers_by)) {
+        own.assign(batch.requests().begin(), batch.requests().end());
+        batch = Batch(own);
+    }
+    connection.in_flight = batch.requests();
     return {index, batch};
 }
 

@@ -44,8 +44,9 @@ public:
     [[nodiscard]] bool awaits_replies() const { return pool_.awaits_replies(); }
     [[nodiscard]] bool has_finished() const { return due_ == never && !awaits_replies(); }
 
-    /// Called at or after due(). The requests stay valid until their replies are received.
-    Sent send(Instant now);
+    /// Called at or after due(). The requests stay valid until their replies are received. A caller that
+    /// will answer a lone request before it asks for any that is due after `answers_by` may say so.
+    Sent send(Instant now, Instant answers_by = never);
 
     /// One reply for each request that the connection sent.
     void receive(std::uint32_t connection, std::span<const Reply> replies, Instant now);

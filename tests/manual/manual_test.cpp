@@ -1,7 +1,11 @@
 // The manual's commands work as they are shown, and its links lead somewhere.
 #include <filesystem>
 
+#include <fmt/format.h>
+
+#include "core/text.hpp"
 #include "support/catch.hpp"
+#include "support/real_server.hpp"
 #include "support/sandbox.hpp"
 
 namespace ttlsim {
@@ -20,18 +24,37 @@ std::vector<std::string> between(const std::string& text, std::string_view open,
     return found;
 }
 
+std::vector<std::filesystem::path> pages() {
+    std::vector<std::filesystem::path> all{source / "README.md", source / "CHANGELOG.md"};
+    for (const auto& entry : std::filesystem::directory_iterator(source / "docs")) {
+        if (entry.path().extension() == ".md") all.push_back(entry.path());
+    }
+    return all;
+}
+
 TEST_CASE("the commands in sh blocks succeed") {
-    const std::string page = GENERATE("README.md", "docs/studies.md", "docs/claims.md", "docs/send.md",
-                                      "docs/reports.md", "docs/services.md");
-    const std::vector<std::string> blocks = between(read_whole(source / page), "```sh\n", "```");
-    REQUIRE_FALSE(blocks.empty());
-    // These two scripts build first, and the second runs this very test.
-    const std::string already_built = "scripts/ttlsim() { ttlsim \"$@\"; }; scripts/test() { :; }\n";
-    const Sandbox sandbox;
-    for (const std::string& block : blocks) {
-        const Outcome outcome = sandbox.run(std::string("set -eo pipefail; ").append(already_built).append(block));
-        CAPTURE(page, block, outcome.err);
-        CHECK(outcome.status == 0);
+    const std::filesystem::path page = GENERATE(from_range(pages()));
+    std::string commands;
+    for (const std::string& block : between(read_whole(page), "```sh\n", "```")) commands += block;
+    const auto mentions = [&](std::string_view word) { return commands.find(word) != std::string::npos; };
+    const bool needs_a_server = mentions("redis-cli") || mentions("--server-bin") || mentions("ttlsim import");
+    const Outcome outcome = Sandbox().run(fmt::format(
+        "SOURCE={} SERVER={}\n. \"$SOURCE/tests/manual/surroundings.sh\"\n{}\n{}", shell_word(source.string()),
+        shell_word(test::server_binary().string()), needs_a_server ? "start_server" : "", commands));
+    CAPTURE(page, outcome.err);
+    CHECK(outcome.status == 0);
+}
+
+TEST_CASE("no ttlsim command stands outside an sh block, where it would not be run") {
+    for (const std::filesystem::path& page : pages()) {
+        std::string fence;
+        for (const std::string& line : between("\n" + read_whole(page), "\n", "\n")) {
+            if (line.starts_with("```")) fence = fence.empty() ? line : "";
+            const bool is_command = fence.empty() ? line.starts_with("    ttlsim ") : line.starts_with("ttlsim ");
+            const bool is_synopsis = line.find(" [--") != std::string::npos;
+            CAPTURE(page, line);
+            if (is_command && !is_synopsis) CHECK(fence == "```sh");
+        }
     }
 }
 
@@ -41,11 +64,7 @@ TEST_CASE("the README shows what the cliff prints") {
 }
 
 TEST_CASE("every link within the project has a target") {
-    std::vector<std::filesystem::path> pages{source / "README.md", source / "CHANGELOG.md"};
-    for (const auto& entry : std::filesystem::directory_iterator(source / "docs")) {
-        if (entry.path().extension() == ".md") pages.push_back(entry.path());
-    }
-    for (const std::filesystem::path& page : pages) {
+    for (const std::filesystem::path& page : pages()) {
         for (const std::string& link : between(read_whole(page), "](", ")")) {
             if (link.starts_with("https://")) continue;
             CAPTURE(page, link);

@@ -38,18 +38,18 @@ sleep() {
 }
 
 # A capture is short, and ends well.
-timeout() { command timeout 1 "${@:2}" || (($? == 124)); }
+timeout() { command timeout 2 "${@:2}" || (($? == 124)); }
 
 ttlsim() {
     local word words=() status=0
     for word in "$@"; do
         [[ $word == *.example.com ]] && word=$URL
-        [[ ${words[*]: -1} == --watch ]] && word=1s
+        [[ ${words[*]: -1} == --watch ]] && word=2s
         words+=("$word")
     done
     case "$1 $2" in
         # A whole calibration takes a minute and a half, so this one only has to get under way.
-        'calibrate --server-bin') timeout 1 ttlsim "$@" && cp "$SOURCE/tests/scenario/format-1/machine.json" . ;;
+        'calibrate --server-bin') timeout 2 ttlsim "$@" && cp "$SOURCE/tests/scenario/format-1/machine.json" . ;;
         # Whether the real server is within the tolerances depends on what else the machine is doing.
         'verify '*) command ttlsim "$@" || status=$? && ((status <= 1)) ;;
         *) command ttlsim "${words[@]}" ;;
