@@ -19,6 +19,7 @@ constexpr double batch = 45e-9;
 constexpr double cache_miss = 60e-9;    ///< more for a command, if the keys overflow the processor's cache
 constexpr double sent_command = 70e-9;  ///< more for each command of a `send`
 constexpr double body = 500e-9;         ///< of a preloaded hash with field TTLs
+constexpr double eviction = 35e-9;      ///< more for a command, on a server that is full
 constexpr double tick = 300e-9;
 constexpr double drawn_key = 25e-9;  ///< a preloaded key that differs from its neighbours
 constexpr double listed_key = 15e-9;
@@ -206,6 +207,7 @@ void hold_to_limit(Demand& demand, const Scenario& scenario) {
     for (const GroupDemand& group : demand.groups) demand.bytes += group.keys * group.bytes;
     const double held = demand.bytes > limit ? limit / demand.bytes : 1;
     demand.bytes *= held;
+    if (held < 1) demand.effort_s += demand.lookups * effort::eviction;
     for (GroupDemand& group : demand.groups) {
         for (double* figure : {&group.keys, &group.deaths_a_second, &group.cliff_keys}) *figure *= held;
         demand.keys += group.keys;
@@ -284,7 +286,7 @@ Demand demand_of(const Scenario& scenario) {
             add_elements(demand.groups[group], group, demand.picks, scenario, demand.length_s);
     }
     hold_to_limit(demand, scenario);
-    demand.effort_s = effort_s(demand, scenario);
+    demand.effort_s += effort_s(demand, scenario);
     return demand;
 }
 

@@ -97,9 +97,11 @@ private:
 
     /// One N for the whole search, if the range calls for samples throughout. Else each run has its own.
     [[nodiscard]] std::optional<std::uint32_t> coarse_one_in() const {
-        const std::uint32_t finest =
-            std::min({one_in_at(near_), one_in_at(std::midpoint(near_, far_)), one_in_at(far_)});
-        return finest == 1 ? std::nullopt : std::optional(std::min(coarser_search * finest, limits::one_in));
+        // The middle one, since a far end that needs a fine sample says little about the answer.
+        std::array called_for{one_in_at(near_), one_in_at(std::midpoint(near_, far_)), one_in_at(far_)};
+        std::ranges::sort(called_for);
+        return called_for[0] == 1 ? std::nullopt
+                                  : std::optional(std::min(coarser_search * called_for[1], limits::one_in));
     }
 
     /// Narrows the range on the coarser sample. What is left to confirm starts at the last amount that surely misses.

@@ -1,6 +1,7 @@
 #include "workload/steady_traffic.hpp"
 
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include <boost/math/tools/roots.hpp>
@@ -20,14 +21,16 @@ double rate_before_the_run(const ClientSpec& client) {
 }
 
 /// The parts of a client's commands that read, write and renew.
-KeyRates mix_of(const ClientSpec& client) {
+KeyRates mix_of(const ClientSpec& client, const GroupSpec& group) {
     double all = 0;
     KeyRates mix;
     for (const auto& [verb, weight] : client.commands) {
         all += weight;
         if (verb != Verb::del) (verb == Verb::get ? mix.reads : mix.writes) += weight;
     }
-    return {mix.reads / all, mix.writes / all, client.ttl.empty() ? mix.writes / all : 0};
+    mix.renewals = client.ttl.empty() ? mix.writes : 0;
+    if (!client.send.empty()) mix.renewals = Round(client.send, &group).renews_ttl() ? all : 0;
+    return {mix.reads / all, mix.writes / all, mix.renewals / all};
 }
 
 }  // namespace
@@ -38,25 +41,24 @@ SteadyTraffic::SteadyTraffic(const GroupSpec& group, std::span<const ClientSpec*
         std::ranges::any_of(clients, [](const ClientSpec* client) { return client->pick.kind == Pick::Kind::zipf; });
     bands_ = skewed ? rank_bands(*group.count) : std::vector{RankBand{0, *group.count, 0, *group.count}};
     if (!group.preloaded || group.age != GroupSpec::Age::steady) return;
-    for (const ClientSpec* client : clients) add(*client, group);
+    std::map<double, KeyRates> by_exponent;
+    for (const ClientSpec* client : clients) {
+        const double rate = rate_before_the_run(*client);
+        if (rate > 0)
+            by_exponent[client->pick.kind == Pick::Kind::zipf ? client->pick.exponent : 0].add(mix_of(*client, group),
+                                                                                               rate);
+    }
+    for (const auto& [exponent, sent] : by_exponent) add(sent, exponent, group.stands_for);
     if (skewed && exists() && group.keys_at_start() < *group.count)
         put_first(group.keys_at_start(), mean_life_s(group.ttl, to_seconds(PreloadedKey::oldest)));
 }
 
-void SteadyTraffic::add(const ClientSpec& client, const GroupSpec& group) {
-    const double rate = rate_before_the_run(client);
-    if (rate == 0) return;
-    const bool zipf = client.pick.kind == Pick::Kind::zipf;
-    const std::vector<double> chances =
-        zipf_chances(bands_, zipf ? client.pick.exponent : 0, zipf ? group.stands_for : 1);
-    KeyRates mix = mix_of(client);
-    if (!client.send.empty()) mix.renewals = Round(client.send, &group).renews_ttl() ? 1 : 0;
+/// `sent` is what all the clients with this exponent send in a second; 0 stands for uniform picks.
+void SteadyTraffic::add(KeyRates sent, double exponent, double stands_for) {
+    const std::vector<double> chances = zipf_chances(bands_, exponent, exponent == 0 ? 1 : stands_for);
     rates_.resize(bands_.size());
     for (std::size_t band = 0; band < bands_.size(); ++band) {
-        const double picks = rate * chances[band] / static_cast<double>(bands_[band].keys);
-        rates_[band].reads += picks * mix.reads;
-        rates_[band].writes += picks * mix.writes;
-        rates_[band].renewals += picks * mix.renewals;
+        rates_[band].add(sent, chances[band] / static_cast<double>(bands_[band].keys));
     }
 }
 

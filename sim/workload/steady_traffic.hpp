@@ -13,6 +13,10 @@ struct KeyRates {
     double reads = 0;
     double writes = 0;
     double renewals = 0;  ///< the writes that give it a new TTL by its group's rule
+
+    void add(KeyRates more, double times) {
+        *this = {reads + more.reads * times, writes + more.writes * times, renewals + more.renewals * times};
+    }
 };
 
 /// The traffic that a group had before the run began: that of the clients which pick its keys at random and at a rate,
@@ -34,7 +38,7 @@ public:
     }
 
 private:
-    void add(const ClientSpec& client, const GroupSpec& group);
+    void add(KeyRates sent, double exponent, double stands_for);
     void put_first(std::uint64_t present, double ttl_s);
 
     std::vector<RankBand> bands_;
