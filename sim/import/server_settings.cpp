@@ -78,7 +78,7 @@ std::map<std::string, const Directive*> apply(const std::vector<Directive>& dire
         const std::string name = name_in(*settings.version, directive.name);
         last[name] = &directive;
         std::string& list = lists[name];
-        list = directive.value.empty() || list.empty() ? directive.value : list + ' ' + directive.value;
+        list = directive.value.empty() || list.empty() ? directive.value : fmt::format("{} {}", list, directive.value);
     }
     std::erase_if(last, [&](const auto& entry) {
         const bool is_known =

@@ -25,7 +25,7 @@ void check_are_shards(const std::vector<ServerSources>& servers, bool is_cluster
             throw InputError(fmt::format(
                 "{} two servers, or one across a restart, since run_id differs; --cluster takes them as shards",
                 first.source == info.source ? first.source + ": this file holds"
-                                            : first.source + " and " + info.source + " are from"));
+                                            : fmt::format("{} and {} are from", first.source, info.source)));
         }
         const auto history = info.text("master_replid");
         if (history && !by_history.emplace(*history, &info).second) {

@@ -148,6 +148,7 @@ private:
 
     Effects tally_round(Events round, bool is_present, bool is_first) {
         Steps steps;
+        steps.reserve(round.size());
         for (const Event& event : round) steps.push_back(command_of(event));
         RoundTally& tally = tallies_[steps];
         ++(is_present ? tally.present : tally.other);

@@ -63,6 +63,7 @@ void take_lines(RemoteServer& monitor, Capture& capture) {
 std::string watch_servers(std::span<Watched> servers, Duration length, const Progress& progress, Capture& capture) {
     std::vector<Pulse> pulses;
     std::vector<pollfd> sockets;
+    pulses.reserve(servers.size());
     for (Watched& server : servers) pulses.emplace_back(server.control);
     for (Watched& server : servers) {
         const WireReply reply = server.monitor.call({"MONITOR"});
