@@ -25,7 +25,7 @@ print(*(one.getsockname()[1] for one in both))')
     redis-cli SAVE > /dev/null
     for shard in a b c; do
         cp dump.rdb $shard.rdb
-        redis-cli INFO ALL | sed "s/^run_id:./run_id:$shard/" > $shard.txt
+        redis-cli INFO ALL | sed -E "s/^(run_id|master_replid):./\1:$shard/" > $shard.txt
     done
     # Traffic for a capture, for ten minutes at most.
     redis-cli -r 60000 -i 0.01 GETEX session:1 EX 600 &> /dev/null &

@@ -37,6 +37,7 @@ TEST_CASE("every form of one history gives the same readings") {
                  "Series;Time;Value\nused_memory;2026-03-01T01:00:00+01:00;1048576\nused_memory;2026-03-01T00:01:00Z;"
                  "2097152\nused_memory;2026-03-01T00:02:00.000Z;1572864,0\n"
                  "evicted_keys;1772323200000;0\nevicted_keys;1772323260000;1200\nevicted_keys;1772323320000;1800\n",
+                 "evicted_keys,Timestamp,used_memory\n0,100,1048576\n1200,160,2097152\n1800,220,1572864\n",
                  "Cache, March\n\ntime,used_memory,evicted_keys\n3/1/2026 11:59 AM,\"1,048,576\",0\n,,\n3/1/2026 12:00 "
                  "PM,2.097152E+06,\"1,200\"\n3/1/2026 12:01 PM,1572864,1800\nTotal,1,1\n");
     CAPTURE(text);
@@ -73,6 +74,8 @@ TEST_CASE("metrics that could be misread are refused with the cause") {
         {"time,dbsize\n0,1\n1x,2\n", "m:3: \"1x\" is not a time"},
         {"time,dbsize\n01/02/2026 00:00,1\n02/02/2026 00:00,2\n", "its day or its month first"},
         {"time;dbsize\n0;1.234\n1;2\n", "a decimal or thousands"},
+        {"time,dbsize\n46082.5,1\n46082.6,2\n", "a spreadsheet's count of days"},
+        {"used_memory,dbsize\n5,1\n6,2\n", "a column of times"},
         {"time,dbsize\n0,1\n0,2\n", "two readings at one time"},
         {"time,expired_keys\n0,5\n1,4\n2,6\n3,5\n", "should be a running total"},
         {R"({"status": "error", "error": "bad step"})", "bad step"},

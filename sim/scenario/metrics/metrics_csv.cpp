@@ -29,35 +29,37 @@ bool is_time(const std::string& cell) {
     return cell_time(cell, DateOrder::month_first) || cell_time(cell, DateOrder::day_first);
 }
 
-/// Where a table's readings are. Cells to the left of the times name a series, as those above a column do.
+/// Where a table's readings are.
 struct TableShape {
     char delimiter = ',';
     std::size_t first_row = 0;
     std::size_t time_column = 0;
-    Cells headings;  ///< each joins all that stands above its column
+    std::optional<std::size_t> series_column;  ///< in a table with a row for each reading
+    Cells headings;                            ///< each joins all that stands above its column
 };
 
-/// None unless some row has a time and, to its right, a cell under a heading.
+/// Takes a row above the readings for headings.
+void add_headings(const Cells& cells, TableShape& table) {
+    table.headings.resize(std::max(table.headings.size(), cells.size()));
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+        const std::string name = lower_case(cells[column]);
+        if (name.starts_with("time") || name.starts_with("date") || name == "t_s") table.time_column = column;
+        if (name == "series" || name == "metric") table.series_column = column;
+        table.headings[column] = trim(fmt::format("{} {}", table.headings[column], cells[column]));
+    }
+}
+
+/// None unless some row has a time, in the first column if no heading says otherwise, and a cell under a heading.
 std::optional<TableShape> find_table(const std::vector<std::string_view>& lines, char delimiter) {
     constexpr std::size_t longest_preamble = 50;
     TableShape table{delimiter};
     for (; table.first_row < std::min(lines.size(), longest_preamble); ++table.first_row) {
         const Cells cells = cells_of(lines[table.first_row], delimiter);
-        // A first column without a heading numbers the rows.
-        const bool numbered = table.headings.size() > 2 && table.headings[0].empty() && cells.size() > 2 &&
-                              is_time(cells[1]) && !to_number<double>(cells[1]);
-        table.time_column =
-            numbered ? 1 : static_cast<std::size_t>(std::ranges::find_if(cells, is_time) - cells.begin());
-        const bool is_labelled = table.time_column > 0 && table.time_column < table.headings.size() &&
-                                 lower_case(table.headings[table.time_column]).find("time") != std::string::npos;
-        if ((table.time_column == 0 || is_labelled) &&
-            table.time_column + 1 < std::min(cells.size(), table.headings.size()))
-            return table;
-        table.headings.resize(std::max(table.headings.size(), cells.size()));
-        for (std::size_t column = 0; column < cells.size(); ++column) {
-            std::string& heading = table.headings[column];
-            heading = trim(fmt::format("{} {}", heading, cells[column]));
+        const std::size_t columns = std::min(cells.size(), table.headings.size());
+        if (columns > std::max<std::size_t>(table.time_column, 1) && is_time(cells[table.time_column])) {
+            return recognise_metric(table.headings[table.time_column]) ? std::nullopt : std::optional(table);
         }
+        add_headings(cells, table);
     }
     return std::nullopt;
 }
@@ -86,6 +88,10 @@ std::vector<double> times_of(const std::vector<DatedRow>& rows, std::size_t colu
             fmt::format("{}:{}: {} {}", file, rows[row].line_number, excerpt(rows[row].cells[column]), cause));
     };
     if (readings.empty()) fail(furthest, "is not a time such as 2026-03-01 14:30:00");
+    // From the year 2000 to 2100.
+    if (const double first = readings.front()[0]; first > 36'525 && first < 73'051) {
+        fail(0, "could be seconds, or a spreadsheet's count of days; save the times as 2026-03-01 14:30:00");
+    }
     for (std::size_t row = 0; row < rows.size(); ++row) {
         if (readings.front()[row] - readings.front()[0] != readings.back()[row] - readings.back()[0]) {
             fail(row, "could have its day or its month first; save the dates as 2026-03-01");
@@ -115,10 +121,10 @@ std::vector<Readings> read_metrics_csv(std::string_view text, const std::string&
         if (!table) table = find_table(lines, delimiter);
     }
     if (!table) {
-        throw InputError(
-            fmt::format("{}: is neither the answer to a Prometheus range query, nor a CSV with headings whose "
-                        "first column has times",
-                        file));
+        throw InputError(fmt::format(
+            "{}: is neither the answer to a Prometheus range query, nor a CSV with headings and a column of "
+            "times such as 2026-03-01 14:30:00",
+            file));
     }
     const std::vector<DatedRow> rows = rows_of(lines, *table);
     const std::vector<double> times = times_of(rows, table->time_column, file);
@@ -127,9 +133,10 @@ std::vector<Readings> read_metrics_csv(std::string_view text, const std::string&
     std::map<std::pair<std::size_t, std::string>, std::optional<std::size_t>> places;  // none: not to be read
     for (std::size_t row = 0; row < rows.size(); ++row) {
         const Cells& cells = rows[row].cells;
-        const std::string label = table->time_column > 0 && !table->headings[0].empty() ? cells[0] + ' ' : "";
-        for (std::size_t column = table->time_column + 1; column < std::min(cells.size(), table->headings.size());
-             ++column) {
+        const bool is_named = table->series_column && *table->series_column < cells.size();
+        const std::string label = is_named ? cells[*table->series_column] + ' ' : "";
+        for (std::size_t column = 0; column < std::min(cells.size(), table->headings.size()); ++column) {
+            if (column == table->time_column || column == table->series_column) continue;
             const auto [place, is_new] = places.try_emplace({column, label});
             if (is_new && !table->headings[column].empty()) {
                 all.push_back({label + table->headings[column]});
