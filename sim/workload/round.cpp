@@ -57,6 +57,8 @@ Round::Round(const std::vector<std::string>& lines, const GroupSpec* group, Dial
     WordSplitter splitter;
     for (std::size_t line = 0; line < lines.size(); ++line) {
         try {
+            if (lines[line].find('\n') != std::string::npos)
+                throw InputError("holds a line break; give each command a string of its own");
             if (!splitter.split(lines[line])) throw InputError("has unbalanced quotes");
             if (splitter.words().empty()) throw InputError("is empty");
             std::vector<std::string_view> words;

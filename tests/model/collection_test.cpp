@@ -197,6 +197,7 @@ TEST_CASE("a mistake in a send names its line and its cause") {
         {R"("SET {key} v EX {ttl_ms}")", "in seconds"},
         {R"("SET {key} v EX {ttl}")", "needs a TTL rule"},
         {R"("SET {unique:8} v")", "{key}"},
+        {R"("SADD {key} a\nGET {key}")", "holds a line break"},
         {R"("MULTI", "SET {key} v")", "add \"EXEC\""},
         {R"("EVAL x 0")", "between \"MULTI\" and \"EXEC\""},
         {R"("HEXPIRE {key} 5 FIELDS 1 a")", "has no HEXPIRE"},
