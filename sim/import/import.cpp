@@ -90,8 +90,7 @@ private:
         if (!plan.groups.empty()) result_.evidence = Evidence::snapshot;
         if (source.rdb) {
             std::ranges::copy(source.rdb->assumptions(), std::back_inserter(notes));
-            if (std::ranges::any_of(plan.groups,
-                                    [](const GroupSpec& group) { return group.type > ValueType::integer; }))
+            if (std::ranges::any_of(plan.groups, [](const GroupSpec& group) { return is_collection(group.type); }))
                 notes.emplace_back(
                     "Collections take what they would just after loading the dump; those that grew in place take "
                     "more.");

@@ -117,7 +117,7 @@ void SizeFit::apply(GroupSpec& group, const KeyFamily& family, double footprint)
                           .stated_bytes = stated_bytes};
         return key_footprint(shape, family.traits.has_ttl, server.version->layout, server.allocator);
     };
-    if (known == Census::Sizes::exact && group.type <= ValueType::integer &&
+    if (known == Census::Sizes::exact && !is_collection(group.type) &&
         bins.back().value_bytes <= limits::string_bytes) {
         const SizeSpelling lengths{[](const auto& bin) { return std::llround(bin.value_bytes); },
                                    [&](Bytes size) { return footprint_of(size, 0); }};

@@ -207,7 +207,7 @@ double mean_ttl(const TtlRule& rule) {
     double seconds = 0;
     double weight = 0;
     for (const TtlChoice& choice : rule) {
-        if (choice.kind < TtlChoice::Kind::after) continue;
+        if (choice.kind == TtlChoice::Kind::none || choice.kind == TtlChoice::Kind::keep) continue;
         seconds += choice.weight * static_cast<double>((2 * choice.time + choice.jitter.width).count()) / 2000;
         weight += choice.weight;
     }
