@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "fixtures/documents.hpp"
 #include "run/history.hpp"
 #include "run/run.hpp"
-#include "scenario/documents.hpp"
 #include "scenario/writer.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"

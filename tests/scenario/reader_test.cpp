@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "documents.hpp"
+#include "fixtures/documents.hpp"
 #include "scenario/bundled.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/warnings.hpp"

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "documents.hpp"
+#include "fixtures/documents.hpp"
 #include "run/result.hpp"
 #include "scenario/vocabulary.hpp"
 #include "support/catch.hpp"

@@ -1,6 +1,6 @@
 // Changes, pools, shards and samples in the scenario's and the result's formats.
 
-#include "documents.hpp"
+#include "fixtures/documents.hpp"
 #include "report/result_json.hpp"
 #include "run/run.hpp"
 #include "scenario/node.hpp"

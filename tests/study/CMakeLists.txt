@@ -1,4 +1,4 @@
-ttlsim_tests(study ttlsim_report)
+ttlsim_tests(study ttlsim_report test_fixtures)
 add_dependencies(study_tests ttlsim)
 
 add_test(NAME saved_studies

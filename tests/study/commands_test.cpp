@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
-#include "small_scenarios.hpp"
+#include "fixtures/small_scenarios.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

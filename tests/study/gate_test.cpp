@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "fixtures/small_scenarios.hpp"
 #include "run/condition.hpp"
-#include "small_scenarios.hpp"
 #include "study/solve.hpp"
 #include "study/sweep.hpp"
 #include "support/catch.hpp"

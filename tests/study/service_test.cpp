@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "fixtures/small_scenarios.hpp"
 #include "scenario/warnings.hpp"
 #include "scenario/writer.hpp"
-#include "small_scenarios.hpp"
 #include "study/advise.hpp"
 #include "study/solve.hpp"
 #include "support/catch.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "small_scenarios.hpp"
+#include "fixtures/small_scenarios.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

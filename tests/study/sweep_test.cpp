@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "core/error.hpp"
-#include "small_scenarios.hpp"
+#include "fixtures/small_scenarios.hpp"
 #include "study/figure_range.hpp"
 #include "support/catch.hpp"
 

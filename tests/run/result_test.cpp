@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/random.hpp"
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

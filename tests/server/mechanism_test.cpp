@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "core/text.hpp"
-#include "documents.hpp"
+#include "fixtures/documents.hpp"
 #include "report/findings.hpp"
 #include "report/result_json.hpp"
 #include "report/run_text.hpp"

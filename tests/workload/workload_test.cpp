@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 #include "workload/placement.hpp"
 #include "workload/zipf.hpp"

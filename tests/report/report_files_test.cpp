@@ -1,7 +1,7 @@
 // Reports that leave the machine: HTML pages that can be run again, and the files of a gate.
 #include <boost/algorithm/string/replace.hpp>
 
-#include "small_scenarios.hpp"
+#include "fixtures/small_scenarios.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

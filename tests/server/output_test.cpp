@@ -1,6 +1,6 @@
 // Replicas and subscribers that fall behind.
 
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

@@ -1,4 +1,4 @@
-#include "model/literal_server.hpp"
+#include "server/literal_server.hpp"
 
 namespace ttlsim::literal {
 

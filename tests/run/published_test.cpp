@@ -1,5 +1,5 @@
 // The published experiment and the public reports of docs/accuracy.md.
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "run/condition.hpp"
 #include "run/run.hpp"
 #include "scenario/document.hpp"

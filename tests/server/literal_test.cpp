@@ -1,8 +1,8 @@
 #include <array>
 
 #include "core/random.hpp"
-#include "model/literal_server.hpp"
 #include "server/console.hpp"
+#include "server/literal_server.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

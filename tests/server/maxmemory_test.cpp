@@ -1,7 +1,7 @@
 // What counts toward maxmemory, and what a server does at it.
 
 #include "core/error.hpp"
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

@@ -1,6 +1,6 @@
 #include "run/cluster.hpp"
 
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

@@ -1,4 +1,4 @@
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

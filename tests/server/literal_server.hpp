@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "command/request.hpp"
-#include "model/literal_table.hpp"
+#include "server/literal_table.hpp"
 #include "server/machine.hpp"
 
 namespace ttlsim::literal {

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "model/running.hpp"
+#include "fixtures/running.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

@@ -1,0 +1,1 @@
+ttlsim_tests(command ttlsim_command)

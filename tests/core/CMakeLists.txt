@@ -1,0 +1,1 @@
+ttlsim_tests(core ttlsim_core)

@@ -1,0 +1,1 @@
+ttlsim_tests(io ttlsim_io)

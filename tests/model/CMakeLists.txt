@@ -1,1 +1,0 @@
-ttlsim_tests(model ttlsim_run)

@@ -1,0 +1,1 @@
+ttlsim_tests(run test_fixtures)

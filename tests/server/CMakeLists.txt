@@ -1,0 +1,1 @@
+ttlsim_tests(server test_fixtures)

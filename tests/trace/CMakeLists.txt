@@ -1,1 +1,0 @@
-ttlsim_tests(trace ttlsim_workload)

@@ -1,0 +1,1 @@
+ttlsim_tests(workload test_fixtures)
