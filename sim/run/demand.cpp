@@ -16,10 +16,10 @@ namespace {
 namespace effort {
 constexpr double command = 45e-9;
 constexpr double batch = 45e-9;
-constexpr double cache_miss = 60e-9;    ///< more for a command, if the keys overflow the processor's cache
-constexpr double sent_command = 70e-9;  ///< more for each command of a `send`
-constexpr double body = 500e-9;         ///< of a preloaded hash with field TTLs
-constexpr double eviction = 35e-9;      ///< more for a command, on a server that is full
+constexpr double cache_miss = 60e-9;     ///< more for a command, if the keys overflow the processor's cache
+constexpr double sent_command = 150e-9;  ///< more for each command of a `send`
+constexpr double body = 500e-9;          ///< of a preloaded hash with field TTLs
+constexpr double eviction = 35e-9;       ///< more for a command, on a server that is full
 constexpr double tick = 300e-9;
 constexpr double drawn_key = 25e-9;  ///< a preloaded key that differs from its neighbours
 constexpr double listed_key = 15e-9;
