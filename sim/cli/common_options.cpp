@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -57,7 +58,8 @@ std::optional<OutputFile> output_file(const Arguments& arguments, std::string_vi
     OutputFile file(*name);
     const std::string extension = file.extension();
     if (!extension.empty() && std::ranges::find(extensions, extension) == extensions.end()) {
-        Arguments::fail(option, fmt::format("the name {} must end in {}", *name, fmt::join(extensions, " or ")));
+        Arguments::fail(option,
+                        fmt::format("the name {} must end in {}", *name, fmt::join(std::span(extensions), " or ")));
     }
     const auto other = arguments.text(option == "plot" ? "output" : "plot");
     if (other && (file.replaces(*other) || (file.is_stdout() && *other == "-"))) {

@@ -1,10 +1,11 @@
 #include "core/units.hpp"
 
+#include <array>
+
 #include "core/error.hpp"
 #include "core/names.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
-#include "scenario/vocabulary.hpp"
 #include "support/catch.hpp"
 
 using namespace ttlsim;
@@ -68,7 +69,7 @@ TEST_CASE("figures for people have three digits") {
 }
 
 TEST_CASE("a slip gets the nearest name, and anything else the choices") {
-    const auto known = vocabulary::words("value_bytes", "count", "ttl");
+    const auto known = std::to_array<std::string_view>({"value_bytes", "count", "ttl"});
     CHECK(suggest("Value-Bytes", known) == "did you mean \"value_bytes\"?");
     CHECK(suggest("conut", known) == "did you mean \"count\"?");
     CHECK(suggest("value", known) == "did you mean \"value_bytes\"?");

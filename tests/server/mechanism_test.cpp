@@ -137,7 +137,8 @@ TEST_CASE("LFU misses less than LRU, and LRU less than random, under skewed read
 }
 
 TEST_CASE("lazyfree removes the pause of a big collection, and does nothing for strings") {
-    CHECK(figure(run("big-collections"), "longest_pause_ms") > 1000);
+    // Redis 8.8 took 776 ms.
+    CHECK(figure(run("big-collections"), "longest_pause_ms") == Approx(776).epsilon(0.15));
     const Result lazy = run("big-collections", {"server.lazyfree-lazy-expire=yes"});
     CHECK(figure(lazy, "longest_pause_ms") < 1);
     CHECK(at(lazy, &Series::used_memory, 2.3) > 500e6);
