@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view changing_cluster = R"({
     "duration": "1m", "one_in": 4,
     "server": {"shards": {"east": 2, "west": 1}, "cluster-enabled": false},
-    "keys": {"a": {"count": 9000, "preloaded": 3000, "ttl": "30s", "idle": ["1s", "1m"], "frequency": [0, 9], "shards": [1, 5]}},
+    "keys": {"a": {"count": 9000, "preloaded": 3000, "ttl": "30s", "idle": ["1s", "1m"], "frequency": [0, 9], "shards": {"east": 1, "west": 5}}},
     "clients": {"w": {"command": "set", "pick": "uniform", "rate": 300, "connections": 3}},
     "changes": [{"at": 40, "clients": {"w": {"rate": 0, "ttl": "5s"}}},
                 {"at": 20, "server": {"hz": 20}, "keys": {"a": {"ttl": {"after": 9, "jitter": 2}, "value_bytes": {"uniform": [1, 90]}}}}]
@@ -64,6 +64,7 @@ TEST_CASE("a mistake in a change, a pool, a shard or a sample is named") {
         {"server.shards=[0, 0]", "a weight above 0"},
         {"keys.a.shards=[1, 2, 3]", "3 weights for the 2 nodes"},
         {R"(keys.a.shards={"eest": 1})", "did you mean \"east\"?"},
+        {"keys.a.shards=[1, 2]", "unknown node \"1\""},
         {"server.shards=null", "no effect without server.shards"},
         {"keys.a.preloaded=9001", "more than the group's count"},
         {R"(keys.a.idle=["1m", "1s"])", "from the lowest to the highest"},

@@ -36,10 +36,10 @@ std::vector<NodeShare> read_skew(const Node& node, const std::vector<NodeShare>&
     if (node.is_list() && shares.size() != cluster.size()) {
         node.fail(fmt::format("has {} weights for the {} nodes of server.shards", shares.size(), cluster.size()));
     }
-    for (std::size_t index = 0; index < shares.size(); ++index) {
+    // A list is for nodes with numbers: tools that sort a file's names would change what it meant for others.
+    for (const NodeShare& share : shares) {
         try {
-            shares[index].name =
-                node.is_list() ? cluster[index].name : find_named(cluster, shares[index].name, "node").name;
+            find_named(cluster, share.name, "node");
         } catch (const InputError& error) {
             node.fail(error.what());
         }
