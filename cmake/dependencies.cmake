@@ -51,7 +51,7 @@ ttlsim_dependency(nlohmann-json nlohmann-json3-dev TARGET nlohmann_json::nlohman
 ttlsim_dependency(openssl libssl-dev SHARED TARGET OpenSSL::SSL PACKAGE OpenSSL)
 ttlsim_dependency(fast-float libfast-float-dev HEADER fast_float/fast_float.h)
 ttlsim_dependency(robin-map robin-map-dev HEADER tsl/robin_map.h)
-ttlsim_dependency(simde libsimde-dev HEADER simde/x86/clmul.h)
+ttlsim_dependency(simde libsimde-dev HEADER simde/x86/sse2.h)
 ttlsim_dependency(xxhash libxxhash-dev HEADER xxhash.h)
 ttlsim_dependency(hiredis libhiredis-dev HEADER hiredis/hiredis.h LIBRARY hiredis)
 ttlsim_dependency(zlib zlib1g-dev HEADER zlib.h LIBRARY z)

@@ -18,7 +18,7 @@ public:
     /// A number whose low bits are evenly spread.
     using Owner = std::uint64_t;
 
-    static constexpr std::int64_t most_owners = 1 << 17;
+    static constexpr std::int64_t most_owners = 1 << 16;
     static constexpr std::int64_t most_blocks = 1 << 19;
 
     /// It samples nothing until it is started.

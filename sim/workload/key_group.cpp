@@ -46,7 +46,7 @@ inline TtlDrawer::Start KeyGroup::start_of(std::uint64_t index, double renewals,
                         random);
 }
 
-void KeyGroup::draw_start(std::uint64_t index, PreloadedKey& key) const {
+[[gnu::noinline]] void KeyGroup::draw_start(std::uint64_t index, PreloadedKey& key) const {
     Random random = ttl_draws_.substream(index);
     const KeyRates rates = traffic_.of(index);
     const TtlDrawer::Start start = start_of(index, rates.renewals, random);

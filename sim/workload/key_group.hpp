@@ -48,11 +48,8 @@ public:
 
     /// Fills in all but the position. In place, since a copy of fields just written would stall the loop.
     void describe(std::uint64_t index, PreloadedKey& key) const {
-        key.shape = shape(index);
-        if (!shared_start_ || has_history_) return draw_start(index, key);
-        key.deadline = *shared_start_;
-        key.idle_s = 0;
-        key.frequency = PreloadedKey::first_frequency;
+        key = {key.position, shared_start_.value_or(no_deadline), shape(index)};
+        if (!shared_start_ || has_history_) draw_start(index, key);
     }
 
     void census(const Preload::Tally& tally) const;

@@ -29,7 +29,7 @@ ServerSample sample_of(int keys, const std::function<MadeKey(int, Random&)>& mak
         if (made.seconds_left) key.deadline = Deadline{Millis{std::llround(1000 * *made.seconds_left)}};
         sample.keys.add(key);
         ++database.keys;
-        database.expires += key.deadline ? 1 : 0;
+        database.expires += key.deadline ? 1U : 0U;
     }
     return sample;
 }

@@ -4,9 +4,8 @@
 
 #include <boost/crc.hpp>
 #ifdef __PCLMUL__
-#include <wmmintrin.h>  // SIMDe 0.7.2 forgets it
+#include <immintrin.h>
 #endif
-#include <simde/x86/clmul.h>
 
 namespace ttlsim {
 namespace {
@@ -20,7 +19,7 @@ constexpr std::uint64_t reflected(std::uint64_t word) {
 }
 
 /// x^power modulo the polynomial, in the CRC's bit order.
-constexpr std::int64_t power_of_x(int power) {
+[[maybe_unused]] constexpr std::int64_t power_of_x(int power) {
     std::uint64_t rest = 1;
     while (power-- > 0) rest = (rest << 1U) ^ ((rest >> 63U) * jones_polynomial);
     return static_cast<std::int64_t>(reflected(rest));
@@ -30,24 +29,28 @@ using Crc = boost::crc_optimal<64, jones_polynomial, 0, 0, true, true>;
 
 }  // namespace
 
-/// The library takes a byte at a time, which would be most of an import. So the bytes are first folded, 16 at a time,
-/// into 16 that have the same CRC.
 std::uint64_t rdb_checksum(std::uint64_t checksum, std::string_view bytes) {
-    constexpr std::size_t block = 16;
     Crc crc(reflected(checksum));
-    if (bytes.size() >= block) {
+#ifdef __PCLMUL__
+    // The library takes a byte at a time, which would be most of an import. So the bytes are first folded, 16 at a
+    // time, into 16 that have the same CRC.
+    if (constexpr std::size_t block = 16; bytes.size() >= block) {
+        const auto next_block = [&] {
+            const __m128i next = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes.data()));
+            bytes.remove_prefix(block);
+            return next;
+        };
         constexpr std::array factors{power_of_x(191), power_of_x(127)};
-        const simde__m128i shift = simde_mm_loadu_si128(factors.data());
-        simde__m128i folded = simde_mm_xor_si128(simde_mm_loadu_si128(bytes.data()),
-                                                 simde_mm_cvtsi64_si128(static_cast<std::int64_t>(checksum)));
-        for (bytes.remove_prefix(block); bytes.size() >= block; bytes.remove_prefix(block)) {
-            folded = simde_mm_xor_si128(simde_mm_xor_si128(simde_mm_clmulepi64_si128(folded, shift, 0x00),
-                                                           simde_mm_clmulepi64_si128(folded, shift, 0x11)),
-                                        simde_mm_loadu_si128(bytes.data()));
+        const __m128i shift = _mm_set_epi64x(factors[1], factors[0]);
+        __m128i folded = next_block() ^ _mm_cvtsi64_si128(static_cast<std::int64_t>(checksum));
+        while (bytes.size() >= block) {
+            folded =
+                _mm_clmulepi64_si128(folded, shift, 0x00) ^ _mm_clmulepi64_si128(folded, shift, 0x11) ^ next_block();
         }
         crc.reset();
         crc.process_bytes(&folded, block);
     }
+#endif
     crc.process_bytes(bytes.data(), bytes.size());
     return crc.checksum();
 }
