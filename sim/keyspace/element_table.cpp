@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "keyspace/occupancy.hpp"
 
@@ -98,7 +99,7 @@ double ElementTable::links(const TableRules& rules) const {
 
 Bytes ElementTable::bytes(const TableRules& rules, Allocator allocator) const {
     const double linked = links(rules) * static_cast<double>(size_class(link_bytes(rules), allocator));
-    return (buckets_ + old_buckets_) * rules.bucket_bytes() + static_cast<Bytes>(linked + 0.5);
+    return (buckets_ + old_buckets_) * rules.bucket_bytes() + std::llround(linked);
 }
 
 Allocations ElementTable::blocks(const TableRules& rules) const {

@@ -75,7 +75,7 @@ std::string exact_cell(Figure figure) {
 
 std::string human_cell(Figure figure, Unit unit, Figure error) {
     if (!figure) return "-";
-    const std::string text = humanize(*figure, unit);
+    std::string text = humanize(*figure, unit);
     if (!(error > 0) || text.starts_with('<')) return text;
     // A share of a share would be ambiguous, so that error is in points.
     if (unit == Unit::share) return fmt::format("{} ±{:.1f}", text, std::ceil(*error * 1e3) / 10);

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include <boost/range/adaptor/reversed.hpp>
+
 namespace ttlsim {
 
 void SweepForecast::note_tick(bool quiet) {
@@ -46,11 +48,11 @@ std::int64_t SweepForecast::quiet_ticks_ahead(Instant first, Duration period, st
     const double cursor = sampler_->cursor_place(*database_);
     double soonest =
         std::ssize(dying_) < keys ? ticks_until(dying_.front().deadline) : std::numeric_limits<double>::infinity();
-    for (auto key = dying_.rbegin(); key != dying_.rend(); ++key) {
+    for (const DyingKey& key : boost::adaptors::reverse(dying_)) {
         // A tick meets the keys up to a tick's way ahead of the cursor.
-        const double dies = ticks_until(key->deadline);
+        const double dies = ticks_until(key.deadline);
         if (dies >= soonest) break;
-        double met = (key->place - cursor + (key->place < cursor ? 1 : 0)) * lap;
+        double met = (key.place - cursor + (key.place < cursor ? 1 : 0)) * lap;
         if (met < dies) met += std::ceil((dies - met) / lap) * lap;
         soonest = std::min(soonest, met);
     }

@@ -72,7 +72,7 @@ std::vector<Bunch> bunches_of(const Patient& patient, std::set<std::string>& spa
                     continue;
                 }
                 std::string keys = is_mix ? fmt::format("the {} keys of {}", spell_duration(choice.time), name) : name;
-                if (given.is_on_fields) keys = "the hash fields of " + keys;
+                if (given.is_on_fields) keys.insert(0, "the hash fields of ");
                 if (path.starts_with("clients.")) keys += " in " + given.writer->name;
                 const double time_s = to_seconds(choice.time);
                 const bool is_instant = choice.kind == TtlChoice::Kind::at;

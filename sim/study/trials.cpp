@@ -12,7 +12,7 @@ namespace ttlsim {
 Trials::Trials(Document base, std::string path, Scale scale, std::vector<std::string> conditions, Workers workers)
     : base_(std::move(base)),
       path_(std::move(path)),
-      scale_(scale),
+      scale_(std::move(scale)),
       conditions_(std::move(conditions)),
       rounds_(std::move(workers)) {}
 

@@ -14,8 +14,8 @@ constexpr auto name_byte_classes = [] {
     std::array<NameByte, 256> classes{};
     for (std::size_t byte = 'a'; byte <= 'z'; ++byte) classes[byte] = classes[byte - 'a' + 'A'] = NameByte::letter;
     for (std::size_t byte = '0'; byte <= '9'; ++byte) classes[byte] = NameByte::digit;
-    for (const char byte : std::string_view("_-.")) classes[static_cast<std::size_t>(byte)] = NameByte::joiner;
-    for (const char byte : std::string_view(":/|#{} ")) classes[static_cast<std::size_t>(byte)] = NameByte::delimiter;
+    for (const char byte : std::string_view("_-.")) classes[static_cast<unsigned char>(byte)] = NameByte::joiner;
+    for (const char byte : std::string_view(":/|#{} ")) classes[static_cast<unsigned char>(byte)] = NameByte::delimiter;
     return classes;
 }();
 

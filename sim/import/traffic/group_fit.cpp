@@ -206,7 +206,7 @@ private:
             clues.push_back(
                 {missed, refill->absent_count / refill->count, 0.005 + 0.5 / std::sqrt(refill->absent_count)});
         }
-        const Population by_traffic = fit_population(clues, bounds);
+        Population by_traffic = fit_population(clues, bounds);
         if (held_ < 20 || setting_.evicts || group_.ttl.empty()) return by_traffic;
         clues.push_back(
             {[lives](const Population& each) { return each.present(lives); }, held_, 0.02 + 2 / std::sqrt(held_)});

@@ -22,7 +22,7 @@ struct KeyLife {
 /// Keys that are picked independently, by Zipf's law, at a steady rate.
 class Population {
 public:
-    Population(double keys, double exponent, double rate);
+    Population(double key_count, double zipf_exponent, double picks_per_s);
 
     /// How many distinct keys are picked within a span.
     [[nodiscard]] double reach(double seconds) const;
