@@ -29,7 +29,7 @@ struct Assessment {
     std::vector<std::string> costs;
     std::string later;  ///< what happens past the end of the run, if that decided the verdict
 
-    [[nodiscard]] bool credited() const { return verdict <= Verdict::helps; }
+    [[nodiscard]] bool credited() const { return verdict == Verdict::fixes || verdict == Verdict::helps; }
 };
 
 /// A smaller change may be the luck of the seed.

@@ -75,14 +75,14 @@ TEST_CASE("a sample pins the share of slabs that chance gives the whole heap, be
     const double pinned = keys * value * (1 - std::pow(0.99, 128));
     TestHeap heap;
     heap.add(0, keys);
-    CHECK(heap.one_in() == 8);
+    CHECK(heap.one_in() == 16);
     CHECK(heap.touched() == Approx(keys * value).epsilon(0.002));
     heap.keep(0.01, keys);
     CHECK(heap.touched() == Approx(pinned).epsilon(0.06));
 
     const auto room = static_cast<double>(heap.counts().free_room);
     heap.add(keys, 3 * keys, 512);
-    CHECK(heap.one_in() == 16);
+    CHECK(heap.one_in() == 32);
     CHECK(static_cast<double>(heap.counts().free_room) == Approx(room).epsilon(0.01));
 }
 
