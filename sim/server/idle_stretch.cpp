@@ -39,7 +39,7 @@ IdleStretch::Skipped IdleStretch::skip(Instant next_tick, Instant until) {
     if (state_.counters.disturbances() != disturbances_ || state_.has_other_memory_to_reclaim()) return {};
     const Duration period = quiet_.elapsed / quiet_ticks_;
     const auto ticks_before = [&](Instant instant) { return (instant - next_tick) / period - 1; };
-    std::int64_t ticks = std::min(ticks_before(until), ticks_ / ticks_per_skipped_tick);
+    std::int64_t ticks = std::min<std::int64_t>(ticks_before(until), ticks_ / ticks_per_skipped_tick);
     if (ticks <= 0) return {};
 
     const DeadLedger& ledger = state_.keyspace.ledger;

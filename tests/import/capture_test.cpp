@@ -30,8 +30,8 @@ public:
               std::string_view origin = "0 10.0.0.1:5000") {
         const double time_s = now_s + after_s;
         if (time_s >= 0 && time_s < 30)
-            lines_.emplace(time_s,
-                           fmt::format("{:.6f} [{}] \"{}\"\n", epoch_s + time_s, origin, fmt::join(words, "\" \"")));
+            lines_.emplace(time_s, fmt::format("{:.6f} [{}] \"{}\"\n", epoch_s + time_s, origin,
+                                               fmt::join(words.begin(), words.end(), "\" \"")));
     }
 
     /// Whether the key was absent. It then lives for `ttl_s`.
