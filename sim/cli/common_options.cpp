@@ -10,7 +10,7 @@
 #include "cli/memory.hpp"
 #include "core/system.hpp"
 #include "io/file_claims.hpp"
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 
 namespace ttlsim {
 

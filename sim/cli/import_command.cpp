@@ -11,7 +11,7 @@
 #include "import/import.hpp"
 #include "import/self_check.hpp"
 #include "io/input_file.hpp"
-#include "live/sampling/survey.hpp"
+#include "live/remote/survey.hpp"
 #include "report/table.hpp"
 #include "scenario/writer.hpp"
 
@@ -66,7 +66,7 @@ void survey(const Arguments& arguments, Sources& sources) {
     if (!url.uses_tls && (arguments.has("cacert") || arguments.has("cert")))
         Arguments::fail("url", "must start with rediss:// to use certificates");
 
-    SamplingBounds bounds;
+    SurveyBounds bounds;
     bounds.keys = arguments.has("rdb") ? 0 : arguments.whole("sample", 1, 100'000'000).value_or(bounds.keys);
     bounds.keys_per_second = arguments.whole("rate", 10, 1'000'000).value_or(bounds.keys_per_second);
     const TlsFiles tls{arguments.text("cacert").value_or(""), arguments.text("cert").value_or(""),

@@ -11,8 +11,8 @@
 #include "report/result_json.hpp"
 #include "report/run_text.hpp"
 #include "report/table.hpp"
-#include "run/condition.hpp"
-#include "run/gate.hpp"
+#include "run/gate/condition.hpp"
+#include "run/gate/gate.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {

@@ -48,7 +48,7 @@ public:
 
     /// Shows the keys whose positions, from the second bit up, end in as many ones as `one_in`, a power of two, has
     /// zeros.
-    virtual void sample(std::int64_t one_in, const Visit& visit) const = 0;
+    virtual void visit_one_in(std::int64_t one_in, const Visit& visit) const = 0;
 
     /// For each shard, false if it surely has no key with a TTL.
     [[nodiscard]] virtual std::vector<bool> shards_with_ttls() const = 0;

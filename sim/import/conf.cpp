@@ -13,7 +13,7 @@
 #include "io/input_file.hpp"
 #include "io/text.hpp"
 #include "io/word_splitter.hpp"
-#include "server/settings.hpp"
+#include "server/config/settings.hpp"
 
 namespace ttlsim {
 namespace {

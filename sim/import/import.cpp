@@ -12,7 +12,7 @@
 #include "import/shards.hpp"
 #include "import/traffic/capture_traffic.hpp"
 #include "import/traffic/info_traffic.hpp"
-#include "run/sample_size.hpp"
+#include "run/sample/size.hpp"
 
 namespace ttlsim {
 namespace {
@@ -110,7 +110,7 @@ private:
 
     using Databases = std::map<DbIndex, Info::Database>;
 
-    static Databases live_keys_of(const ServerSample& sample) {
+    static Databases live_keys_of(const ServerSurvey& sample) {
         Databases databases = sample.info.databases;
         for (const auto& [db, expires] : sample.live_expires) {
             databases[db].keys -= databases[db].expires - expires;

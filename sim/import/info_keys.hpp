@@ -2,7 +2,7 @@
 
 #include "import/census/key_plan.hpp"
 #include "import/sources.hpp"
-#include "server/settings.hpp"
+#include "server/config/settings.hpp"
 
 namespace ttlsim {
 

@@ -69,7 +69,7 @@ int ServerSources::slots() const {
 
 std::vector<ServerSources> sort_by_server(Sources& sources) {
     std::vector<ServerSources> servers;
-    for (ServerSample& sample : sources.samples) {
+    for (ServerSurvey& sample : sources.samples) {
         ServerSources& server = servers.emplace_back(ServerSources{.name = sample.info.source, .infos = {sample.info}});
         if (sample.earlier) server.infos.push_back(*sample.earlier);
         server.sample = std::move(sample);

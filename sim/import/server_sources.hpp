@@ -13,7 +13,7 @@ using UnixTime = std::chrono::sys_time<Millis>;
 struct ServerSources {
     std::string name;
     std::vector<Info> infos;  ///< in order of time
-    std::optional<ServerSample> sample;
+    std::optional<ServerSurvey> sample;
     std::unique_ptr<RdbFile> rdb;
 
     /// The latest, or null.

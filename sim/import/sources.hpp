@@ -17,7 +17,7 @@ namespace ttlsim {
 using Assumptions = std::vector<std::string>;
 
 /// What a live server showed of itself.
-struct ServerSample {
+struct ServerSurvey {
     Info info;                    ///< from just before the keys were sampled, which is time 0
     std::optional<Info> earlier;  ///< for rates
     std::vector<Directive> config;
@@ -39,7 +39,7 @@ struct Sources {
     Conf conf;
     std::vector<Info> infos;
     std::vector<std::filesystem::path> rdbs;
-    std::vector<ServerSample> samples;
+    std::vector<ServerSurvey> samples;
     std::optional<Capture> capture;
     bool has_writers = true;  ///< or else there is no client, and the keys only drain
     bool is_cluster = false;  ///< several servers are its shards, whatever they say of themselves

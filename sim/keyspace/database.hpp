@@ -1,7 +1,7 @@
 #pragma once
 
-#include "keyspace/key_store.hpp"
-#include "keyspace/slot_tables.hpp"
+#include "keyspace/store/key_store.hpp"
+#include "keyspace/tables/slot_tables.hpp"
 
 namespace ttlsim {
 

@@ -3,12 +3,12 @@
 #include <bit>
 #include <cmath>
 
-#include "keyspace/occupancy.hpp"
+#include "keyspace/tables/occupancy.hpp"
 
 namespace ttlsim {
 namespace {
 
-/// One such collection would outweigh thousands of other keys in the sample.
+/// One such collection would outweigh thousands of other tracked keys.
 constexpr Bytes bulky_above = 64 << 10;
 
 std::int64_t one_in_for(std::int64_t count, std::int64_t most) {
@@ -59,7 +59,7 @@ void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys,
     std::vector<Record> mixed;
     std::vector<Record> apart;
     for (const Preload* preload : preloads) {
-        preload->sample(one_in, [&](const PreloadedKey& key, bool loaded_apart) {
+        preload->visit_one_in(one_in, [&](const PreloadedKey& key, bool loaded_apart) {
             (loaded_apart ? apart : mixed).emplace_back(key.position, key.shape, key.deadline);
         });
     }
@@ -80,7 +80,7 @@ void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys,
     one_in *= one_in_for(std::llround(blocks * (1 + gone)), Heap::most_blocks / 2);
     heap.start_at(one_in, mixed.size());
     for (const Record record : mixed) {
-        if (!heap.samples(record.position())) continue;
+        if (!heap.tracks(record.position())) continue;
         const Allocations held = blocks_of(record);
         heap.hold(record.position(), held);
         for (auto left = static_cast<int>(gone + random.fraction()); left > 0; --left) heap.add_ballast(held);
@@ -124,7 +124,7 @@ void HeapFeed::write_value(Record record) {
     if (body == nullptr) return;
     if (body->bytes(bodies_.editor.layout) > bulky_above) {
         bulky_.writes += 2;  // an element, and its bucket or node
-    } else if (heap.samples(record.position())) {
+    } else if (heap.tracks(record.position())) {
         // A listpack, or a table's header and array and one of its elements.
         const Allocations blocks = bodies_.contents(record).blocks;
         Allocations single;

@@ -4,10 +4,10 @@
 #include <span>
 
 #include "command/preload.hpp"
-#include "keyspace/bodies.hpp"
-#include "keyspace/dead_ledger.hpp"
-#include "keyspace/key_walk.hpp"
-#include "keyspace/record.hpp"
+#include "keyspace/collections/bodies.hpp"
+#include "keyspace/dead/dead_ledger.hpp"
+#include "keyspace/store/key_walk.hpp"
+#include "keyspace/store/record.hpp"
 #include "keyspace/version.hpp"
 #include "memory/heap.hpp"
 
@@ -16,10 +16,10 @@ namespace ttlsim {
 /// What a command changes of a key that stays.
 enum class Rewrite : bool { deadline, value };
 
-/// Tells the heap which blocks the sampled keys hold and, while there is a child, which of them a change writes.
+/// Tells the heap which blocks the tracked keys hold and, while there is a child, which of them a change writes.
 /// It only observes: the bytes of keys are counted without it.
 ///
-/// The tables, and collections too bulky for a sample, are not in the heap. They are taken to waste nothing, and to be
+/// The tables, and collections too bulky to track, are not in the heap. They are taken to waste nothing, and to be
 /// written at random.
 class HeapFeed {
 public:
@@ -29,7 +29,7 @@ public:
     /// Lays out `keys` preloaded keys with `free_room` among them.
     void load(std::span<const Preload* const> preloads, std::int64_t keys, Bytes free_room, Random random);
 
-    // Only for keys that the heap samples.
+    // Only for keys that the heap tracks.
     void insert(Record record);
     void replace(Record old, Record record, Rewrite what);
     void erase(Record record, const DeadLedger& ledger);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "keyspace/database.hpp"
-#include "keyspace/dead_ledger.hpp"
+#include "keyspace/dead/dead_ledger.hpp"
 #include "keyspace/heap_feed.hpp"
 
 namespace ttlsim {
@@ -82,7 +82,7 @@ public:
     void insert(Database& database, Record record, Stamp stamp) {
         database.insert(record, stamp);
         count_in(record);
-        if (heap().samples(record.position())) feed_.insert(record);
+        if (heap().tracks(record.position())) feed_.insert(record);
     }
 
     void replace(Database& database, KeyRef key, Record record, Rewrite what) {
@@ -91,7 +91,7 @@ public:
         const Bytes old_bytes = bytes_of(old);
         const Bytes bytes = bytes_of(record);
         memory.add(Account::keys, bytes - old_bytes);
-        if ((bytes != old_bytes || is_forked()) && heap().samples(record.position())) feed_.replace(old, record, what);
+        if ((bytes != old_bytes || is_forked()) && heap().tracks(record.position())) feed_.replace(old, record, what);
         if (old.has_ttl()) ledger.leave(footprint(old.shape()).group, old.deadline(), {1, old_bytes});
         if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {1, bytes});
         if (footprint(old.shape()).may_have_body) [[unlikely]] {
@@ -123,7 +123,7 @@ public:
 
     /// For keys that their database erases: this for each, and count_out() for all that are alike.
     void release_blocks(Record record) {
-        if (heap().samples(record.position())) feed_.erase(record, ledger);
+        if (heap().tracks(record.position())) feed_.erase(record, ledger);
     }
 
     void count_out(GroupId group, Deadline deadline, KeysAndBytes amount) {

@@ -15,7 +15,7 @@ Body& Keyspace::open(const Database& database, Record record) {
     const Footprint& of_shape = footprint(record.shape());
     const Bytes bytes = body.bytes(bodies.editor.layout);
     count_body(record, body, bytes - of_shape.content_bytes);
-    if (heap().samples(record.position())) feed_.follow(record, body, bytes);
+    if (heap().tracks(record.position())) feed_.follow(record, body, bytes);
     if (bodies.editor.field_changes.empty()) return;
     count_fields(of_shape.group);
     const MemberSet& fields = std::get<MemberSet>(body.value);

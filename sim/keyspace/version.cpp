@@ -41,7 +41,7 @@ std::vector<Version> make_table() {
         v.child_holds_aof_changes = true;
     });
     row("redis-6.0", 600, "redis-5.0", Evidence::source, [](Version& v) {
-        v.sampling = Sampling::bucket_order;
+        v.expiry_order = ExpiryOrder::bucket_order;
         v.fixes_sleep_early = true;
     });
     row("redis-6.2", 602, "redis-6.0", Evidence::binary, [](Version& v) {
@@ -76,7 +76,7 @@ std::vector<Version> make_table() {
         v.heap.pads_large_blocks = false;
         v.removal_writes_object = true;
         v.process_bytes = 11'200'000;
-        v.sampling = Sampling::scan_order;
+        v.expiry_order = ExpiryOrder::scan_order;
         v.tables.shrink_key_cost = 0.6;
         v.fixes_sleep_early = false;
         v.empty_bytes = 876'000;
@@ -86,7 +86,7 @@ std::vector<Version> make_table() {
         v.collections.sets = Buckets::chained_lean;
     });
     row("redis-7.4", 704, "redis-7.2", Evidence::binary, [](Version& v) {
-        v.sampling = Sampling::scan_one_lap;
+        v.expiry_order = ExpiryOrder::scan_one_lap;
         v.tables.resizes_eagerly = true;
         v.tables.postpones_shrink = true;
         v.tables.forked = {

@@ -5,15 +5,15 @@
 #include <string_view>
 
 #include "command/dialect.hpp"
-#include "keyspace/collection_rules.hpp"
+#include "keyspace/collections/collection_rules.hpp"
 #include "keyspace/layout.hpp"
-#include "keyspace/table_rules.hpp"
+#include "keyspace/tables/table_rules.hpp"
 #include "memory/heap_rules.hpp"
 
 namespace ttlsim {
 
 /// How the expiry cycle chooses keys.
-enum class Sampling : std::uint8_t {
+enum class ExpiryOrder : std::uint8_t {
     random_keys,   ///< twenty draws; repeats while more than a quarter are dead
     bucket_order,  ///< a cursor over buckets 0, 1, 2...
     scan_order,    ///< a SCAN cursor
@@ -36,7 +36,7 @@ struct Version : Dialect {
     std::string_view name;   ///< "redis-8.8"
     bool confirmed = false;  ///< checked against a binary
 
-    Sampling sampling = Sampling::random_keys;
+    ExpiryOrder expiry_order = ExpiryOrder::random_keys;
     bool expires_on_the_millisecond = false;  ///< the cycle takes a key at its deadline, not 1 ms after
     bool dead_share_starts_fast_cycle = false;
     bool expire_in_past_counts = false;  ///< as an expiry, not a delete

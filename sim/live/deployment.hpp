@@ -4,7 +4,7 @@
 #include <list>
 
 #include "live/server_link.hpp"
-#include "server/settings.hpp"
+#include "server/config/settings.hpp"
 
 namespace ttlsim {
 

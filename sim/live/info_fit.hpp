@@ -1,7 +1,7 @@
 #pragma once
 
 #include "import/info.hpp"
-#include "server/machine.hpp"
+#include "server/config/machine.hpp"
 
 namespace ttlsim {
 

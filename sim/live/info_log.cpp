@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "run/client_result.hpp"
+#include "run/reading/client_result.hpp"
 
 namespace ttlsim {
 namespace {

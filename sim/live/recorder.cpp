@@ -9,7 +9,7 @@
 #include "live/info_log.hpp"
 #include "live/preloader.hpp"
 #include "live/wire_replies.hpp"
-#include "run/client_result.hpp"
+#include "run/reading/client_result.hpp"
 #include "scenario/changes.hpp"
 
 namespace ttlsim {

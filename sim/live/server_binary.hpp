@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "import/info.hpp"
-#include "server/settings.hpp"
+#include "server/config/settings.hpp"
 
 namespace ttlsim {
 

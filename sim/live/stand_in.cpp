@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "live/sample_value.hpp"
+#include "live/filler_value.hpp"
 #include "run/run.hpp"
 #include "scenario/share.hpp"
 #include "workload/sizes.hpp"

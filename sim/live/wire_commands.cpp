@@ -63,7 +63,7 @@ WireCommands::WireCommands(const std::vector<GroupSpec>& groups, const std::vect
                         .holds_integers = group.holds_integers};
             (group.bytes_per_key ? shape.stated_bytes : shape.value_bytes) =
                 std::get<Bytes>(group.bytes_per_key.value_or(group.value_bytes));
-            collections_[id] = build_sample_value(
+            collections_[id] = build_filler_value(
                 shape, link, {member_names({group, id, clients}, group.elements), shapes.element_order(id)});
         }
         ++id;
@@ -84,7 +84,7 @@ void WireCommands::queue_restore(const Request& set, std::string_view option, st
 
 void WireCommands::prepare_restore(ShapeId shape, ServerLink& link) {
     if (!is_collection(shapes_[shape].type) && !strings_.contains(shape)) {
-        strings_[shape] = build_sample_value(shapes_[shape], link);
+        strings_[shape] = build_filler_value(shapes_[shape], link);
     }
 }
 
@@ -183,7 +183,7 @@ std::string_view WireCommands::time_of(const Request& request) {
 
 void WireCommands::spell_restore(const Request& set) {
     const Shape& shape = shapes_[set.shape];
-    const SampleValue& value = is_collection(shape.type) ? collections_.at(shape.group) : strings_.at(set.shape);
+    const FillerValue& value = is_collection(shape.type) ? collections_.at(shape.group) : strings_.at(set.shape);
     const bool has_ttl = sets_deadline(set.effect);
     words_ = {"RESTORE", name_of(set), has_ttl ? time_of(set) : "0", value.dump, "REPLACE"};
     if (set.effect == TtlEffect::at) words_.emplace_back("ABSTTL");

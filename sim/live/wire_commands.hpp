@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "command/detail.hpp"
-#include "live/sample_value.hpp"
+#include "live/filler_value.hpp"
 #include "workload/spec.hpp"
 
 namespace ttlsim {
@@ -51,8 +51,8 @@ private:
     const std::vector<GroupSpec>& groups_;
     const Shapes& shapes_;
     Millis start_{};
-    std::map<GroupId, SampleValue> collections_;
-    std::map<ShapeId, SampleValue> strings_;
+    std::map<GroupId, FillerValue> collections_;
+    std::map<ShapeId, FillerValue> strings_;
     std::unordered_map<Position, std::string> traced_names_;  ///< of the keys that a capture has read, for refills
 
     // The command being spelt, and the text that its words point into.

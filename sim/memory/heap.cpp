@@ -21,13 +21,13 @@ std::size_t class_index(Bytes block_bytes) {
 Heap::Heap(Allocator allocator, const HeapRules& rules) : allocator_(allocator), rules_(rules), classes_(class_count) {}
 
 void Heap::start_at(std::int64_t one_in, std::size_t owners) {
-    sample(one_in);
+    track(one_in);
     owners_.reserve(owners);
 }
 
-void Heap::sample(std::int64_t one_in) {
+void Heap::track(std::int64_t one_in) {
     one_in_ = one_in;
-    sample_mask_ = static_cast<Owner>(one_in - 1) << 1U;
+    tracked_mask_ = static_cast<Owner>(one_in - 1) << 1U;
 }
 
 Slabs& Heap::slabs_for(Bytes block_bytes) {
@@ -96,12 +96,12 @@ bool Heap::costs_too_much() const {
 }
 
 void Heap::thin() {
-    sample(2 * one_in_);
+    track(2 * one_in_);
     changes_ = 0;
     // In order, so that the spare entries are too.
     std::vector<Owner> dropped;
     for (const auto& entry : owners_) {
-        if (!samples(entry.first)) dropped.push_back(entry.first);
+        if (!tracks(entry.first)) dropped.push_back(entry.first);
     }
     std::ranges::sort(dropped);
     for (const Owner owner : dropped) {

@@ -11,8 +11,9 @@
 
 namespace ttlsim {
 
-/// Where the blocks of a sample of owners lie, in slabs of the real size. How full slabs are does not depend on how
-/// many there are, so the sample tells what the whole heap wastes. It halves whenever it would cost too much.
+/// Where the blocks of some owners lie, in slabs of the real size. How full slabs are does not depend on how
+/// many there are, so those that it tracks tell what the whole heap wastes. It halves them whenever they would cost too
+/// much.
 class Heap {
 public:
     /// A number whose low bits are evenly spread.
@@ -21,19 +22,19 @@ public:
     static constexpr std::int64_t most_owners = 1 << 16;
     static constexpr std::int64_t most_blocks = 1 << 19;
 
-    /// It samples nothing until it is started.
+    /// It tracks nothing until it is started.
     Heap(Allocator allocator, const HeapRules& rules);
     Heap(const Heap&) = delete;
     Heap& operator=(const Heap&) = delete;
 
     /// Those whose low bits, from the second up, are all ones.
-    [[nodiscard]] bool samples(Owner owner) const { return (~owner & sample_mask_) == 0; }
+    [[nodiscard]] bool tracks(Owner owner) const { return (~owner & tracked_mask_) == 0; }
     [[nodiscard]] std::int64_t one_in() const { return one_in_; }
     [[nodiscard]] std::int64_t owners() const { return std::ssize(owners_); }
-    /// Before the first block. The sample does not halve until the loading has ended.
+    /// Before the first block. Nothing is halved until the loading has ended.
     void start_at(std::int64_t one_in, std::size_t owners);
 
-    /// A sampled owner now has these blocks. It keeps those of the right class that it had.
+    /// A tracked owner now has these blocks. It keeps those of the right class that it had.
     void hold(Owner owner, const Allocations& blocks);
     void release(Owner owner) { hold(owner, {}); }
     /// Blocks that come between those of the owners, and go again when the loading ends.
@@ -73,7 +74,7 @@ private:
     /// Uses up one of `wanted` that is of the block's class, if there is one.
     static bool claim(Allocations& wanted, const HeldBlock& block);
     [[nodiscard]] Allocations in_classes(Allocations blocks) const;
-    void sample(std::int64_t one_in);
+    void track(std::int64_t one_in);
     Slabs& slabs_for(Bytes block_bytes);
     void allocate(const Allocation& blocks, Bytes block_bytes, Link& list);
     void unlink(Link& link);
@@ -83,7 +84,7 @@ private:
     Allocator allocator_;
     HeapRules rules_;
     std::int64_t one_in_ = 1;
-    Owner sample_mask_ = ~Owner{0};
+    Owner tracked_mask_ = ~Owner{0};
     PageCounts counts_;
     std::vector<std::optional<Slabs>> classes_;
     tsl::robin_map<Owner, Link, OwnerHash> owners_;
@@ -91,7 +92,7 @@ private:
     Link spare_ = no_link;
     Link ballast_ = no_link;
     std::int64_t blocks_held_ = 0;
-    std::int64_t changes_ = 0;  ///< since the sample last halved
+    std::int64_t changes_ = 0;  ///< since the last halving
     std::int64_t owners_at_start_ = 0;
     bool loading_ = true;
     bool shared_ = false;

@@ -18,7 +18,7 @@ Slabs::Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, Pag
 
 /// How far from its slab's start the kernel has to supply pages for the block.
 Bytes Slabs::touched_by(Slot slot, Bytes asked) const {
-    // A sample has so few blocks above this that their unused ends would be all noise.
+    // So few blocks above this are tracked that their unused ends would be all noise.
     constexpr Bytes taken_whole_above = 1 << 20;
     if (!is_large()) return (slot % slots_a_slab_ + 1) * block_bytes_;
     if (block_bytes_ > taken_whole_above) return block_bytes_;

@@ -42,7 +42,7 @@ public:
     void share(bool shared);
     void write(Slot slot);
 
-    /// Halves the sample, of which the blocks in `kept` remain. Every second slab stays as full as it is, and they
+    /// Halves the tracked blocks, of which those in `kept` remain. Every second slab stays as full as it is, and they
     /// take its places in their order, so that both the fragmentation and their neighbours stay.
     void thin(std::span<Slot*> kept);
 

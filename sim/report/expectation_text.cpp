@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 
 namespace ttlsim {
 namespace {

@@ -41,7 +41,7 @@ void add_up(Figures& sum, const std::vector<Result>& nodes, const PartOf& part_o
         for (std::size_t row = 0; row < column.size(); ++row) {
             std::ranges::transform(nodes, figures.begin(), [&](const Result& node) {
                 const Series& series = part_of(node).series;
-                return sample_at(series, series.*field.member, sum.series.t_s[row]);
+                return value_at(series, series.*field.member, sum.series.t_s[row]);
             });
             column[row] = *total_of(figures, total_for(field.total));
         }

@@ -36,8 +36,8 @@ inline std::vector<Window> windows_of(const Stretches& stretches) {
     return windows;
 }
 
-/// A column's last sample at or before `t_s`.
-inline double sample_at(const Series& series, const Series::Column& column, double t_s) {
+/// A column's last value at or before `t_s`.
+inline double value_at(const Series& series, const Series::Column& column, double t_s) {
     return *(column.begin() + (std::ranges::upper_bound(series.t_s, t_s) - series.t_s.begin()) - 1);
 }
 

@@ -34,10 +34,10 @@ bool passes_through(const Scenario& scenario) {
                                     group.ttl.front().time == scenario.keys.front().ttl.front().time);
     };
     const auto names_keys = [](const ClientSpec& client) { return client.enabled && !client.only_watches(); };
-    const Sampling sampling = scenario.server.version->sampling;
-    return (sampling == Sampling::scan_order || sampling == Sampling::scan_one_lap) && !scenario.keys.empty() &&
-           !scenario.keys.front().ttl.empty() && std::ranges::all_of(scenario.keys, with_the_first) &&
-           std::ranges::none_of(scenario.clients, names_keys);
+    const ExpiryOrder expiry_order = scenario.server.version->expiry_order;
+    return (expiry_order == ExpiryOrder::scan_order || expiry_order == ExpiryOrder::scan_one_lap) &&
+           !scenario.keys.empty() && !scenario.keys.front().ttl.empty() &&
+           std::ranges::all_of(scenario.keys, with_the_first) && std::ranges::none_of(scenario.clients, names_keys);
 }
 
 /// A lower bound on the commands that a client sends within `span`.

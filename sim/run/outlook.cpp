@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "run/client_result.hpp"
+#include "run/reading/client_result.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/given_rules.hpp"
 #include "scenario/limits.hpp"

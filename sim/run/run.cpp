@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "run/cluster.hpp"
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 #include "run/memory_estimate.hpp"
-#include "run/sampling.hpp"
-#include "run/sampling_errors.hpp"
+#include "run/sample/errors.hpp"
+#include "run/sample/scaling.hpp"
 #include "run/simulation.hpp"
 #include "scenario/share.hpp"
 

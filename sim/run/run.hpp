@@ -1,7 +1,7 @@
 #pragma once
 
 #include "run/result.hpp"
-#include "run/sample_size.hpp"
+#include "run/sample/size.hpp"
 #include "run/side_by_side.hpp"
 
 namespace ttlsim {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "run/client_result.hpp"
-#include "run/summary.hpp"
+#include "run/reading/client_result.hpp"
+#include "run/reading/summary.hpp"
 #include "scenario/changes.hpp"
 
 namespace ttlsim {
@@ -35,7 +35,7 @@ Simulation::Simulation(const Scenario& scenario, std::uint32_t one_in)
                .store = {access_rules(scenario).measure != AccessRules::Measure::nothing, counted_keys(scenario)},
                .horizon = millisecond_of(end_),
                .one_in = one_in}),
-      sampler_(scenario) {
+      series_(scenario) {
     server_.average_from(run_start + scenario.warmup);
     callers_.reserve(workload_.clients().size());
     for (Client& client : workload_.clients()) {
@@ -56,7 +56,7 @@ Result Simulation::run(const Progress& progress) {
         server_.expect_nothing_until(next_event);
         const Instant wake = std::max(server_.now(), std::min(server_.next_wake(), next_event));
         if (wake >= end_) break;
-        while (sampler_.next_time() <= wake) sampler_.sample(server_);
+        while (series_.next_time() <= wake) series_.take_next(server_);
         if (next_change <= wake) {
             server_.sleep_until(wake);
             server_.configure(after(scenario_.changes[changes_applied_++], server_.state().settings));
@@ -70,10 +70,10 @@ Result Simulation::run(const Progress& progress) {
         if (turns % turns_between_reports == 0 && progress) progress(share_done());
     }
 
-    Series series = sampler_.finish(server_, end_);
+    Series series = series_.finish(server_, end_);
     Result result = summarize(scenario_, workload_, server_, end_);
-    result.summary.hit_rate = sampler_.hit_rate_after_warmup(server_.state().counters);
-    result.scenario.sample_every = sampler_.interval();
+    result.summary.hit_rate = series_.hit_rate_after_warmup(server_.state().counters);
+    result.scenario.sample_every = series_.interval();
     result.series = std::move(series);
     if (server_.state().one_in != 1) correct_for_hot_keys(result, workload_.clients());
     return result;
@@ -99,7 +99,7 @@ inline void Simulation::serve_alone(Caller* caller) {
     constexpr int most_turns = 256;
     // Without a duration, any turn of a client that the run does not wait for could be its last.
     if (!scenario_.duration && !caller->awaited) return;
-    const Instant horizon = std::min({arrivals_.next_time(), next_change_time(), sampler_.next_time(), end_});
+    const Instant horizon = std::min({arrivals_.next_time(), next_change_time(), series_.next_time(), end_});
     const Client& client = caller->client;
     for (int turns = 0; turns < most_turns && client.due() <= server_.next_wake() - one_way_; ++turns) {
         const Instant wake = std::max(server_.now(), client.due() + one_way_);

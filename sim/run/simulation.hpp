@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/scheduler.hpp"
+#include "run/reading/series_recorder.hpp"
 #include "run/run.hpp"
-#include "run/sampler.hpp"
 #include "workload/workload.hpp"
 
 namespace ttlsim {
@@ -41,7 +41,7 @@ private:
     Workload workload_;
     std::vector<const Preload*> preloads_;
     Server server_;
-    Sampler sampler_;
+    SeriesRecorder series_;
     std::vector<Caller> callers_;
     std::vector<Caller*> owners_;   ///< by connection
     Scheduler<Caller*> arrivals_;   ///< the next of each client that awaits no reply

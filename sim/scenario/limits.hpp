@@ -21,7 +21,7 @@ inline constexpr std::size_t groups = 30'000;
 inline constexpr std::size_t clients = 30'000;
 inline constexpr std::size_t shards = 1000;
 inline constexpr std::uint32_t one_in = 65'536;
-inline constexpr std::int64_t samples = 1'000'000;
+inline constexpr std::int64_t series_rows = 1'000'000;
 
 inline constexpr Bytes string_bytes = Bytes{512} << 20;  ///< the server's own limit on a key or a string
 inline constexpr Bytes bytes_per_key = Bytes{1} << 40;
@@ -39,7 +39,7 @@ inline constexpr double slowdown = 1000;  ///< and its inverse; also for a growt
 inline constexpr Bytes machine_bytes = Bytes{1} << 60;
 inline constexpr double cost_ns = 1e9;
 
-inline constexpr std::size_t file_mib = 256;  ///< room for a result with the most samples
+inline constexpr std::size_t file_mib = 256;  ///< room for a result with the longest series
 inline constexpr std::size_t nesting = 32;
 
 }  // namespace ttlsim::limits

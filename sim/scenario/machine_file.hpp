@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "scenario/json.hpp"
-#include "server/machine.hpp"
+#include "server/config/machine.hpp"
 
 namespace ttlsim {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "scenario/service.hpp"
-#include "server/machine.hpp"
-#include "server/settings.hpp"
+#include "server/config/machine.hpp"
+#include "server/config/settings.hpp"
 #include "workload/spec.hpp"
 
 namespace ttlsim {
@@ -30,7 +30,7 @@ struct Scenario {
     std::string description;
     std::uint64_t seed = 1;
     std::optional<Duration> duration;      ///< none: until drained
-    std::optional<Duration> sample_every;  ///< none: 100 ms, coarsened to keep about 2,000 samples
+    std::optional<Duration> sample_every;  ///< none: 100 ms, coarsened to keep about 2,000 rows
     Duration warmup{};
     std::optional<std::uint32_t> one_in;  ///< a power of two; none: as the scenario calls for
     Settings server;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/settings.hpp"
+#include "server/config/settings.hpp"
 
 namespace ttlsim {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/random.hpp"
-#include "keyspace/record.hpp"
-#include "server/settings.hpp"
+#include "keyspace/store/record.hpp"
+#include "server/config/settings.hpp"
 
 // The clocks of LRU and LFU eviction. LRU has a resolution of one second. LFU has a counter that rises ever more
 // slowly with accesses, and falls with the minutes since the last.

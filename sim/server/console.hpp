@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "command/request.hpp"
+#include "server/commands/listing.hpp"
+#include "server/config/machine.hpp"
+#include "server/config/settings.hpp"
 #include "server/counters.hpp"
-#include "server/listing.hpp"
-#include "server/machine.hpp"
-#include "server/settings.hpp"
 
 namespace ttlsim {
 

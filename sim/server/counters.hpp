@@ -64,10 +64,10 @@ struct Counters {
     Histogram eviction_lag_ms;  ///< from the deadline until the dead key was evicted
 
     /// How long dead keys waited after a slow cycle that...
-    Duration waited_for_budget{};  ///< ran out of time
-    Duration waited_for_sample{};  ///< found too few of them
-    Duration waited_for_table{};   ///< skipped a sparse table
-    Duration waited_for_fields{};  ///< left only dead fields
+    Duration waited_for_budget{};      ///< ran out of time
+    Duration waited_for_dead_share{};  ///< found too few of them
+    Duration waited_for_table{};       ///< skipped a sparse table
+    Duration waited_for_fields{};      ///< left only dead fields
 
     /// Rises with all that is served or removed, but for keys that the cycle finds dead.
     [[nodiscard]] std::int64_t disturbances() const { return commands + expired_fields + evicted(); }

@@ -43,7 +43,7 @@ void Cron::expire() {
     Counters& counters = state_.counters;
     switch (ending) {
         case ActiveExpiry::Ending::out_of_time: waiting_for_ = &counters.waited_for_budget; break;
-        case ActiveExpiry::Ending::few_dead: waiting_for_ = &counters.waited_for_sample; break;
+        case ActiveExpiry::Ending::few_dead: waiting_for_ = &counters.waited_for_dead_share; break;
         case ActiveExpiry::Ending::sparse_table: waiting_for_ = &counters.waited_for_table; break;
     }
     const DeadAccount& total = state_.keyspace.ledger.total();

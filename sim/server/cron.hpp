@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/active_expiry.hpp"
+#include "server/expiry/active_expiry.hpp"
 
 namespace ttlsim {
 

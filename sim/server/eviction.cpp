@@ -68,7 +68,7 @@ std::optional<Eviction::Victim> Eviction::choose_at_random() {
         Database& database = *databases[++random_turn_ % databases.size()];
         if (database.size(among()) == 0) continue;
         state_.clock.spend(state_.costs.evict_sample);
-        return Victim{&database, sampler_.draw(database, among(), random_)};
+        return Victim{&database, drawer_.draw(database, among(), random_)};
     }
     return std::nullopt;
 }
@@ -76,17 +76,17 @@ std::optional<Eviction::Victim> Eviction::choose_at_random() {
 [[gnu::flatten]] std::optional<Eviction::Victim> Eviction::choose_from_pool() {
     const KeySet candidates = among();
     while (true) {
-        std::int64_t sampled = 0;
+        std::int64_t offered = 0;
         for (Database* database : state_.keyspace.databases()) {
-            const auto samples = std::min<std::int64_t>(state_.settings.maxmemory_samples, database->size(candidates));
-            for (std::int64_t drawn = 0; drawn < samples; ++drawn) {
-                const KeyRef key = sampler_.draw(*database, candidates, random_, samples);
+            const auto draws = std::min<std::int64_t>(state_.settings.maxmemory_samples, database->size(candidates));
+            for (std::int64_t drawn = 0; drawn < draws; ++drawn) {
+                const KeyRef key = drawer_.draw(*database, candidates, random_, draws);
                 offer({score(key), key.record().position(), database});
             }
-            sampled += samples;
+            offered += draws;
         }
-        if (sampled == 0) return std::nullopt;
-        state_.clock.spend(sampled * state_.costs.evict_sample);
+        if (offered == 0) return std::nullopt;
+        state_.clock.spend(offered * state_.costs.evict_sample);
 
         while (pooled_ != 0) {
             const Candidate& best = pool_[--pooled_];

@@ -3,12 +3,12 @@
 #include <array>
 #include <optional>
 
-#include "keyspace/key_sampler.hpp"
+#include "keyspace/key_drawer.hpp"
 #include "server/state.hpp"
 
 namespace ttlsim {
 
-/// Eviction. For each victim it samples a few keys from every database into a pool of the sixteen best candidates so
+/// Eviction. For each victim it draws a few keys from every database into a pool of the sixteen best candidates so
 /// far, and takes the best that still exists. It frees just the excess over maxmemory, and never asks whether dead
 /// keys could go first: only volatile-ttl reads deadlines. From 6.2 a call has a time limit, past which the command
 /// runs although memory is over the limit, and a timer goes on evicting. A value that is freed lazily counts until
@@ -29,7 +29,7 @@ public:
 
 private:
     struct Candidate {
-        std::uint64_t score;  ///< as it was when sampled; the highest goes first
+        std::uint64_t score;  ///< as it was when drawn; the highest goes first
         Position position;
         Database* database;
     };
@@ -50,7 +50,7 @@ private:
 
     ServerState& state_;
     Random random_;
-    KeySampler sampler_;
+    KeyDrawer drawer_;
     std::array<Candidate, 16> pool_{};  ///< by rising score
     std::size_t pooled_ = 0;
     std::size_t random_turn_ = 0;

@@ -12,7 +12,7 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
       cron_(state_, expiry_),
       commands_(state_, eviction_, setup.seed),
       process_(state_, setup.machine),
-      idle_stretch_(state_, expiry_.sampler()) {
+      idle_stretch_(state_, expiry_.rounds()) {
     // The server was running before the run began, so its timers have any phase.
     Random random(setup.seed, "server/timers");
     const auto first_time = [&] {
@@ -74,7 +74,7 @@ void Server::measure_waiting_requests() {
     for (const ConnectionId id : readable_) {
         waiting += std::min(commands_.unread_bytes(connections_[id].input), OutputQueue::socket_bytes);
     }
-    // A sample has as many connections as the whole server.
+    // A round has as many connections as the whole server.
     process_.note_waiting(state_.fixed(waiting));
 }
 

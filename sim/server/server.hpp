@@ -3,10 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "server/commands.hpp"
+#include "server/commands/commands.hpp"
 #include "server/cron.hpp"
-#include "server/idle_stretch.hpp"
-#include "server/process.hpp"
+#include "server/expiry/idle_stretch.hpp"
+#include "server/process/process.hpp"
 
 namespace ttlsim {
 

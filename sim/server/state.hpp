@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "keyspace/keyspace.hpp"
+#include "server/config/operation_costs.hpp"
+#include "server/config/timers.hpp"
 #include "server/counters.hpp"
-#include "server/operation_costs.hpp"
-#include "server/timers.hpp"
 
 namespace ttlsim {
 

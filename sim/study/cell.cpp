@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "run/condition.hpp"
-#include "run/gate.hpp"
+#include "run/gate/condition.hpp"
+#include "run/gate/gate.hpp"
 
 namespace ttlsim {
 

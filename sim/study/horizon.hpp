@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "run/gate.hpp"
+#include "run/gate/gate.hpp"
 #include "study/cell.hpp"
 
 // Trouble that falls after the end of a run is not gone. These help a study look past that end.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "run/client_result.hpp"
+#include "run/reading/client_result.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/relevance.hpp"
 

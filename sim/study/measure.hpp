@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 #include "study/figure_range.hpp"
 
 namespace ttlsim {

@@ -1,6 +1,6 @@
 #include "study/parallel.hpp"
 
-#include "run/gate.hpp"
+#include "run/gate/gate.hpp"
 
 namespace ttlsim {
 

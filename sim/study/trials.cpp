@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "run/client_result.hpp"
+#include "run/reading/client_result.hpp"
 #include "study/horizon.hpp"
 
 namespace ttlsim {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 #include "study/scale.hpp"
 
 namespace ttlsim {

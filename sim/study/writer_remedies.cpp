@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "run/client_result.hpp"
+#include "run/reading/client_result.hpp"
 #include "scenario/relevance.hpp"
 #include "study/key_groups.hpp"
 #include "study/scale.hpp"

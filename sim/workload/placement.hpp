@@ -14,7 +14,7 @@ namespace ttlsim {
 ///
 /// The serials fill a table with a column for each shard. Two Feistel rounds shuffle that table, one along the columns
 /// and one along the rows; a serial's new column is its shard, and undoing the rounds lists a column. The low bits of a
-/// position, which no table tells apart, repeat those of the serial, so that a sample by those can be listed too.
+/// position, which no table tells apart, repeat those of the serial, so that keys chosen by those can be listed too.
 class Placement {
 public:
     /// With a count of 0 there is one shard, and any serial has a position.

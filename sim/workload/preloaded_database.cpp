@@ -38,7 +38,7 @@ std::optional<PreloadedKey> PreloadedDatabase::find(Position position) const {
     return key;
 }
 
-void PreloadedDatabase::sample(std::int64_t one_in, const Visit& visit) const {
+void PreloadedDatabase::visit_one_in(std::int64_t one_in, const Visit& visit) const {
     const auto step = static_cast<std::uint64_t>(one_in);
     for (std::uint64_t serial = step - 1; serial < serials(); serial += step) {
         const KeyGroup& group = group_of(serial);

@@ -22,7 +22,7 @@ public:
     [[nodiscard]] int shard_bits() const override { return placement_.shard_bits(); }
     void list(std::size_t shard, std::vector<PreloadedKey>& keys) const override;
     [[nodiscard]] std::optional<PreloadedKey> find(Position position) const override;
-    void sample(std::int64_t one_in, const Visit& visit) const override;
+    void visit_one_in(std::int64_t one_in, const Visit& visit) const override;
     [[nodiscard]] std::vector<bool> shards_with_ttls() const override;
     void census(const Tally& tally) const override;
 

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 #include "scenario/document.hpp"
 #include "scenario/warnings.hpp"
 #include "scenario/writer.hpp"

@@ -18,8 +18,8 @@ struct MadeKey {
 };
 
 /// As from a live server whose every key was sampled.
-ServerSample sample_of(int keys, const std::function<MadeKey(int, Random&)>& make, const std::string& name = "server") {
-    ServerSample sample{
+ServerSurvey sample_of(int keys, const std::function<MadeKey(int, Random&)>& make, const std::string& name = "server") {
+    ServerSurvey sample{
         .info = parse_info(fmt::format("run_id:{}\ncluster_enabled:{:d}\n# Keyspace", name, name != "server"), name)};
     Random random(1, name);
     Info::Database& database = sample.info.databases[0];

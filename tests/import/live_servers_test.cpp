@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "imported.hpp"
-#include "live/sampling/cluster_map.hpp"
-#include "live/sampling/watch.hpp"
+#include "live/remote/cluster_map.hpp"
+#include "live/remote/watch.hpp"
 #include "live/server_link.hpp"
 #include "scenario/document.hpp"
 #include "support/catch.hpp"

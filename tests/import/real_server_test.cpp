@@ -4,7 +4,7 @@
 
 #include "core/error.hpp"
 #include "imported.hpp"
-#include "live/sampling/server_url.hpp"
+#include "live/remote/server_url.hpp"
 #include "live/server_link.hpp"
 #include "scenario/document.hpp"
 #include "support/catch.hpp"

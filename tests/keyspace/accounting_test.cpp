@@ -2,9 +2,9 @@
 #include "core/histogram.hpp"
 #include "core/random.hpp"
 #include "core/scheduler.hpp"
-#include "keyspace/dead_ledger.hpp"
+#include "keyspace/dead/dead_ledger.hpp"
 #include "keyspace/layout.hpp"
-#include "keyspace/slot_tables.hpp"
+#include "keyspace/tables/slot_tables.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

@@ -1,4 +1,4 @@
-#include "keyspace/key_store.hpp"
+#include "keyspace/store/key_store.hpp"
 
 #include <map>
 #include <set>
@@ -101,7 +101,7 @@ public:
     [[nodiscard]] std::optional<PreloadedKey> find(Position position) const override {
         return keys.contains(position) ? std::optional(PreloadedKey{position, keys.at(position)}) : std::nullopt;
     }
-    void sample(std::int64_t /*one_in*/, const Visit& /*visit*/) const override {}
+    void visit_one_in(std::int64_t /*one_in*/, const Visit& /*visit*/) const override {}
     [[nodiscard]] std::vector<bool> shards_with_ttls() const override { return std::vector<bool>(1 << 11, true); }
     void census(const Tally& /*tally*/) const override {}
 

@@ -1,4 +1,4 @@
-#include "keyspace/member_list.hpp"
+#include "keyspace/collections/member_list.hpp"
 
 #include <map>
 #include <set>

@@ -24,7 +24,7 @@ struct TestHeap : Heap {
 
     void add(std::uint64_t from, std::uint64_t to, Bytes bytes = value) {
         for (std::uint64_t index = from; index < to; ++index) {
-            if (samples(owner(index))) hold(owner(index), {{bytes}});
+            if (tracks(owner(index))) hold(owner(index), {{bytes}});
         }
     }
 
@@ -32,7 +32,7 @@ struct TestHeap : Heap {
     void keep(double share, std::uint64_t to) {
         Random random(1, "survivors");
         for (std::uint64_t index = 0; index < to; ++index) {
-            if (random.fraction() >= share && samples(owner(index))) release(owner(index));
+            if (random.fraction() >= share && tracks(owner(index))) release(owner(index));
         }
     }
 

@@ -8,7 +8,7 @@
 #include "report/run_text.hpp"
 #include "report/table.hpp"
 #include "report/text_chart.hpp"
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 #include "run/run.hpp"
 #include "support/catch.hpp"
 

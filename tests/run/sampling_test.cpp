@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fixtures/running.hpp"
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 #include "run/run.hpp"
 #include "scenario/document.hpp"
 #include "support/catch.hpp"

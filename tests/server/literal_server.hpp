@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "command/request.hpp"
+#include "server/config/machine.hpp"
 #include "server/literal_table.hpp"
-#include "server/machine.hpp"
 
 namespace ttlsim::literal {
 

@@ -1,9 +1,9 @@
-#include "run/gate.hpp"
+#include "run/gate/gate.hpp"
 
 #include <fmt/format.h>
 
 #include "fixtures/small_scenarios.hpp"
-#include "run/condition.hpp"
+#include "run/gate/condition.hpp"
 #include "study/solve.hpp"
 #include "study/sweep.hpp"
 #include "support/catch.hpp"

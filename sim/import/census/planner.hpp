@@ -5,7 +5,7 @@
 #include "import/census/census.hpp"
 #include "import/census/key_plan.hpp"
 #include "import/info.hpp"
-#include "server/settings.hpp"
+#include "server/config/settings.hpp"
 
 // From a census to groups.
 namespace ttlsim {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "import/census/census.hpp"
-#include "server/settings.hpp"
+#include "server/config/settings.hpp"
 #include "workload/spec.hpp"
 
 namespace ttlsim {

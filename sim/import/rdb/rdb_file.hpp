@@ -8,7 +8,7 @@
 #include "import/census/census.hpp"
 #include "import/info.hpp"
 #include "import/rdb/input.hpp"
-#include "server/settings.hpp"
+#include "server/config/settings.hpp"
 
 namespace ttlsim {
 

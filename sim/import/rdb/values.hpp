@@ -3,7 +3,7 @@
 #include <map>
 
 #include "import/rdb/input.hpp"
-#include "keyspace/collection_layout.hpp"
+#include "keyspace/collections/collection_layout.hpp"
 
 namespace ttlsim {
 

@@ -26,10 +26,11 @@ void read_timing(const Node& node, Scenario& scenario) {
     if (const auto duration = node.find("duration")) scenario.duration = duration->duration(shortest, limits::run);
     if (const auto every = node.find("sample_every")) {
         scenario.sample_every = every->duration(shortest, limits::run);
-        if (scenario.duration && *scenario.duration / *scenario.sample_every > limits::samples) {
-            every->fail(fmt::format("gives {} samples, over the limit of {}; use {} or more, or leave it out",
-                                    *scenario.duration / *scenario.sample_every, limits::samples,
-                                    spell_duration(std::chrono::ceil<Millis>(*scenario.duration / limits::samples))));
+        if (scenario.duration && *scenario.duration / *scenario.sample_every > limits::series_rows) {
+            every->fail(
+                fmt::format("gives {} samples, over the limit of {}; use {} or more, or leave it out",
+                            *scenario.duration / *scenario.sample_every, limits::series_rows,
+                            spell_duration(std::chrono::ceil<Millis>(*scenario.duration / limits::series_rows))));
         }
     }
     if (const auto warmup = node.find("warmup")) {

@@ -1,7 +1,7 @@
 // A group that only `send` writes takes from the commands what it does not say of its values.
 #include <algorithm>
 
-#include "keyspace/body.hpp"
+#include "keyspace/collections/body.hpp"
 #include "scenario/read/reader.hpp"
 #include "scenario/relevance.hpp"
 #include "workload/round.hpp"

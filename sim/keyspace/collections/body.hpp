@@ -1,0 +1,58 @@
+#pragma once
+
+#include <variant>
+
+#include "keyspace/collections/list.hpp"
+#include "keyspace/collections/member_set.hpp"
+#include "keyspace/collections/stream.hpp"
+
+namespace ttlsim {
+
+/// A string that APPEND or SETRANGE has made, which keeps room to grow.
+class GrownString {
+public:
+    explicit GrownString(Bytes length) : length_(length), room_(length) {}
+
+    [[nodiscard]] std::int64_t size() const { return length_; }
+    void extend_to(Bytes length, const CollectionLayout& layout);
+
+    [[nodiscard]] Bytes bytes(const CollectionLayout& layout) const { return layout.block(sds_bytes(room_)); }
+    [[nodiscard]] Allocations blocks(const CollectionLayout& /*layout*/) const { return {{sds_bytes(room_)}}; }
+
+private:
+    Bytes length_;
+    Bytes room_;
+};
+
+/// What a value holds beside its key's object.
+struct Contents {
+    Bytes bytes = 0;
+    Allocations blocks;
+    std::int64_t free_effort = 1;  ///< by which the server decides whether to free it in the background
+};
+
+/// A value that commands have changed, or whose fields have TTLs. Until then its key's shape describes it.
+struct Body {
+    /// An empty one.
+    explicit Body(ValueType type);
+
+    [[nodiscard]] std::int64_t size() const {
+        return std::visit([](const auto& held) { return held.size(); }, value);
+    }
+    /// Without the fields that have a TTL.
+    [[nodiscard]] Bytes bytes(const CollectionLayout& layout) const {
+        return std::visit([&](const auto& held) { return held.bytes(layout); }, value);
+    }
+    [[nodiscard]] Contents contents(const CollectionLayout& layout) const;
+    /// As OBJECT ENCODING gives it.
+    [[nodiscard]] std::string_view encoding(const CollectionLayout& layout) const;
+
+    Bytes counted = 0;  ///< in the keyspace's accounts, beyond what the shape stands for
+    Bytes placed = 0;   ///< about what it took when the heap last learnt its blocks
+    DbIndex db = 0;
+    Deadline indexed_at = no_deadline;  ///< in the FieldIndex, if it is there
+    Deadline dense_until{};             ///< the end of the last window that Valkey had to split
+    std::variant<MemberSet, List, Stream, GrownString> value;
+};
+
+}  // namespace ttlsim

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "keyspace/collections/body.hpp"
+
+namespace ttlsim {
+
+/// A collection that only a shape describes, as a server would hold it after loading it.
+class Description {
+public:
+    /// `object_bytes` is what the key takes without its value. If the shape states a size, its elements get the length
+    /// that comes nearest, given the share of its fields that have a TTL.
+    Description(const Shape& shape, Bytes object_bytes, double timed_share, Editor& editor);
+
+    [[nodiscard]] const Contents& contents() const { return contents_; }
+
+    /// Gives an empty body the elements. `order`, if it is set, draws their scores, deadlines or IDs.
+    void fill(Body& body, Editor& editor, const Shapes::ElementOrder& order, Random random) const;
+
+private:
+    [[nodiscard]] Contents measure(Editor& editor) const;
+    void add(Body& body, std::int64_t copies, std::optional<double> order, Editor& editor) const;
+    void fit(Bytes stated, Editor& editor);
+
+    Shape shape_;
+    double timed_share_;
+    Bytes extra_per_kb_ = 0;  ///< for 1,024 elements
+    Contents contents_;
+};
+
+}  // namespace ttlsim

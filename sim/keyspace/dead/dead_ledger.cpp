@@ -1,0 +1,77 @@
+#include "keyspace/dead/dead_ledger.hpp"
+
+#include <algorithm>
+
+namespace ttlsim {
+
+void DeadAccount::add(KeysAndBytes amount, Deadline now) {
+    dead += amount;
+    peak = {std::max(peak.keys, dead.keys), std::max(peak.bytes, dead.bytes)};
+    last_death = now;
+}
+
+DeadLedger::DeadLedger(std::size_t groups, Deadline horizon, std::optional<Millis> replica_lag)
+    : horizon_(horizon), groups_(groups), replica_lag_(replica_lag) {}
+
+void DeadLedger::integrate(Deadline now, std::int64_t keys) {
+    accumulate(std::min(now, horizon_));
+    if (key_integral_ == 0) return;
+    share_integral_ += key_integral_ / static_cast<double>(keys);
+    key_integral_ = 0;
+}
+
+void DeadLedger::accumulate(Deadline now) {
+    if (now <= integrated_to_) return;
+    const auto elapsed = static_cast<double>((now - integrated_to_).count());
+    key_integral_ += elapsed * static_cast<double>(total_.dead.keys);
+    byte_integral_ += elapsed * static_cast<double>(total_.dead.bytes);
+    integrated_to_ = now;
+}
+
+void DeadLedger::catch_up(Deadline now) {
+    while (no_death_before() <= now) {
+        now_ = no_death_before();
+        const bool of_keys = calendar_.earliest() == now_;
+        const DeadlineCalendar::Due due = (of_keys ? calendar_ : field_calendar_).pop();
+        if (due.amount.keys == 0) continue;
+        accumulate(now_);
+        deliver_deletes(now_);
+        of_keys ? bury(due.group, due.amount) : count_fields(due.group, now_, due.amount);
+    }
+    deliver_deletes(now);
+}
+
+void DeadLedger::bury(GroupId group, KeysAndBytes amount) {
+    groups_[group].add(amount, now_);
+    total_.add(amount, now_);
+    if (replica_lag_) replica_.add(amount, now_);
+    deaths_.add(now_, now_);
+}
+
+void DeadLedger::count_fields(GroupId group, Deadline deadline, KeysAndBytes amount) {
+    if (deadline > horizon_) {
+        beyond_horizon_ += amount.keys;
+        return;
+    }
+    if (!is_dead(deadline)) return field_calendar_.add(deadline, group, amount);
+    for (DeadAccount* account : {&groups_[group], &total_}) {
+        account->dead_fields += amount.keys;
+        account->peak_fields = std::max(account->peak_fields, account->dead_fields);
+        amount.keys > 0 ? account->add({0, amount.bytes}, now_) : account->remove({0, -amount.bytes}, now_);
+    }
+    if (amount.keys > 0) deaths_.add(now_, now_);
+}
+
+void DeadLedger::hold_on_replica(KeysAndBytes amount) {
+    const Deadline arrives = now_ + *replica_lag_;
+    if (in_transit_.empty() || in_transit_.back().arrives != arrives) in_transit_.push_back({arrives, {}});
+    in_transit_.back().amount += amount;
+}
+
+void DeadLedger::deliver_deletes(Deadline now) {
+    for (; !in_transit_.empty() && in_transit_.front().arrives <= now; in_transit_.pop_front()) {
+        replica_.remove(in_transit_.front().amount, in_transit_.front().arrives);
+    }
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,71 @@
+#include "keyspace/tables/slot_tables.hpp"
+
+namespace ttlsim {
+
+SlotTables::SlotTables(std::size_t slots, Bytes slot_bytes, TableContext& context)
+    : context_(&context),
+      slot_bytes_(slot_bytes),
+      tables_(slots),
+      with_keys_(slots),
+      rehashing_(slots),
+      resize_due_(slots) {}
+
+template <typename Change>
+void SlotTables::update(Slot slot, Change change) {
+    TableModel& table = tables_[slot];
+    change(table);
+    if (table.size() == 0 && tables_.size() > 1) table.release(*context_);
+
+    // Returns the change in the number of marks.
+    const auto mark = [slot](Marks& marks, bool member) {
+        const int gained = static_cast<int>(member) - static_cast<int>(marks.contains(slot));
+        marks.set(slot, member);
+        return gained;
+    };
+    context_->memory.add(Account::tables, slot_bytes_ * mark(with_keys_, table.size() != 0));
+    rehashing_count_ += mark(rehashing_, table.rehashing());
+    resize_due_count_ += mark(resize_due_, table.resize_due(context_->rules));
+}
+
+void SlotTables::preload(Slot slot, std::int64_t keys) {
+    if (keys == 0) return;
+    size_ += keys;
+    update(slot, [&](TableModel& table) { table.preload(keys, *context_); });
+}
+
+Bytes SlotTables::bucket_bytes_in_use() const {
+    Bytes bytes = 0;
+    for (const TableModel& table : tables_) bytes += table.bucket_bytes_in_use(rules());
+    return bytes;
+}
+
+void SlotTables::settle(Slot slot) {
+    update(slot, [&](TableModel& table) { table.settle(*context_); });
+}
+
+void SlotTables::release_all() {
+    for (Slot slot = 0; slot < tables_.size(); ++slot)
+        update(slot, [&](TableModel& table) { table.release(*context_); });
+}
+
+void SlotTables::check_sizes() {
+    const Slot slots_a_tick = context_->rules.slots_checked_a_tick;
+    const Slot first = next_to_check_;
+    if (tables_.size() > 1) next_to_check_ = (first + slots_a_tick) % context_->rules.slots_in_cluster;
+    if (resize_due_count_ == 0) return;
+    for (Slot slot = first; slot < std::min(first + slots_a_tick, tables_.size()); ++slot) {
+        if (resize_due_.contains(slot)) update(slot, [&](TableModel& table) { table.resize_if_due(*context_); });
+    }
+}
+
+Work SlotTables::rehash_for(Work budget) {
+    Work spent{};
+    for (Slot slot = 0; rehashing() && spent < budget; ++slot) {
+        slot = rehashing_.next(slot);
+        if (slot == Marks::none) break;
+        update(slot, [&](TableModel& table) { spent += table.rehash_for(budget - spent, *context_); });
+    }
+    return spent;
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,219 @@
+#include "live/remote/key_survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "live/remote/name_draw.hpp"
+#include "scenario/limits.hpp"
+#include "scenario/vocabulary.hpp"
+
+namespace ttlsim {
+namespace {
+
+using Question = RemoteServer::Command;
+
+std::optional<Millis> clock_in(const Info& info) {
+    const std::optional<double> micros = info.number("server_time_usec");
+    return micros ? std::optional(Millis{static_cast<std::int64_t>(*micros) / 1000}) : std::nullopt;
+}
+
+ValueType type_named(std::string_view name) {
+    const auto* found = std::ranges::find(vocabulary::types, name);
+    return found == vocabulary::types.end() ? ValueType::hash
+                                            : static_cast<ValueType>(found - vocabulary::types.begin());
+}
+
+class KeySurvey {
+public:
+    KeySurvey(RemoteServer& server, const SurveyBounds& bounds, const Progress& progress, ServerSurvey& sample)
+        : server_(server), bounds_(bounds), progress_(progress), sample_(sample), server_start_(clock_in(sample.info)) {
+        const std::string_view policy = sample.info.text("maxmemory_policy").value_or("");
+        if (sample.info.number("maxmemory") > 0)
+            history_ = policy.ends_with("lru") ? "IDLETIME" : policy.ends_with("lfu") ? "FREQ" : "";
+    }
+
+    void run() {
+        // Asking for a collection's length would make it look recently used.
+        may_count_ = history_.empty() || server_.call({"CLIENT", "NO-TOUCH", "ON"})->type == REDIS_REPLY_STATUS;
+        const auto all_keys = static_cast<double>(sample_.info.dbsize());
+        for (const auto& [db, database] : sample_.info.databases) {
+            if (database.keys == 0) continue;
+            const double share = static_cast<double>(bounds_.keys) * static_cast<double>(database.keys) / all_keys;
+            sample_database(db, database, static_cast<std::uint64_t>(std::ceil(share)));
+        }
+        explain();
+    }
+
+private:
+    void assume(std::string sentence) {
+        if (std::ranges::count(sample_.assumptions, sentence) == 0) sample_.assumptions.push_back(std::move(sentence));
+    }
+
+    void note_denial(std::string_view command, const redisReply& reply) {
+        assume(fmt::format("{} is refused ({}), so INFO stands in for what it would tell.", command,
+                           error_code_of(reply)));
+    }
+
+    void explain() {
+        assume(fmt::format("The {} keys that were sampled stand for all {}{}.", sampled_, sample_.info.dbsize(),
+                           sample_.live_expires.empty() ? "" : ", but for those that are dead and not yet reclaimed"));
+        if (guesses_elements_)
+            assume(fmt::format("A collection has one element for every {} bytes.", bytes_per_element));
+        if (!server_start_) assume("The server does not show its clock, so a cliff is blurred by the round trip.");
+    }
+
+    void sample_database(DbIndex db, const Info::Database& database, std::uint64_t quota) {
+        if (db != 0) {
+            const WireReply selected = server_.call({"SELECT", std::to_string(db)});
+            if (selected->type == REDIS_REPLY_ERROR) return note_denial("SELECT", *selected);
+        }
+        const std::optional<Release> release = sample_.info.release();
+        const bool by_slot =
+            sample_.info.text("cluster_enabled") == "1" && release && release->profile().table_per_slot;
+        const std::uint64_t before = sampled_;
+        const NameDraw draw =
+            draw_names(server_, {database.keys, quota, by_slot}, [&](Names names, std::size_t effort) {
+                if (!names.empty()) examine(db, names);
+                pace(effort);
+            });
+        if (!draw.refusal.empty())
+            return assume(fmt::format("SCAN is refused ({}), so INFO stands in for what it would tell.", draw.refusal));
+
+        const auto seen = static_cast<double>(sampled_ - before);
+        if (seen == 0 || draw.share <= 0) return;
+        const double dead = static_cast<double>(database.keys) - seen / draw.share;
+        const double noise = std::sqrt(seen * (1 - std::min(draw.share, 1.0))) / draw.share;
+        // A proxy's cursor need not tell how far it has come.
+        const double most_believable = (draw.is_share_sure ? 1 : 0.6) * static_cast<double>(database.expires);
+        if (dead > 3 * noise && dead < most_believable)
+            sample_.live_expires[db] = database.expires - static_cast<std::uint64_t>(std::llround(dead));
+    }
+
+    void pace(std::uint64_t keys) {
+        progress_(std::min(
+            static_cast<double>(sampled_) / static_cast<double>(std::min(bounds_.keys, sample_.info.dbsize())), 1.0));
+        std::this_thread::sleep_until(
+            last_pause_ + from_seconds(static_cast<double>(keys) / static_cast<double>(bounds_.keys_per_second)));
+        last_pause_ = WallClock::now();
+    }
+
+    std::vector<WireReply> ask_each(const Question& start, Names names, const std::optional<Question>& around = {}) {
+        std::vector<Question> commands(names.size(), start);
+        for (std::size_t at = 0; at < names.size(); ++at) commands[at].push_back(names[at]);
+        if (around) {
+            commands.insert(commands.begin(), *around);
+            commands.push_back(*around);
+        }
+        return server_.call_all(commands);
+    }
+
+    /// The replies to PTTL, and the time that they count from. The server's clock is read before and after them; when
+    /// both readings agree, every deadline is exact, and a cliff stays on its millisecond.
+    std::pair<std::vector<WireReply>, Deadline> ask_ttls(Names names) {
+        if (!server_start_)
+            return {ask_each({"PTTL"}, names), Deadline{std::chrono::floor<Millis>(WallClock::now() - start_)}};
+        const auto clock_of = [&](const WireReply& reply) {
+            if (reply->type != REDIS_REPLY_STRING)
+                server_.fail(fmt::format("has stopped answering INFO ({})", error_code_of(*reply)));
+            return clock_in(parse_info(text_of(*reply), server_.address())).value_or(*server_start_);
+        };
+        for (int attempts_left = 4;; --attempts_left) {
+            std::vector<WireReply> replies = ask_each({"PTTL"}, names, Question{"INFO", "server"});
+            const Millis before = clock_of(replies.front());
+            if (before != clock_of(replies.back()) && attempts_left > 0) continue;
+            replies.erase(replies.begin());
+            return {std::move(replies), Deadline{before - *server_start_}};
+        }
+    }
+
+    /// The elements of each collection; 0 for any other key, and where the server does not tell.
+    std::vector<std::uint64_t> ask_lengths(Names names, const std::vector<WireReply>& types) {
+        static const std::map<std::string_view, std::string_view> commands{
+            {"list", "LLEN"}, {"hash", "HLEN"}, {"set", "SCARD"}, {"zset", "ZCARD"}, {"stream", "XLEN"}};
+        std::vector<std::size_t> asked;
+        for (std::size_t at = 0; at < names.size() && may_count_; ++at) {
+            const auto command = commands.find(text_of(*types[at]));
+            if (command == commands.end()) continue;
+            server_.queue(Question{command->second, names[at]});
+            asked.push_back(at);
+        }
+        std::vector<std::uint64_t> lengths(names.size());
+        for (const std::size_t at : asked) {
+            const WireReply reply = server_.await_reply();
+            may_count_ &= error_code_of(*reply) != "NOPERM";
+            lengths[at] = static_cast<std::uint64_t>(std::max(reply->integer, 0LL));
+        }
+        return lengths;
+    }
+
+    void examine(DbIndex db, Names names) {
+        const std::vector<WireReply> types = ask_each({"TYPE"}, names);
+        const std::vector<WireReply> sizes =
+            sample_.knows_sizes ? ask_each({"MEMORY", "USAGE"}, names) : std::vector<WireReply>{};
+        const std::vector<WireReply> histories =
+            history_.empty() ? std::vector<WireReply>{} : ask_each({"OBJECT", history_}, names);
+        const std::vector<std::uint64_t> lengths = ask_lengths(names, types);
+        const auto [ttls, now] = ask_ttls(names);
+        for (std::size_t at = 0; at < names.size(); ++at) {
+            const redisReply& ttl = *ttls[at];
+            if (ttl.type != REDIS_REPLY_INTEGER) {
+                note_denial("PTTL", ttl);
+                continue;
+            }
+            constexpr long long gone = -2;
+            if (ttl.integer <= gone || (sample_.knows_sizes && sizes[at]->type == REDIS_REPLY_NIL)) continue;
+
+            KeyFacts key{.db = db, .name = names[at], .key_bytes = std::ssize(names[at]), .footprint = unknown_size};
+            if (types[at]->type == REDIS_REPLY_STATUS) key.type = type_named(text_of(*types[at]));
+            if (sample_.knows_sizes && sizes[at]->type != REDIS_REPLY_INTEGER) {
+                sample_.knows_sizes = false;
+                note_denial("MEMORY USAGE", *sizes[at]);
+            }
+            if (sample_.knows_sizes) key.footprint = std::clamp<Bytes>(sizes[at]->integer, 1, limits::bytes_per_key);
+            if (key.type != ValueType::string) {
+                key.elements =
+                    lengths[at] > 0 ? lengths[at] : static_cast<std::uint64_t>(key.footprint / bytes_per_element);
+                guesses_elements_ |= lengths[at] == 0 && !may_count_;
+            }
+            if (ttl.integer >= 0) {
+                key.time_left = std::min(Millis{ttl.integer}, DeadlineSketch::horizon.time_since_epoch());
+                key.deadline = std::max(now, Deadline{}) + *key.time_left;
+            }
+            if (!histories.empty() && histories[at]->type == REDIS_REPLY_INTEGER) {
+                const long long amount = std::clamp(histories[at]->integer, 0LL, longest_idle_s);
+                if (history_ == "FREQ") key.frequency = static_cast<std::uint8_t>(amount);
+                if (history_ == "IDLETIME") key.idle_s = amount;
+            }
+            sample_.keys.add(key);
+            ++sampled_;
+        }
+    }
+
+    static constexpr Bytes bytes_per_element = 64;
+    static constexpr long long longest_idle_s = 90LL * 86400;
+    static constexpr Bytes unknown_size = 160;
+
+    RemoteServer& server_;
+    SurveyBounds bounds_;
+    const Progress& progress_;
+    ServerSurvey& sample_;
+    std::optional<Millis> server_start_;
+    WallClock::time_point start_ = WallClock::now();
+    std::string_view history_;  ///< the subcommand of OBJECT that tells how eviction ranks a key, if it does
+    WallClock::time_point last_pause_ = WallClock::now();
+    std::uint64_t sampled_ = 0;
+    bool may_count_ = true;  ///< the elements of collections
+    bool guesses_elements_ = false;
+};
+
+}  // namespace
+
+void survey_keys(RemoteServer& server, const SurveyBounds& bounds, const Progress& progress, ServerSurvey& sample) {
+    KeySurvey(server, bounds, progress, sample).run();
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,108 @@
+#include "run/reading/series_recorder.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "run/reading/client_result.hpp"
+#include "scenario/limits.hpp"
+
+namespace ttlsim {
+namespace {
+
+constexpr std::size_t most_default_rows = 2500;
+
+/// The first of 100 ms, 200 ms, 500 ms, 1 s... that keeps a run of this length to few enough rows.
+Duration default_interval(Duration duration) {
+    for (Duration decade = Millis{100};; decade *= 10) {
+        for (const int factor : {1, 2, 5}) {
+            if (duration / (factor * decade) < std::int64_t{most_default_rows}) return factor * decade;
+        }
+    }
+}
+
+}  // namespace
+
+SeriesRecorder::SeriesRecorder(const Scenario& scenario)
+    : interval_(scenario.sample_every.value_or(default_interval(scenario.duration.value_or(Duration{})))),
+      coarsens_(!scenario.sample_every && !scenario.duration),
+      warmup_ends_(run_start + scenario.warmup) {}
+
+void SeriesRecorder::take_next(Server& server) {
+    if (warmup_ends_ <= next_) {
+        warmup_ends_ = never;
+        warmup_hits_ = server.state().counters.hits;
+        warmup_misses_ = server.state().counters.misses;
+        return;
+    }
+    if (std::ssize(series_.t_s) > limits::series_rows) {
+        throw InputError(
+            fmt::format("sample_every: the run has passed {} samples and is not over; sample less often, "
+                        "or give a duration",
+                        limits::series_rows));
+    }
+    record(server, next_);
+    if (coarsens_ && series_.t_s.size() > most_default_rows) coarsen();
+    next_ = run_start + std::ssize(series_.t_s) * interval_;
+}
+
+Series SeriesRecorder::finish(Server& server, Instant end) {
+    while (next_time() < end) take_next(server);
+    server.finish(end);
+    record(server, end);
+    return std::move(series_);
+}
+
+Figure SeriesRecorder::hit_rate_after_warmup(const Counters& counters) const {
+    if (warmup_ends_ != never) return std::nullopt;
+    return hit_rate(static_cast<double>(counters.hits - warmup_hits_),
+                    static_cast<double>(counters.misses - warmup_misses_));
+}
+
+void SeriesRecorder::coarsen() {
+    interval_ *= 2;
+    for (const auto& field : series_fields()) {
+        Series::Column& column = series_.*field.member;
+        const std::size_t kept = (column.size() + 1) / 2;
+        for (std::size_t row = 0; row < kept; ++row) column[row] = column[2 * row];
+        column.resize(kept);
+    }
+}
+
+void SeriesRecorder::record(Server& server, Instant instant) {
+    server.observe(instant);
+    const ServerState& state = server.state();
+    const Counters& counters = state.counters;
+    const DeadLedger& ledger = state.keyspace.ledger;
+    const auto add = [](Series::Column& column, auto value) { column.push_back(static_cast<double>(value)); };
+    add(series_.t_s, to_seconds(instant));
+    add(series_.dbsize, state.keyspace.size());
+    std::int64_t expires = 0;
+    for (const Database* database : state.keyspace.databases()) expires += database->size(KeySet::ttl_keys);
+    add(series_.expires, expires);
+    add(series_.used_memory, state.keyspace.memory.used());
+    add(series_.refused_writes, counters.refused_writes);
+    add(series_.dead_keys, ledger.total().dead.keys);
+    add(series_.dead_bytes, ledger.total().dead.bytes);
+    add(series_.table_bytes, state.keyspace.memory.of(Account::tables));
+    add(series_.maxmemory, state.settings.maxmemory);
+    add(series_.expired_keys, counters.expired());
+    add(series_.evicted_keys, counters.evicted());
+    add(series_.evicted_live, counters.evicted_live);
+    add(series_.keyspace_hits, counters.hits);
+    add(series_.keyspace_misses, counters.misses);
+    add(series_.expire_cycle_cpu_milliseconds, to_milliseconds(counters.expiry_time));
+    add(series_.expired_time_cap_reached_count, counters.capped_cycles);
+    add(series_.expired_stale_perc, std::round(server.stale_percent() * 100) / 100);
+    add(series_.expired_subkeys, counters.expired_fields);
+    add(series_.dead_fields, ledger.total().dead_fields);
+    add(series_.replica_dead_keys, ledger.replica().dead.keys);
+    if (!state.settings.predicts_rss()) return;
+    const Residence& residence = server.process().last();
+    add(series_.used_memory_rss, residence.rss());
+    add(series_.cow_bytes, residence.copied);
+    add(series_.footprint, residence.footprint());
+}
+
+}  // namespace ttlsim

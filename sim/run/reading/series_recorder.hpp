@@ -1,0 +1,37 @@
+#pragma once
+
+#include "run/result.hpp"
+#include "server/server.hpp"
+
+namespace ttlsim {
+
+/// Reads the server at even intervals, without waking it. A row that falls inside a tick or a read of commands
+/// shows the state at its end, as INFO would.
+class SeriesRecorder {
+public:
+    explicit SeriesRecorder(const Scenario& scenario);
+
+    [[nodiscard]] Instant next_time() const { return std::min(next_, warmup_ends_); }
+    [[nodiscard]] Duration interval() const { return interval_; }
+
+    /// Takes the row of next_time().
+    void take_next(Server& server);
+    /// Closes the server's books at `end`, takes a last row there, and hands over the series.
+    Series finish(Server& server, Instant end);
+
+    [[nodiscard]] Figure hit_rate_after_warmup(const Counters& counters) const;
+
+private:
+    void record(Server& server, Instant instant);
+    void coarsen();
+
+    Duration interval_;
+    bool coarsens_;
+    Instant next_{};
+    Instant warmup_ends_;  ///< `never` once it has
+    std::int64_t warmup_hits_ = 0;
+    std::int64_t warmup_misses_ = 0;
+    Series series_;
+};
+
+}  // namespace ttlsim

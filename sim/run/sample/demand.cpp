@@ -1,0 +1,293 @@
+#include "run/sample/demand.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "scenario/changes.hpp"
+#include "scenario/relevance.hpp"
+#include "workload/round.hpp"
+#include "workload/sizes.hpp"
+#include "workload/zipf.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// What the simulator spends, in seconds.
+namespace effort {
+constexpr double command = 45e-9;
+constexpr double batch = 45e-9;
+constexpr double cache_miss = 60e-9;     ///< more for a command, if the keys overflow the processor's cache
+constexpr double sent_command = 150e-9;  ///< more for each command of a `send`
+constexpr double body = 500e-9;          ///< of a preloaded hash with field TTLs
+constexpr double eviction = 35e-9;       ///< more for a command, on a server that is full
+constexpr double tick = 300e-9;
+constexpr double drawn_key = 25e-9;  ///< a preloaded key that differs from its neighbours
+constexpr double listed_key = 15e-9;
+constexpr double key_in_a_cliff = 10e-9;
+constexpr double lone_death = 150e-9;
+constexpr double trace_byte = 3e-9;
+}  // namespace effort
+
+double ceiling_rate(const ClientSpec& client, const Machine& machine) {
+    const Costs& costs = machine.costs;
+    const double busy_ns =
+        machine.slowdown * (costs.socket + client.pipeline * (costs.command + costs.lookup + costs.store));
+    const double turn_s = to_seconds(client.think) + (costs.round_trip + busy_ns) / 1e9;
+    return client.pipeline * std::min(client.connections / turn_s, 1e9 / busy_ns);
+}
+
+/// The highest that it keeps up for long.
+double busiest_rate(const ClientSpec& client, const Machine& machine) {
+    double rate = client.rate ? lasting_rate(*client.rate) : HUGE_VAL;
+    if (const auto* ramp = client.rate ? std::get_if<RampRate>(&*client.rate) : nullptr)
+        rate = std::max(rate, ramp->from / 2);
+    for (const From<Rate>& change : client.later_rates) rate = std::max(rate, lasting_rate(change.value));
+    return std::min(rate, ceiling_rate(client, machine));
+}
+
+double picks_until(double end_s, const ClientSpec& client, const Scenario& scenario) {
+    const double active_s = std::max(0.0, std::min(end_s, to_seconds(client.stop)) - to_seconds(client.start));
+    const bool makes_a_pass = names_keys(client) && client.pick.kind == Pick::Kind::sequential;
+    const std::optional<std::uint64_t> round =
+        client.limit || !makes_a_pass ? client.limit : scenario.keys[*client.group].count;
+    const double rounds = client.repeat ? std::ceil(active_s / to_seconds(*client.repeat)) : 1;
+    return std::min(busiest_rate(client, scenario.machine) * active_s,
+                    round ? rounds * static_cast<double>(*round) : HUGE_VAL);
+}
+
+/// The rules that a client's writes follow at some time.
+std::vector<const TtlRule*> rules_of(const ClientSpec& client, const GroupSpec& group) {
+    if (!client.send.empty() && !takes_ttl_rule(client)) return {&client.sent_ttl};
+    if (!client.send.empty() && client.ttl.empty() && !group.field_ttl.empty()) return {&group.field_ttl};
+    std::vector<const TtlRule*> rules{client.ttl.empty() ? &group.ttl : &client.ttl};
+    for (const From<TtlRule>& change : client.later_ttls) rules.push_back(&change.value);
+    if (!client.ttl.empty()) return rules;
+    for (const From<TtlRule>& change : group.later_ttls) rules.push_back(&change.value);
+    return rules;
+}
+
+double last_deadline_s(const TtlRule& rule) {
+    Millis last{};
+    for (const TtlChoice& choice : rule) last = std::max(last, choice.time + choice.jitter.width);
+    return to_seconds(last);
+}
+
+double open_length_s(const Scenario& scenario) {
+    double length_s = 1;
+    double keys = 0;
+    for (const GroupSpec& group : scenario.keys) {
+        if (group.preloaded)
+            length_s = std::max({length_s, last_deadline_s(group.ttl), last_deadline_s(group.field_ttl)});
+        keys += static_cast<double>(group.keys_at_start()) *
+                (group.field_ttl.empty() ? 1 : static_cast<double>(group.elements));
+    }
+    for (const ClientSpec& client : scenario.clients) {
+        if (!client.enabled || !names_keys(client) || !client.ends(scenario.keys)) continue;
+        const double picks = picks_until(to_seconds(open_run_cap), client, scenario);
+        const double done_s = client.repeat ? to_seconds(client.stop)
+                                            : to_seconds(client.start) + picks / busiest_rate(client, scenario.machine);
+        for (const TtlRule* rule : rules_of(client, scenario.keys[*client.group])) {
+            length_s = std::max(length_s, done_s + last_deadline_s(*rule));
+        }
+    }
+    return std::min(length_s + drain_guess_s(keys, scenario.machine), to_seconds(open_run_cap));
+}
+
+/// How many different keys that many picks reach.
+double keys_reached(double picks, const ClientSpec& client, const GroupSpec& group) {
+    if (!group.count) return picks;
+    const auto count = static_cast<double>(*group.count);
+    if (client.pick.kind == Pick::Kind::sequential) return std::min(picks, count);
+    if (client.pick.kind == Pick::Kind::uniform) return -count * std::expm1(-picks / count);
+    const std::vector<RankBand> bands = rank_bands(*group.count);
+    const std::vector<double> chances = zipf_chances(bands, client.pick.exponent, group.stands_for);
+    double keys = 0;
+    for (std::size_t band = 0; band < bands.size(); ++band) {
+        const auto width = static_cast<double>(bands[band].keys);
+        keys -= width * std::expm1(-picks * chances[band] / width);
+    }
+    return keys;
+}
+
+/// Notes how `keys` die that were given `rule`, at one instant or at any.
+void add_deaths(GroupDemand& group, double keys, const TtlRule& rule, bool together, double length_s) {
+    double weights = 0;
+    double held_s = 0;
+    double mortal = 0;
+    for (const TtlChoice& choice : rule) weights += choice.weight;
+    for (const TtlChoice& choice : rule) {
+        if (choice.kind == TtlChoice::Kind::after && !together) {
+            held_s += choice.weight * to_seconds(choice.time + choice.jitter.width / 2);
+            mortal += choice.weight;
+        } else if (has_deadline(choice) && to_seconds(choice.time) < length_s &&
+                   keys * choice.weight / weights > group.cliff_keys) {
+            group.cliff_keys = keys * choice.weight / weights;
+            group.cliff_window_s = to_seconds(choice.jitter.width);
+        }
+    }
+    if (mortal > 0) group.deaths_a_second = std::max(group.deaths_a_second, keys * mortal / weights * mortal / held_s);
+}
+
+GroupDemand demand_at_start(const GroupSpec& group, double length_s) {
+    constexpr double overhead_bytes = 60;
+    GroupDemand demand{.keys = static_cast<double>(group.keys_at_start()),
+                       .elements = static_cast<double>(group.elements)};
+    const std::vector<WeightedSize> sizes = weighted_sizes(group.bytes_per_key.value_or(group.value_bytes));
+    double weights = 0;
+    for (const WeightedSize& size : sizes) weights += size.weight;
+    for (const auto& [value_bytes, weight] : sizes) {
+        const double values = is_collection(group) && !group.bytes_per_key ? demand.elements : 1;
+        const double bytes = values * static_cast<double>(value_bytes) +
+                             static_cast<double>(group.key_bytes.value_or(0)) + overhead_bytes;
+        demand.bytes += weight / weights * bytes;
+        demand.bytes_squared += weight / weights * bytes * bytes;
+    }
+    add_deaths(demand, demand.keys, group.ttl, group.age == GroupSpec::Age::fresh, length_s);
+    add_deaths(demand, demand.keys, group.field_ttl, group.age == GroupSpec::Age::fresh, length_s);
+    if (!group.field_ttl.empty()) demand.dying_fields = demand.keys * demand.elements;
+    demand.is_fixture = group.field_ttl.empty() && group.preloaded && !group.preloaded_count && sizes.size() == 1 &&
+                        std::ranges::none_of(group.ttl, has_deadline);
+    return demand;
+}
+
+void add_writes(GroupDemand& demand, const ClientSpec& client, double picks, const Scenario& scenario,
+                double length_s) {
+    const GroupSpec& group = scenario.keys[*client.group];
+    double all = 0;
+    double creating = 0;
+    for (const auto& [verb, weight] : client.commands) {
+        all += weight;
+        if (verb == Verb::set || verb == Verb::session || client.refill) creating += weight;
+    }
+    const double mean_rate = picks / std::max(1e-9, length_s);
+    const double rate = client.repeat ? mean_rate : busiest_rate(client, scenario.machine);
+    for (const TtlRule* rule : rules_of(client, group)) {
+        const double life_s = mean_life_s(*rule, length_s) + client.touches * to_seconds(client.touch_every);
+        const double within_a_life =
+            std::min(picks, rate * std::max(life_s, to_seconds(client.repeat.value_or(Duration{}))));
+        demand.keys = std::max(demand.keys, keys_reached(within_a_life * creating / all, client, group));
+        const bool is_burst = !client.rate && (client.limit || client.ends(scenario.keys) || client.repeat);
+        add_deaths(demand, std::min(demand.keys, within_a_life), *rule, is_burst, length_s);
+        demand.is_fixture &= std::ranges::none_of(*rule, has_deadline);
+    }
+}
+
+/// The elements that the rounds of `send` leave in a group's collections.
+void add_elements(GroupDemand& demand, std::size_t group, const std::vector<double>& picks, const Scenario& scenario,
+                  double length_s) {
+    constexpr double few_keys = 1024;
+    Round::Growth all{.most_elements = 0};
+    for (std::size_t index = 0; index < picks.size(); ++index) {
+        const ClientSpec& client = scenario.clients[index];
+        if (client.group != group || client.send.empty() || picks[index] == 0) continue;
+        const Round round(client.send, &scenario.keys[group]);
+        const Round::Growth growth = round.growth();
+        const double life_s = round.window() ? to_seconds(*round.window())
+                                             : mean_life_s(*rules_of(client, scenario.keys[group]).front(), length_s);
+        all.elements += growth.elements * std::min(picks[index], busiest_rate(client, scenario.machine) * life_s);
+        all.element_bytes = std::max(all.element_bytes, growth.element_bytes);
+        if (growth.element_bytes > 0) all.most_elements = std::max(all.most_elements, growth.most_elements);
+    }
+    if (all.elements <= 0 || demand.keys <= 0) return;
+    const double added = std::min(all.elements / demand.keys, all.most_elements);
+    demand.elements += added;
+    demand.bytes += added * all.element_bytes;
+    // A sample keeps a few keys and divides their elements, so chance works on those.
+    demand.bytes_squared =
+        std::max(demand.bytes_squared, demand.bytes * (demand.keys < few_keys ? all.element_bytes : demand.bytes));
+    demand.is_fixture = false;
+}
+
+/// No more than the highest limit is ever held, for long.
+void hold_to_limit(Demand& demand, const Scenario& scenario) {
+    double limit = 0;
+    for (const Settings& settings : settings_in_turn(scenario)) {
+        limit = std::max(limit, settings.maxmemory == 0 ? HUGE_VAL : static_cast<double>(settings.maxmemory));
+    }
+    for (const GroupDemand& group : demand.groups) demand.bytes += group.keys * group.bytes;
+    const double held = demand.bytes > limit ? limit / demand.bytes : 1;
+    demand.bytes *= held;
+    if (held < 1) demand.effort_s += demand.lookups * effort::eviction;
+    for (GroupDemand& group : demand.groups) {
+        for (double* figure : {&group.keys, &group.deaths_a_second, &group.cliff_keys}) *figure *= held;
+        demand.keys += group.keys;
+    }
+}
+
+double commands_of(const ClientSpec& client, double picks) {
+    return picks * (client.refill ? 1.25 : 1 + client.touches) *
+           static_cast<double>(std::max<std::size_t>(client.send.size(), 1));
+}
+
+double traffic_effort_s(const ClientSpec& client, double picks) {
+    if (client.trace) {
+        std::error_code unreadable;
+        const std::uintmax_t bytes = std::filesystem::file_size(client.trace->file, unreadable);
+        return unreadable ? 0 : static_cast<double>(bytes) * effort::trace_byte;
+    }
+    return commands_of(client, picks) *
+           (effort::command + (client.send.empty() ? 0 : effort::sent_command) + effort::batch / client.pipeline);
+}
+
+double effort_s(const Demand& demand, const Scenario& scenario) {
+    constexpr double keys_listed_by_a_lookup = 3000;
+    // A cycle that does not follow SCAN's order meets the keys of a cliff far apart in memory.
+    const ExpiryOrder expiry_order = scenario.server.version->expiry_order;
+    const bool in_order = expiry_order != ExpiryOrder::random_keys && expiry_order != ExpiryOrder::bucket_order;
+    double seconds = 0;
+    double deaths = 0;
+    for (std::size_t index = 0; index < scenario.clients.size(); ++index) {
+        const ClientSpec& client = scenario.clients[index];
+        if (client.enabled) seconds += traffic_effort_s(client, demand.picks[index]);
+    }
+    for (std::size_t index = 0; index < scenario.keys.size(); ++index) {
+        const GroupDemand& group = demand.groups[index];
+        const auto preloaded = static_cast<double>(scenario.keys[index].keys_at_start());
+        const double lone = group.deaths_a_second * demand.length_s + (group.cliff_window_s > 0 ? group.cliff_keys : 0);
+        const double listed = std::min(preloaded, (demand.lookups + lone + group.cliff_keys) * keys_listed_by_a_lookup);
+        const bool alike = lone == 0 && group.bytes_squared < 1.001 * group.bytes * group.bytes;
+        seconds += (alike ? 0 : (preloaded + listed) * effort::drawn_key) + listed * effort::listed_key +
+                   group.cliff_keys * (in_order ? effort::key_in_a_cliff : effort::lone_death) +
+                   lone * effort::lone_death;
+        if (group.dying_fields > 0) seconds += preloaded * effort::body + group.dying_fields * effort::drawn_key;
+        deaths += lone;
+    }
+    // Ticks are passed over between rare finds, unless keys are drawn at random, and in thousands between commands.
+    const double ticks_a_death = expiry_order == ExpiryOrder::random_keys ? 2000 : 4;
+    const double ticks =
+        std::min(demand.length_s * scenario.server.hz, 2000 * (demand.lookups + 1) + ticks_a_death * deaths);
+    return seconds + ticks * effort::tick;
+}
+
+}  // namespace
+
+double Demand::run_s(std::uint32_t one_in) const {
+    constexpr double keys_in_the_cache = 500'000;
+    return (effort_s + (keys / one_in > keys_in_the_cache ? lookups * effort::cache_miss : 0)) / one_in;
+}
+
+double drain_guess_s(double keys, const Machine& machine) {
+    constexpr double share_of_the_time = 0.25;
+    return keys * machine.costs.reclaim / 1e9 * machine.slowdown * machine.growth_at(keys) / share_of_the_time;
+}
+
+Demand demand_of(const Scenario& scenario) {
+    Demand demand{.length_s = scenario.duration ? to_seconds(*scenario.duration) : open_length_s(scenario)};
+    for (const GroupSpec& group : scenario.keys) demand.groups.push_back(demand_at_start(group, demand.length_s));
+    for (const ClientSpec& client : scenario.clients) {
+        const double picks = client.enabled && !client.trace ? picks_until(demand.length_s, client, scenario) : 0;
+        demand.picks.push_back(picks);
+        if (names_keys(client)) demand.lookups += commands_of(client, picks);
+        if (picks > 0 && client.writes() && client.group)
+            add_writes(demand.groups[*client.group], client, picks, scenario, demand.length_s);
+    }
+    if (std::ranges::any_of(scenario.clients, [](const ClientSpec& client) { return !client.send.empty(); })) {
+        for (std::size_t group = 0; group < demand.groups.size(); ++group)
+            add_elements(demand.groups[group], group, demand.picks, scenario, demand.length_s);
+    }
+    hold_to_limit(demand, scenario);
+    demand.effort_s += effort_s(demand, scenario);
+    return demand;
+}
+
+}  // namespace ttlsim

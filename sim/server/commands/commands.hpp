@@ -1,0 +1,100 @@
+#pragma once
+
+#include <bitset>
+#include <span>
+
+#include "command/request.hpp"
+#include "server/commands/listing.hpp"
+#include "server/eviction.hpp"
+
+namespace ttlsim {
+
+/// Executes requests. Every lookup deletes a dead key that it meets, and every command is preceded by eviction if
+/// memory is over the limit. Only commands that can add data are refused when that fails: EXPIRE and DEL still run.
+class Commands {
+public:
+    Commands(ServerState& state, Eviction& eviction, std::uint64_t seed)
+        : state_(state), eviction_(eviction), random_(seed, "server/commands") {}
+
+    /// What a connection has sent.
+    struct Input {
+        Batch unread;
+        Listing* listing = nullptr;
+        std::size_t until_prefetch = 0;
+    };
+
+    /// Executes the requests that one read from the socket holds, at least one, and takes them from `input`.
+    void execute(Input& input, std::span<Reply> replies);
+    /// About how much of it waits in the socket.
+    Bytes unread_bytes(const Input& input);
+
+private:
+    static constexpr std::size_t prefetch_window = prefetch_distance / 2;
+
+    void prefetch(std::span<const Request, 3 * prefetch_window> coming) const;
+    /// `rest` starts with the request, and goes on with all that are known to follow.
+    Reply start_command(std::span<const Request> rest, Listing* listing);
+    Reply execute(const Request& request, Listing* listing);
+    Reply execute_rare(Database& database, const Request& request, Listing* listing);
+    void note_first_use(const Request& request);
+
+    [[nodiscard]] bool is_wrong_type(const Request& request, KeyRef key) const {
+        if (request.detail == nullptr || !request.detail->typed) return false;
+        const ValueType wanted = state_.keyspace.footprint(request.shape).type;
+        const ValueType found = state_.keyspace.footprint(key.record().shape()).type;
+        return wanted != found && (is_collection(wanted) || is_collection(found));
+    }
+
+    /// Finds a key, unless it is dead.
+    KeyRef look_up(Database& database, const Request& request, Steps steps);
+    void touch(KeyRef key, bool writes);
+    void change_deadline(Database& database, KeyRef key, Deadline deadline);
+    void delete_as_expired(Database& database, KeyRef key);
+    void count_expired_at_once(ShapeId shape);
+
+    Reply read(Database& database, const Request& request);
+    Reply set(Database& database, const Request& request);
+    void set_in_the_past(Database& database, KeyRef key, ShapeId shape);
+    Reply expire(Database& database, const Request& request);
+    Reply del(Database& database, const Request& request);
+
+    // In admission.cpp.
+    Reply continue_command(const Request& request, Reply last, Listing* listing);
+    [[nodiscard]] bool is_refusable(const Request& request) const;
+    /// What the first of `rest` gets on a full server.
+    Status admit(std::span<const Request> rest);
+    Reply refuse();
+
+    // In key_commands.cpp.
+    void prefetch_bodies(std::span<const Request, 3 * prefetch_window> coming) const;
+    Reply on_elements(Database& database, const Request& request, Listing* listing);
+    void let_grow(Database& database, KeyRef key, ShapeId shape);
+    Reply probe(Database& database, const Request& request, Listing* listing);
+    Reply detach(Database& database, const Request& request);
+    Reply attach(Database& database, const Request& request);
+    void flush(Database& database, const Request& request);
+
+    // In enumeration.cpp.
+    Reply scan(Database& database, const Request& request, Listing* listing);
+    Reply keys(Database& database, Listing* listing);
+    Reply random_key(Database& database);
+
+    ServerState& state_;
+    Eviction& eviction_;
+    Random random_;
+    KeyDrawer drawer_;
+    std::vector<Record> dead_;        ///< that one SCAN met
+    std::bitset<512> used_;           ///< the ops, and then the rows of the table
+    bool script_is_refused_ = false;  ///< at its first write that can add data
+
+    // What one part of a command leaves for the next.
+    struct HeldKey {
+        Record record;
+        Stamp stamp;
+        std::unique_ptr<Body> body;
+    };
+    std::optional<HeldKey> held_key_;
+    Atom held_element_;
+};
+
+}  // namespace ttlsim

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "server/commands/listing.hpp"
+#include "server/state.hpp"
+
+namespace ttlsim {
+
+/// The first and the count of the elements that `start` and `stop` take in, where a negative one is from the end.
+struct RankRange {
+    RankRange(std::int64_t start, std::int64_t stop, std::int64_t size);
+
+    std::int64_t first;
+    std::int64_t count;
+};
+
+/// One request's work inside a value, whose key is found and of the right type.
+class ElementCommand {
+public:
+    /// `held` is the element that the last pop took, for a move to push.
+    ElementCommand(ServerState& state, const Request& request, Listing* listing, Atom& held)
+        : state_(state),
+          editor_(state.keyspace.bodies.editor),
+          request_(request),
+          detail_(*request.detail),
+          round_{request.round, request.index, unix_run_start + state.now().time_since_epoch()},
+          listing_(listing),
+          held_(held) {}
+
+    Reply run(Body& body);
+    /// A read of a value that only its shape describes, which has no need to build it.
+    Reply glance(std::int64_t elements);
+
+private:
+    using Spot = MemberSet::Spot;
+
+    [[nodiscard]] Atom atom(std::size_t index) const { return detail_.atoms[index].in(round_); }
+    [[nodiscard]] RankRange ranks(std::int64_t size) const { return {atom(0).id, atom(1).id, size}; }
+    void list(const Member& member) const {
+        if (listing_ != nullptr) listing_->members.push_back(member);
+    }
+    void list_code(std::int64_t code) const {
+        if (listing_ != nullptr) listing_->codes.push_back(code);
+    }
+
+    // In member_commands.cpp.
+    Reply run(MemberSet& members);
+    [[nodiscard]] bool is_dead(const Member& member) const;
+    [[nodiscard]] bool hides_dead_fields() const;
+    std::optional<Spot> find(MemberSet& members, std::size_t index, bool claims);
+    std::optional<Spot> find_live(MemberSet& members, std::size_t index);
+    Reply put(MemberSet& members);
+    Status put_one(MemberSet& members, std::size_t index, std::int64_t& counted);
+    Status add_up(Member& member, const Member& old) const;
+    void write(MemberSet& members, std::optional<Spot> spot, const Member& member);
+    Reply fetch(MemberSet& members);
+    Reply expire_fields(MemberSet& members);
+    Reply drop(MemberSet& members);
+    Reply range(MemberSet& members);
+    Reply range_by_score(const MemberSet& members);
+    Reply cut(MemberSet& members);
+    Reply take(MemberSet& members, std::int64_t rank, std::int64_t count, bool downward);
+
+    // In sequence_commands.cpp.
+    Reply run(List& elements);
+    Reply run(Stream& stream);
+    Reply run(GrownString& string);
+    Reply drop(List& elements);
+
+    ServerState& state_;
+    Editor& editor_;
+    const Request& request_;
+    const Detail& detail_;
+    Atom::Round round_;
+    Listing* listing_;
+    Atom& held_;
+
+    ValueType type_ = state_.keyspace.footprint(request_.shape).type;
+    std::int64_t changed_ = 0;  ///< elements written or removed
+    std::int64_t visited_ = 0;  ///< elements read
+};
+
+}  // namespace ttlsim

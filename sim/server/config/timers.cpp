@@ -1,0 +1,27 @@
+#include "server/config/timers.hpp"
+
+namespace ttlsim {
+namespace {
+
+using std::chrono::microseconds;
+
+Duration eviction_budget(const Settings& settings, std::int64_t one_in) {
+    const int tenacity = settings.eviction_tenacity;
+    if (!settings.version->limits_eviction_time || tenacity == 100) return Duration::max();
+    return one_in * microseconds{tenacity <= 10 ? 50 * tenacity : std::llround(500 * std::pow(1.15, tenacity - 10))};
+}
+
+}  // namespace
+
+Timers::Timers(const Settings& settings, int ticks_a_second, std::int64_t one_in)
+    : hz(ticks_a_second),
+      tick(one_in * Millis{1000 / hz}),
+      sleep_step(one_in * Millis{1}),
+      slow_cycle(one_in * microseconds{(23 + 2 * settings.active_expire_effort) * 10'000 / hz}),
+      fast_cycle(one_in * microseconds{750 + 250 * settings.active_expire_effort}),
+      eviction(eviction_budget(settings, one_in)),
+      defrag_slice(one_in * microseconds{500}),
+      rehash(one_in * Work{Millis{10}} / (settings.version->rehash_budget_follows_hz ? hz : 10)),
+      miss_window(one_in * Millis{1000}) {}
+
+}  // namespace ttlsim

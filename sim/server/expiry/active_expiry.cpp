@@ -1,0 +1,99 @@
+#include "server/expiry/active_expiry.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ttlsim {
+
+void ActiveExpiry::run_fast_cycle() {
+    const Duration budget = state_.timers.fast_cycle;
+    const Instant now = state_.clock.now();
+    if (now < next_fast_cycle_) return;
+    next_fast_cycle_ = now + 2 * budget;
+    run_cycle(budget);
+}
+
+void ActiveExpiry::count_quiet_cycles(std::int64_t cycles) {
+    constexpr std::int64_t all_forgotten = 500;
+    stale_share_ = cycles < all_forgotten ? stale_share_ * std::pow(0.95, static_cast<double>(cycles)) : 0;
+}
+
+ActiveExpiry::Ending ActiveExpiry::run_cycle(Duration budget) {
+    constexpr int databases_a_cycle = 16;
+    const int databases = state_.databases();
+    const int quota = out_of_time_ ? databases : std::min(databases, databases_a_cycle);
+    out_of_time_ = false;
+    Cycle cycle{state_.clock.now(), budget};
+    // Redis always starts with the fields. In Valkey they take turns with the keys.
+    if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) fields_go_first_ = !fields_go_first_;
+    const auto expire_fields = [&] {
+        return fields_.has_work() && fields_.run(cycle.start + budget, budget == state_.timers.slow_cycle);
+    };
+    out_of_time_ = fields_go_first_ && expire_fields();
+    if (!out_of_time_) visit_databases(cycle, quota);
+    if (!out_of_time_ && !fields_go_first_) out_of_time_ = expire_fields();
+
+    state_.counters.expiry_time += state_.clock.now() - cycle.start;
+    state_.counters.capped_cycles += static_cast<int>(out_of_time_);
+    const double share =
+        cycle.expired != 0 ? static_cast<double>(cycle.expired) / static_cast<double>(cycle.examined) : 0;
+    // Left to decay for hours, the average would become a denormal number, which is slow.
+    stale_share_ = 0.05 * share + (stale_share_ > 1e-9 ? 0.95 * stale_share_ : 0);
+    if (out_of_time_) return Ending::out_of_time;
+    return cycle.skipped_sparse ? Ending::sparse_table : Ending::few_dead;
+}
+
+/// The server steps through every index; this jumps over those that were never used.
+void ActiveExpiry::visit_databases(Cycle& cycle, int quota) {
+    const int databases = state_.databases();
+    const bool counts_empty_databases = state_.version.expiry_order != ExpiryOrder::scan_one_lap;
+    const int reach = counts_empty_databases ? quota : databases;
+    const int first = next_database_;
+    const auto wrapped = [&](int index) { return index < databases ? index : index - databases; };
+    next_database_ = wrapped(first + reach);
+
+    const std::span<Database* const> in_use = state_.keyspace.databases();
+    auto next = std::ranges::lower_bound(in_use, first, {}, &Database::index);
+    int passed = 0;
+    for (std::size_t left = in_use.size(); left != 0; --left, ++next) {
+        if (next == in_use.end()) next = in_use.begin();
+        Database& database = **next;
+        const int distance = wrapped(database.index() + databases - first);
+        if (distance >= reach) return;
+        if (database.size(KeySet::ttl_keys) == 0) continue;
+
+        // An empty database counts as a round.
+        cycle.rounds += distance - passed;
+        passed = distance + 1;
+        work_on(database, cycle);
+        if (out_of_time_ || --quota == 0) {
+            next_database_ = wrapped(database.index() + 1);
+            return;
+        }
+    }
+}
+
+void ActiveExpiry::work_on(Database& database, Cycle& cycle) {
+    constexpr std::int64_t rounds_between_time_checks = 16;
+    const std::int64_t keys_a_round = 20 + 5 * extra_effort();
+    while (database.size(KeySet::ttl_keys) != 0) {
+        const auto round = rounds_.take(database, std::min(keys_a_round, database.size(KeySet::ttl_keys)));
+        cycle.examined += round.keys;
+        cycle.expired += round.expired;
+        cycle.skipped_sparse |= round.skipped_sparse;
+        if (++cycle.rounds % rounds_between_time_checks == 0 && state_.clock.now() - cycle.start > cycle.budget) {
+            out_of_time_ = true;
+            return;
+        }
+        if (!worth_repeating(round)) return;
+    }
+}
+
+bool ActiveExpiry::worth_repeating(const ExpiryRounds::Round& round) const {
+    if (round.ends_turn) return false;
+    if (state_.version.expiry_order == ExpiryOrder::random_keys) return round.expired > 5;
+    // The server compares a whole percentage, rounded down. An empty round repeats.
+    return round.expired * 100 >= (tolerated_percent() + 1) * round.keys;
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "server/expiry/expiry_rounds.hpp"
+#include "server/expiry/field_expiry.hpp"
+
+namespace ttlsim {
+
+/// The expiry cycle. In each database in turn it takes rounds of about twenty keys, and repeats while more than a
+/// tenth of the last round was dead (a quarter, in 5.0), until its time is up. Cron runs the slow cycle, which has a
+/// quarter of the tick. The event loop tries a fast cycle of a millisecond before each sleep, which runs only while
+/// cycles keep running out of time: so traffic speeds up a mass expiry. Dead fields share its time.
+class ActiveExpiry {
+public:
+    /// Why a cycle ended.
+    enum class Ending : std::uint8_t { few_dead, out_of_time, sparse_table };
+
+    ActiveExpiry(ServerState& state, std::uint64_t seed) : state_(state), rounds_(state, seed), fields_(state) {}
+
+    Ending run_slow_cycle() { return run_cycle(state_.timers.slow_cycle); }
+
+    /// Whether a fast cycle would do anything, time allowing.
+    [[nodiscard]] bool wants_fast_cycle() const {
+        return out_of_time_ || (state_.version.dead_share_starts_fast_cycle && stale_percent() >= tolerated_percent());
+    }
+    void run_fast_cycle();
+
+    /// Slow cycles that found nothing, and were not run.
+    void count_quiet_cycles(std::int64_t cycles);
+    [[nodiscard]] ExpiryRounds& rounds() { return rounds_; }
+
+    /// Whether the last cycle ran out of time.
+    [[nodiscard]] bool out_of_time() const { return out_of_time_; }
+    /// A moving average of the dead share of the keys that cycles examine.
+    [[nodiscard]] double stale_percent() const { return stale_share_ * 100; }
+
+private:
+    struct Cycle {
+        Instant start;
+        Duration budget;
+        std::int64_t rounds = 0;
+        std::int64_t examined = 0;
+        std::int64_t expired = 0;
+        bool skipped_sparse = false;
+    };
+
+    [[nodiscard]] int extra_effort() const { return state_.settings.active_expire_effort - 1; }
+    [[nodiscard]] int tolerated_percent() const { return 10 - extra_effort(); }
+    [[nodiscard]] bool worth_repeating(const ExpiryRounds::Round& round) const;
+
+    Ending run_cycle(Duration budget);
+    void visit_databases(Cycle& cycle, int quota);
+    void work_on(Database& database, Cycle& cycle);
+
+    ServerState& state_;
+    ExpiryRounds rounds_;
+    FieldCycle fields_;
+    bool fields_go_first_ = true;
+    int next_database_ = 0;
+    bool out_of_time_ = false;
+    Instant next_fast_cycle_{};
+    double stale_share_ = 0;
+};
+
+}  // namespace ttlsim

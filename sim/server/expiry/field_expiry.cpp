@@ -1,0 +1,164 @@
+#include "server/expiry/field_expiry.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace ttlsim {
+
+bool FieldCycle::run(Instant until, bool is_slow) {
+    state_.read_clock();
+    if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) return run_by_sweep(until);
+    run_by_deadline(is_slow);
+    return false;
+}
+
+std::uint32_t FieldCycle::lane_from(std::uint32_t lane) const {
+    const FieldIndex& index = state_.keyspace.bodies.field_index;
+    const auto next = index.lower_bound({.lane = lane});
+    return (next != index.end() ? next : index.begin())->lane;
+}
+
+void FieldCycle::run_by_deadline(bool is_slow) {
+    constexpr std::int64_t fields_a_second = 10'000;
+    constexpr std::int64_t backlog = 1'000'000;
+    constexpr std::int64_t most_factor = 32;
+    const bool by_slot = state_.keyspace.indexes_fields_by_slot();
+    const auto databases = static_cast<std::uint32_t>(state_.settings.cluster_enabled ? 1 : state_.databases());
+    for (std::uint32_t calls = 0; calls < databases && has_work(); ++calls) {
+        const std::uint32_t lane = lane_from(lane_);
+        if (!by_slot && lane != lane_) {
+            // Each database without such a hash uses up a call.
+            const std::uint32_t passed = std::min((lane + databases - lane_) % databases, databases - calls);
+            lane_ = (lane_ + passed) % databases;
+            calls += passed - 1;
+            unbroken_ = 0;
+            continue;
+        }
+        const std::int64_t factor =
+            is_slow ? std::clamp<std::int64_t>(unbroken_ * state_.one_in / backlog, 1, most_factor) : 1;
+        const std::int64_t quota = fields_a_second / state_.timers.hz * factor;
+        const bool is_behind = drain(lane, quota);
+        unbroken_ = is_behind ? unbroken_ + quota : 0;
+        lane_ = is_behind ? lane : by_slot ? lane + 1 : (lane + 1) % databases;
+    }
+}
+
+bool FieldCycle::drain(std::uint32_t lane, std::int64_t quota) {
+    const FieldIndex& index = state_.keyspace.bodies.field_index;
+    while (quota > 0) {
+        const auto first = index.lower_bound({.lane = lane});
+        if (first == index.end() || first->lane != lane || first->due >= state_.now()) return false;
+        quota -= visit(first->position, quota).expired;
+    }
+    return true;
+}
+
+bool FieldCycle::run_by_sweep(Instant until) {
+    const std::uint32_t first = lane_from(lane_);
+    std::uint32_t passed = 0;
+    for (std::uint32_t lane = first; has_work(); lane = lane_from(lane_)) {
+        // Unsigned, so that the lanes before the first count as the farthest.
+        if (lane - first < passed) break;
+        passed = lane - first + 1;
+        lane_ = lane + 1;
+        if (sweep(lane, until)) return true;
+        if (passed == 0) break;
+    }
+    return false;
+}
+
+bool FieldCycle::sweep(std::uint32_t lane, Instant until) {
+    const FieldIndex& index = state_.keyspace.bodies.field_index;
+    const int extra_effort = state_.settings.active_expire_effort - 1;
+    const std::int64_t hashes_a_round = 20 + 5 * extra_effort;
+    cursors_.resize(std::max<std::size_t>(cursors_.size(), lane + 1));
+    Position& cursor = cursors_[lane];
+    const std::size_t slots =
+        state_.settings.cluster_enabled ? static_cast<std::size_t>(state_.settings.cluster_slots / state_.one_in) : 1;
+    const Position width = end_position / std::bit_ceil(std::max((index.size() + 6) / 7, slots));
+    while (true) {
+        state_.read_clock();
+        std::int64_t examined = 0;
+        std::int64_t with_dead = 0;
+        while (examined < hashes_a_round) {
+            auto next = index.lower_bound({.lane = lane, .position = cursor});
+            if (next == index.end() || next->lane != lane) {
+                cursor = 0;
+                return false;
+            }
+            // A step takes a whole bucket, and stays there only if its last hash with dead fields has more.
+            cursor = next->position - next->position % width;
+            bool has_more = false;
+            for (; next != index.end() && next->lane == lane && next->position - cursor < width; ++examined) {
+                const Visit done = visit(next++->position, 4 * hashes_a_round);
+                if (done.expired == 0) continue;
+                ++with_dead;
+                has_more = done.has_more;
+            }
+            if (!has_more) cursor += width;
+        }
+        if (state_.clock.now() > until) return true;
+        if (with_dead * 100 < (11 - extra_effort) * examined) return false;
+    }
+}
+
+/// A window is 8,192 ms. One with too many fields has been split into runs that fit, down to 16 ms.
+Deadline FieldCycle::end_of_ended_windows(Body& body) const {
+    constexpr Millis widest{8192};
+    constexpr Millis narrowest{16};
+    const MemberSet& fields = std::get<MemberSet>(body.value);
+    const auto end_of = [](Deadline deadline, Millis width) {
+        return deadline - deadline.time_since_epoch() % width + width;
+    };
+    const auto deadline_at = [&](std::int64_t rank) {
+        return rank < fields.timed() ? fields.list()[fields.at_rank(rank)].deadline() : no_deadline;
+    };
+    const Deadline window_end = end_of(fields.earliest(), widest);
+    if (window_end <= state_.now()) return state_.now() - state_.now().time_since_epoch() % widest;
+    if (body.dense_until != window_end && deadline_at(MemberSet::most_ttls_a_window) >= window_end) return {};
+    body.dense_until = window_end;
+
+    // Runs are between half full and full.
+    constexpr std::int64_t usual_run = MemberSet::most_ttls_a_window * 3 / 4;
+    Deadline last = fields.earliest();
+    std::int64_t counted = 0;
+    const MemberList& list = fields.list();
+    for (MemberSet::Spot spot = MemberList::begin(); spot != list.end() && counted < usual_run;
+         spot = list.next(spot)) {
+        if (list[spot].deadline() >= window_end) break;
+        last = list[spot].deadline();
+        if (last >= state_.now()) return {};
+        counted += list[spot].copies;
+    }
+    return end_of(last, narrowest) <= state_.now() ? end_of(last, narrowest) : Deadline{};
+}
+
+FieldCycle::Visit FieldCycle::visit(Position position, std::int64_t most) {
+    Keyspace& keyspace = state_.keyspace;
+    Body& body = *keyspace.bodies.find(position);
+    MemberSet& fields = std::get<MemberSet>(body.value);
+    const bool sweeps = state_.version.collections.field_expiry == FieldExpiry::by_sweep;
+    state_.clock.spend(state_.costs.examine);
+    if (sweeps && fields.earliest() >= state_.now()) return {};
+
+    Database& database = keyspace.database(body.db);
+    const KeyRef key = database.find(position);
+    const bool has_windows = sweeps && fields.has_had_many_ttls();
+    Visit done;
+    for (Deadline cutoff = has_windows ? Deadline{} : state_.now(); fields.timed() != 0 && done.expired < most;) {
+        if (has_windows && fields.earliest() >= cutoff && fields.earliest() < state_.now())
+            cutoff = end_of_ended_windows(body);
+        if (fields.earliest() >= cutoff) break;
+        const std::int64_t count =
+            std::min<std::int64_t>(fields.list()[MemberList::begin()].copies, most - done.expired);
+        state_.expire_fields(key.record().shape(), fields, MemberList::begin(), static_cast<std::uint32_t>(count));
+        done.expired += count;
+    }
+    done.has_more = done.expired == most;
+    if (!sweeps) keyspace.index_fields(position, body, fields.timed() != 0 ? fields.earliest() : no_deadline);
+    if (done.expired != 0) keyspace.note_write(key.record());
+    state_.settle(database, key, body);
+    return done;
+}
+
+}  // namespace ttlsim

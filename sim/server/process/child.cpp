@@ -1,0 +1,91 @@
+#include "server/process/child.hpp"
+
+#include <algorithm>
+
+namespace ttlsim {
+
+Child::Child(ServerState& state, const Machine& machine)
+    : state_(state),
+      bytes_a_second_(static_cast<double>(machine.snapshot_rate) / static_cast<double>(state.one_in)),
+      aof_base_(state.keyspace.memory.of(Account::keys)) {}
+
+Instant Child::next_save() const {
+    const std::int64_t changes = (state_.counters.changes - changes_saved_) * state_.one_in;
+    Instant next = never;
+    for (const SavePoint& point : state_.settings.save) {
+        // The server compares whole seconds, and wants more than the point's.
+        const Instant due =
+            std::chrono::floor<std::chrono::seconds>(last_save_) + point.after + std::chrono::seconds{1};
+        if (changes >= point.changes) next = std::min(next, due);
+    }
+    return next;
+}
+
+std::optional<Child::Purpose> Child::wanted() const {
+    const Settings& settings = state_.settings;
+    if (is_running()) return std::nullopt;
+    if (state_.chores.bgsave || state_.clock.now() >= next_save()) return Purpose::snapshot;
+    if (state_.chores.rewrite_aof) return Purpose::aof_rewrite;
+    if (!settings.appendonly || settings.aof_rewrite_percentage == 0) return std::nullopt;
+    const Bytes appended = state_.counters.stream_bytes - stream_in_base_;
+    const bool has_grown = aof_base_ + appended > state_.fixed(settings.aof_rewrite_min_size) &&
+                           100 * appended / settings.aof_rewrite_percentage >= aof_base_;
+    return has_grown ? std::optional(Purpose::aof_rewrite) : std::nullopt;
+}
+
+void Child::start(Purpose purpose, Bytes resident, Bytes unpurged) {
+    // The page tables are copied. In a sample, the cost's factor makes up for the pages that are left out.
+    const Work pause = state_.costs.fork_page * (resident / page_bytes);
+    state_.clock.spend(pause);
+    Counters& counters = state_.counters;
+    ++counters.forks;
+    counters.longest_fork = std::max(counters.longest_fork, std::chrono::duration_cast<Duration>(pause));
+    // It is the one pause that a sample does not stretch, since it comes no less often there.
+    counters.longest_pause = std::max(counters.longest_pause, counters.longest_fork * state_.one_in);
+
+    purpose_ = purpose;
+    began_ = state_.clock.now();
+    const double seconds = static_cast<double>(state_.keyspace.memory.used()) / bytes_a_second_;
+    ends_ = began_ + from_seconds(std::min(seconds, to_seconds(std::chrono::years{1}))) + Duration{1};
+    resident_at_fork_ = resident;
+    unpurged_at_fork_ = unpurged;
+    stream_at_fork_ = counters.stream_bytes;
+    changes_at_fork_ = counters.changes;
+    if (purpose == Purpose::aof_rewrite) {
+        state_.chores.rewrite_aof = false;
+        aof_base_ = state_.keyspace.memory.of(Account::keys);
+        stream_in_base_ = counters.stream_bytes;
+    }
+    state_.keyspace.set_forked(true);
+}
+
+void Child::end_if_done() {
+    if (!is_running() || state_.clock.now() < ends_) return;
+    if (is_for(Purpose::snapshot) || (is_for(Purpose::full_sync) && !state_.settings.diskless_sync)) {
+        last_save_ = ends_;
+        changes_saved_ = changes_at_fork_;
+    }
+    kill();
+}
+
+void Child::kill() {
+    purpose_.reset();
+    state_.keyspace.set_forked(false);
+}
+
+Bytes Child::private_bytes(Bytes unpurged) const {
+    // Its stack and buffers, and the server's variables, which every tick writes.
+    constexpr Bytes own_bytes = 600'000;
+    if (!is_running()) return 0;
+    const PageCounts pages = state_.keyspace.heap().counts();
+    const double unsaved = std::max(0.0, to_seconds(ends_ - state_.clock.now()) / to_seconds(span()));
+    // An unused page becomes the child's when the server uses it again or purges it.
+    const Bytes left_to_it = std::max<Bytes>(0, unpurged_at_fork_ + pages.orphaned - unpurged);
+    const Bytes shared = pages.copied + left_to_it + state_.keyspace.copied_outside_heap() +
+                         static_cast<Bytes>(unsaved * static_cast<double>(pages.lent));
+    const bool holds_changes = is_for(Purpose::aof_rewrite) && state_.version.child_holds_aof_changes;
+    return state_.fixed(own_bytes) + std::min(shared, resident_at_fork_) +
+           (holds_changes ? state_.counters.stream_bytes - stream_at_fork_ : 0);
+}
+
+}  // namespace ttlsim

@@ -1,0 +1,80 @@
+#include "server/process/defrag.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ttlsim {
+
+int Defrag::wanted_percent() const {
+    const Settings& settings = state_.settings;
+    if (!settings.active_defrag) return 0;
+    constexpr Bytes room_in_an_empty_server = 270'000;
+    const Bytes room = state_.keyspace.heap().counts().free_room + state_.fixed(room_in_an_empty_server);
+    const double percent = 100 * static_cast<double>(room) / static_cast<double>(state_.keyspace.memory.used() + 1);
+    if (room < state_.fixed(settings.defrag_ignore_bytes) || percent < settings.defrag_threshold_lower) {
+        return 0;
+    }
+    const double range = std::max(1, settings.defrag_threshold_upper - settings.defrag_threshold_lower);
+    const double urgency = std::min(1.0, (percent - settings.defrag_threshold_lower) / range);
+    const double wanted = effort_ * std::lerp(settings.defrag_cycle_min, settings.defrag_cycle_max, urgency);
+    return std::max(settings.defrag_cycle_min, static_cast<int>(wanted));
+}
+
+void Defrag::tick() {
+    if (!state_.settings.active_defrag) {
+        percent_ = 0;
+        next_slice_ = never;
+        return;
+    }
+    if (state_.keyspace.is_forked()) return;
+    const Instant now = state_.clock.now();
+    if (now >= next_test_ || state_.version.defrag_timer) {
+        next_test_ = now + std::chrono::seconds{1};
+        if (!is_running()) {
+            blocks_in_pass_ = state_.keyspace.heap().block_numbers();
+            blocks_visited_ = 0;
+            room_at_start_ = state_.keyspace.heap().counts().free_room;
+        }
+        percent_ = std::max(percent_, wanted_percent());
+    }
+    if (!is_running()) return;
+    if (state_.version.defrag_timer) {
+        next_slice_ = std::min(next_slice_, now);
+    } else {
+        work_for(state_.timers.tick * percent_ / 100);
+    }
+}
+
+void Defrag::run_slice() {
+    const Duration late = state_.clock.now() - std::exchange(next_slice_, never);
+    if (state_.keyspace.is_forked()) return;
+    // A late slice makes up for its wait, so that the share holds.
+    const Duration wait = state_.timers.defrag_slice * (100 - percent_) / percent_;
+    work_for(state_.timers.defrag_slice + late * percent_ / 100);
+    if (is_running()) next_slice_ = state_.clock.now() + wait;
+}
+
+void Defrag::work_for(Duration budget) {
+    // A prime above any number of blocks, so that its multiples visit each once, and far apart, as a scan of keys does.
+    constexpr std::size_t stride = 2'654'435'761;
+    Heap& heap = state_.keyspace.heap();
+    while (owed_ < budget && blocks_visited_ < blocks_in_pass_) {
+        if (const std::optional<bool> moved = heap.relocate(blocks_visited_++ * stride % blocks_in_pass_)) {
+            owed_ += heap.one_in() * (state_.costs.defrag_block + (*moved ? state_.costs.defrag_move : Work{}));
+        }
+    }
+    const Work spent = std::min<Work>(owed_, budget);
+    owed_ -= spent;
+    state_.clock.spend(spent);
+    state_.counters.defrag_time += std::chrono::duration_cast<Duration>(spent);
+    if (owed_ == Work{} && blocks_visited_ == blocks_in_pass_) end_pass();
+}
+
+void Defrag::end_pass() {
+    gains_ = state_.keyspace.heap().counts().free_room < room_at_start_ - room_at_start_ / 50;
+    effort_ = gains_ || !state_.version.defrag_backs_off ? 1 : std::max(0.01, 0.9 * effort_);
+    percent_ = 0;
+    next_test_ = {};
+}
+
+}  // namespace ttlsim

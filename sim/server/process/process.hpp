@@ -1,0 +1,79 @@
+#pragma once
+
+#include "memory/decay.hpp"
+#include "server/process/defrag.hpp"
+#include "server/process/replication.hpp"
+#include "server/process/subscribers.hpp"
+
+namespace ttlsim {
+
+/// The memory that the kernel charged to the server at one instant, by what filled it.
+struct Residence {
+    Instant at{};
+    Bytes used = 0;      ///< used_memory
+    Bytes buffers = 0;   ///< the part of that for replicas and subscribers
+    Bytes stranded = 0;  ///< free room in slabs, less the ends of large blocks that were never written
+    Bytes unpurged = 0;  ///< pages that are about to go back
+    Bytes overhead = 0;  ///< code, stacks and the allocator's records
+    Bytes copied = 0;    ///< the child's private pages
+    Bytes waiting = 0;   ///< requests in the kernel's socket buffers
+
+    [[nodiscard]] Bytes rss() const { return used + stranded + unpurged + overhead; }
+    [[nodiscard]] Bytes footprint() const { return rss() + copied + waiting; }
+};
+
+/// The server as the kernel sees it: its resident memory, its child, its queues, and the limit at which it is killed.
+/// Like INFO's figures of RSS, it is brought up to date once a tick.
+class Process {
+public:
+    Process(ServerState& state, const Machine& machine);
+    Process(const Process&) = delete;
+    Process& operator=(const Process&) = delete;
+
+    /// Cron's part, which comes after expiry.
+    void tick();
+    /// Takes a reading.
+    void measure();
+    /// For a moment, requests take this much beside the last reading.
+    void note_waiting(Bytes waiting);
+
+    /// Whether a command has asked for something, or defrag's timer is due.
+    [[nodiscard]] bool is_due(Instant now) const { return state_.chores.pending || now >= defrag_.next_slice(); }
+    void do_what_is_due();
+    [[nodiscard]] Instant next_timer() const { return defrag_.next_slice(); }
+
+    /// Without a command or a death, no tick before this does anything here.
+    [[nodiscard]] Instant idle_until() const;
+    /// Whether a child, defrag or a queue is on its way to an end.
+    [[nodiscard]] bool has_work() const;
+
+    [[nodiscard]] const Residence& last() const { return last_; }
+    /// When the footprint was highest. That is the end, if the server was killed.
+    [[nodiscard]] const Residence& peak() const { return peak_; }
+    [[nodiscard]] Bytes peak_rss() const { return peak_rss_; }
+    [[nodiscard]] Bytes peak_copied() const { return peak_copied_; }
+    [[nodiscard]] Bytes peak_buffers() const { return peak_buffers_; }
+    [[nodiscard]] bool is_killed() const { return killed_; }
+
+private:
+    void fork_if_wanted();
+    void test_limit(const Residence& residence);
+
+    ServerState& state_;
+    Bytes limit_;
+    Child child_;
+    Replication replication_;
+    Subscribers subscribers_;
+    Defrag defrag_;
+    Decay decay_;
+    Instant last_tick_{};
+    Bytes metadata_ = 0;
+    Residence last_;
+    Residence peak_;
+    Bytes peak_rss_ = 0;
+    Bytes peak_copied_ = 0;
+    Bytes peak_buffers_ = 0;
+    bool killed_ = false;
+};
+
+}  // namespace ttlsim
