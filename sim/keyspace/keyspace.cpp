@@ -30,6 +30,26 @@ void Keyspace::set_forked(bool forked) {
     feed_.share(forked, tables, memory.of(Account::keys));
 }
 
+void Keyspace::move_horizon(Deadline later) {
+    const Deadline old = ledger.move_horizon(later);
+    for (const Database* database : in_use_) {
+        database->store().peek(0, end_position, [&](Record record) {
+            if (record.deadline() <= old) return;
+            const Footprint& of_shape = footprint(record.shape());
+            const Body* body = of_shape.may_have_body ? bodies.find(record.position()) : nullptr;
+            ledger.enter(of_shape.group, record.deadline(),
+                         {1, bytes_of(record) + (body != nullptr ? body->counted : 0)});
+        });
+    }
+    for (const IndexedHash& hash : bodies.field_index) {
+        const Body& body = *bodies.find(hash.position);
+        std::get<MemberSet>(body.value).report_timed(1, bodies.editor);
+        for (const auto& [deadline, fields, bytes] : std::exchange(bodies.editor.field_changes, {})) {
+            if (deadline > old) ledger.count_fields(body.group, deadline, {fields, bytes});
+        }
+    }
+}
+
 void Keyspace::load(const Preload& preload) {
     add_database(preload.db(), &preload);
     std::int64_t keys = 0;

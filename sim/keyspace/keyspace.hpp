@@ -132,6 +132,9 @@ public:
         if (deadline != no_deadline) ledger.leave(group, deadline, amount);
     }
 
+    /// Has the ledger follow deadlines up to a later horizon.
+    void move_horizon(Deadline later);
+
     void set_rehash_costs(Work key, Work bucket) {
         tables_.key_cost = key;
         tables_.bucket_cost = bucket;

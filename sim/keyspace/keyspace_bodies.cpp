@@ -8,6 +8,7 @@ Body& Keyspace::open(const Database& database, Record record) {
     if (Body* body = bodies.find(record.position())) return *body;
     Body& body = bodies.put(record.position(), bodies.build(record));
     body.db = database.index();
+    body.group = footprint(record.shape()).group;
     return body;
 }
 

@@ -78,7 +78,7 @@ std::vector<std::string> loose_ends(const Scenario& scenario, const Server& serv
     } else if (const std::int64_t fields = ledger.total().dead_fields; fields != 0 && !in_steady_churn(server, end)) {
         warnings.push_back(fmt::format("The run ended inside a drain, with {} dead fields left.",
                                        humanize(static_cast<double>(fields * server.state().one_in), Unit::count)));
-    } else if (dead == 0 && ledger.total().last_removal > server.now()) {
+    } else if (dead == 0 && ledger.total().last_removal > std::max(end, server.now())) {
         warnings.emplace_back("The run ended inside a drain, with values still being freed in the background.");
     }
     return warnings;

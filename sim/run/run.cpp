@@ -13,51 +13,56 @@
 namespace ttlsim {
 namespace {
 
-Result run_server(const Scenario& server, std::uint32_t one_in, const Progress& progress) {
-    const Scenario sample = sample_of(server, one_in);
-    Result result = Simulation(sample, one_in).run(progress);
-    scale_up(result, one_in);
-    const std::optional<Duration> interval = result.scenario.sample_every;
-    result.scenario = server;
-    result.scenario.sample_every = interval;
-    return result;
-}
-
-std::vector<Result> run_checks(Scenario server, std::uint32_t one_in, const Progress& progress) {
-    const std::uint64_t seed = server.seed;
-    std::vector<Result> checks;
-    for (int check = 0; check < check_runs; ++check) {
-        server.seed = hash_text(fmt::format("check/{}", check), seed);
-        const auto of_all = [&](double share) { progress((check + share) / check_runs); };
-        checks.push_back(run_server(server, coarser * one_in, progress ? of_all : Progress{}));
-    }
-    return checks;
+/// A part's result is put forward as that of `whole`, over the part's time.
+void give_scenario(Result& result, Scenario whole) {
+    whole.duration = result.scenario.duration;
+    whole.sample_every = result.scenario.sample_every;
+    result.scenario = std::move(whole);
 }
 
 }  // namespace
 
-Result simulate(const Scenario& scenario, const Workers& workers) {
-    const std::uint32_t one_in = chosen_one_in(scenario);
-    const std::vector<Scenario> servers = nodes_of(scenario);
-    std::vector<Result> results(servers.size());
-    std::vector<std::vector<Result>> checks(one_in == 1 ? 0 : servers.size());
-    const auto job_at = [&](std::size_t job) -> Job {
-        const std::size_t node = job % servers.size();
-        if (job != node) {
-            return {
-                0, [&, node](const Progress& progress) { checks[node] = run_checks(servers[node], one_in, progress); }};
-        }
-        return {least_memory(sample_of(servers[node], one_in)),
-                [&, node](const Progress& progress) { results[node] = run_server(servers[node], one_in, progress); }};
-    };
-    side_by_side(results.size() + checks.size(), job_at, workers);
+Run::Run(Scenario scenario) : scenario_(std::move(scenario)), one_in_(chosen_one_in(scenario_)) {}
 
-    for (std::size_t node = 0; node < checks.size(); ++node) estimate_errors(results[node], checks[node]);
-    Result result = scenario.shards.empty() ? std::move(results.front()) : cluster_result(scenario, results);
-    const std::optional<Duration> interval = result.scenario.sample_every;
-    result.scenario = scenario;
-    result.scenario.sample_every = interval;
-    if (one_in != 1) drop_unresolved(result);
+Run::~Run() = default;
+
+void Run::lengthen(Duration duration) {
+    scenario_.duration = duration;
+    for (const std::unique_ptr<Simulation>& simulation : simulations_) simulation->lengthen(duration);
+}
+
+Result Run::advance(Instant until, const Workers& workers, bool goes_on) {
+    const std::vector<Scenario> nodes = nodes_of(scenario_);
+    const std::size_t runs_a_node = one_in_ == 1 ? 1 : 1 + check_runs;
+    std::vector<Result> results(nodes.size() * runs_a_node);
+    simulations_.resize(results.size());
+
+    const auto job_at = [&](std::size_t index) {
+        Scenario node = nodes[index / runs_a_node];
+        const std::size_t turn = index % runs_a_node;
+        const std::uint32_t one_in = turn == 0 ? one_in_ : coarser * one_in_;
+        if (turn != 0) node.seed = hash_text(fmt::format("check/{}", turn - 1), node.seed);
+        return Job{turn == 0 ? least_memory(sample_of(node, one_in)) : 0,
+                   [&, index, node, one_in](const Progress& progress) {
+                       std::unique_ptr<Simulation>& simulation = simulations_[index];
+                       if (!simulation) simulation = std::make_unique<Simulation>(sample_of(node, one_in), one_in);
+                       simulation->advance_to(until, progress);
+                       results[index] = goes_on ? simulation->result() : std::move(*simulation).result();
+                       if (!goes_on) simulation.reset();
+                       scale_up(results[index]);
+                       give_scenario(results[index], node);
+                   }};
+    };
+    side_by_side(results.size(), job_at, workers);
+
+    std::vector<Result> of_nodes;
+    for (auto own = results.begin(); own != results.end(); own += static_cast<std::ptrdiff_t>(runs_a_node)) {
+        if (one_in_ != 1) estimate_errors(*own, {own + 1, runs_a_node - 1});
+        of_nodes.push_back(std::move(*own));
+    }
+    Result result = scenario_.shards.empty() ? std::move(of_nodes.front()) : cluster_result(scenario_, of_nodes);
+    give_scenario(result, scenario_);
+    if (one_in_ != 1) drop_unresolved(result);
     judge(result);
     return result;
 }

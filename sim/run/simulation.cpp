@@ -1,7 +1,9 @@
 #include "run/simulation.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "core/error.hpp"
 #include "run/reading/client_result.hpp"
 #include "run/reading/summary.hpp"
 #include "scenario/changes.hpp"
@@ -20,63 +22,82 @@ std::uint64_t counted_keys(const Scenario& scenario) {
 
 }  // namespace
 
-Simulation::Simulation(const Scenario& scenario, std::uint32_t one_in)
-    : scenario_(scenario),
-      end_(run_start + scenario.duration.value_or(open_run_cap)),
-      one_way_(scenario.machine.round_trip() / 2),
-      workload_(scenario.keys, scenario.clients, access_rules(scenario), scenario.seed),
+Simulation::Simulation(Scenario scenario, std::uint32_t one_in)
+    : scenario_(std::move(scenario)),
+      end_(run_start + scenario_.duration.value_or(open_run_cap)),
+      one_way_(scenario_.machine.round_trip() / 2),
+      workload_(scenario_.keys, scenario_.clients, access_rules(scenario_), scenario_.seed),
       preloads_(workload_.preloads()),
-      server_(scenario.server,
-              {.machine = scenario.machine,
+      server_(scenario_.server,
+              {.machine = scenario_.machine,
                .shapes = workload_.shapes(),
                .preloads = preloads_,
                .groups = workload_.group_names().size(),
-               .seed = scenario.seed,
-               .store = {access_rules(scenario).measure != AccessRules::Measure::nothing, counted_keys(scenario)},
+               .seed = scenario_.seed,
+               .store = {access_rules(scenario_).measure != AccessRules::Measure::nothing, counted_keys(scenario_)},
                .horizon = millisecond_of(end_),
                .one_in = one_in}),
-      series_(scenario) {
-    server_.average_from(run_start + scenario.warmup);
+      series_(scenario_) {
+    server_.average_from(run_start + scenario_.warmup);
     callers_.reserve(workload_.clients().size());
     for (Client& client : workload_.clients()) {
         const auto first = static_cast<ConnectionId>(owners_.size());
-        Caller& caller = callers_.emplace_back(Caller{client, first, client.spec().prolongs_run(scenario.keys)});
+        Caller& caller = callers_.emplace_back(Caller{client, first, client.spec().prolongs_run(scenario_.keys)});
         owners_.resize(first + client.spec().connections, &caller);
         for (std::size_t id = first; id < owners_.size(); ++id) server_.connect();
         clients_awaited_ += static_cast<std::size_t>(caller.awaited);
         schedule(caller);
     }
+    plan_wake();
 }
 
-Result Simulation::run(const Progress& progress) {
+void Simulation::advance_to(Instant until, const Progress& progress) {
     constexpr std::int64_t turns_between_reports = 256;
-    Instant next_change = next_change_time();
-    for (std::int64_t turns = 1;; ++turns) {
-        const Instant next_event = std::min({arrivals_.next_time(), next_change, end_});
-        server_.expect_nothing_until(next_event);
-        const Instant wake = std::max(server_.now(), std::min(server_.next_wake(), next_event));
-        if (wake >= end_) break;
-        while (series_.next_time() <= wake) series_.take_next(server_);
-        if (next_change <= wake) {
-            server_.sleep_until(wake);
+    until_ = std::clamp(until, until_, end_);
+    for (std::int64_t turns = 1; wake_ < until_; ++turns) {
+        while (series_.next_time() <= wake_) series_.take_next(server_);
+        if (next_change_time() <= wake_) {
+            server_.sleep_until(wake_);
             server_.configure(after(scenario_.changes[changes_applied_++], server_.state().settings));
-            next_change = next_change_time();
         }
-        step(wake);
+        step(wake_);
         if (server_.process().is_killed() || (!scenario_.duration && drained())) {
-            end_ = server_.now();
+            until_ = end_ = server_.now();
+            wake_ = never;
             break;
         }
         if (turns % turns_between_reports == 0 && progress) progress(share_done());
+        plan_wake();
     }
+    while (series_.next_time() < until_) series_.take_next(server_);
+    server_.observe(until_);
+}
 
-    Series series = series_.finish(server_, end_);
-    Result result = summarize(scenario_, workload_, server_, end_);
-    result.summary.hit_rate = series_.hit_rate_after_warmup(server_.state().counters);
-    result.scenario.sample_every = series_.interval();
-    result.series = std::move(series);
-    if (server_.state().one_in != 1) correct_for_hot_keys(result, workload_.clients());
+void Simulation::lengthen(Duration duration) {
+    invariant(scenario_.duration && duration > scenario_.duration, "a run that is lengthened has a shorter duration");
+    scenario_.duration = duration;
+    if (wake_ == never) return;
+    end_ = run_start + duration;
+    server_.move_horizon(millisecond_of(end_));
+    series_.keep_short();
+}
+
+Result Simulation::result_with(SeriesRecorder series) const {
+    const Reading reading = server_.read(until_);
+    Result result{.scenario = scenario_, .one_in = static_cast<std::uint32_t>(server_.state().one_in)};
+    if (until_ < end_) result.scenario.duration = until_ - run_start;
+    result.scenario.sample_every = series.interval();
+    summarize(result, workload_, server_, reading);
+    result.summary.hit_rate = series.hit_rate_after_warmup(server_.state().counters);
+    result.series = std::move(series).close(server_, reading);
+    if (result.one_in != 1) correct_for_hot_keys(result, workload_.clients());
     return result;
+}
+
+[[gnu::always_inline]] inline void Simulation::plan_wake() {
+    const Instant next_event = std::min(arrivals_.next_time(), next_change_time());
+    server_.expect_nothing_until(std::min(next_event, end_));
+    wake_ = std::max(server_.now(), std::min(server_.next_wake(), next_event));
 }
 
 [[gnu::always_inline]] inline void Simulation::exchange(std::span<Caller* const> callers, Instant wake) {
@@ -97,12 +118,14 @@ Result Simulation::run(const Progress& progress) {
 inline void Simulation::serve_alone(Caller* caller) {
     // Few enough that progress is still reported.
     constexpr int most_turns = 256;
-    // Without a duration, any turn of a client that the run does not wait for could be its last.
-    if (!scenario_.duration && !caller->awaited) return;
-    const Instant horizon = std::min({arrivals_.next_time(), next_change_time(), series_.next_time(), end_});
+
+    const Instant horizon = std::min({arrivals_.next_time(), next_change_time(), series_.next_time(), until_});
     const Client& client = caller->client;
     for (int turns = 0; turns < most_turns && client.due() <= server_.next_wake() - one_way_; ++turns) {
         const Instant wake = std::max(server_.now(), client.due() + one_way_);
+        // Without a duration, any turn of a client that the run does not wait for, or may give up on, could be its
+        // last.
+        if (!scenario_.duration && (!caller->awaited || client.is_retrying())) return;
         if (wake >= horizon || client.awaits_replies() || server_.process().is_killed()) return;
         exchange({&caller, 1}, wake);
     }

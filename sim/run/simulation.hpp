@@ -2,7 +2,7 @@
 
 #include "core/scheduler.hpp"
 #include "run/reading/series_recorder.hpp"
-#include "run/run.hpp"
+#include "run/side_by_side.hpp"
 #include "workload/workload.hpp"
 
 namespace ttlsim {
@@ -10,11 +10,18 @@ namespace ttlsim {
 /// One run: a workload and a server, joined by a network, on one virtual clock.
 class Simulation {
 public:
-    /// The scenario, which must outlive it, is of one server, and is already cut down to one key in `one_in`.
-    Simulation(const Scenario& scenario, std::uint32_t one_in);
+    /// The scenario is of one server, and is already cut down to one key in `one_in`.
+    Simulation(Scenario scenario, std::uint32_t one_in);
 
-    /// The figures are those of the sample, and no expectation is judged.
-    Result run(const Progress& progress);
+    /// Stops at `until`, or at the end of the run if that is sooner. Where it stops changes nothing that follows.
+    void advance_to(Instant until, const Progress& progress = {});
+
+    /// Gives the scenario a longer duration than it has.
+    void lengthen(Duration duration);
+
+    /// As of the instant that it has reached. The figures are those of the sample, and no expectation is judged.
+    [[nodiscard]] Result result() const& { return result_with(series_); }
+    [[nodiscard]] Result result() && { return result_with(std::move(series_)); }
 
 private:
     struct Caller {
@@ -30,13 +37,18 @@ private:
     /// A client whose requests come before every other event need not pass through the queue.
     void serve_alone(Caller* caller);
     void schedule(Caller& caller);
+    /// Once after each turn, since it lets the server pass over idle ticks.
+    void plan_wake();
+    [[nodiscard]] Result result_with(SeriesRecorder series) const;
     [[nodiscard]] Instant next_change_time() const;
     [[nodiscard]] bool drained() const;
     [[nodiscard]] bool retries_in_vain() const;
     [[nodiscard]] double share_done() const;
 
-    const Scenario& scenario_;
-    Instant end_;  ///< at the latest
+    Scenario scenario_;
+    Instant end_;      ///< at the latest
+    Instant until_{};  ///< where it is to pause, or has
+    Instant wake_{};   ///< of the next turn; `never` once the server is killed or has drained
     Duration one_way_;
     Workload workload_;
     std::vector<const Preload*> preloads_;

@@ -5,6 +5,12 @@
 
 namespace ttlsim {
 
+void Refusals::end(Instant at) {
+    time += at - *since;
+    ended.add(*since, at);
+    since.reset();
+}
+
 Server::Server(const Settings& settings, const ServerSetup& setup)
     : state_(settings, setup),
       eviction_(state_, setup.seed),
@@ -119,17 +125,8 @@ inline void Server::pause_ends() {
     pause_start_ = end;
     state_.note_memory();
     const bool refusing = state_.keyspace.memory.over_limit() && !eviction_.has_candidates();
-    if (refusing != refusing_since_.has_value()) set_refusing(refusing, end);
-}
-
-void Server::set_refusing(bool refusing, Instant at) {
-    if (refusing) {
-        refusing_since_ = at;
-    } else if (refusing_since_) {
-        refusing_time_ += at - *refusing_since_;
-        refusals_.add(*refusing_since_, at);
-        refusing_since_.reset();
-    }
+    if (refusing && !refusals_.since) refusals_.since = end;
+    if (!refusing && refusals_.since) refusals_.end(end);
 }
 
 void Server::configure(const Settings& settings) {
@@ -144,12 +141,17 @@ void Server::configure(const Settings& settings) {
     pause_ends();
 }
 
-void Server::finish(Instant instant) {
-    sleep_until(instant);
-    state_.read_clock();
-    state_.finish_frees(instant);
-    process_.measure();
-    set_refusing(false, std::max(instant, refusing_since_.value_or(instant)));
+Reading Server::read(Instant instant) const {
+    const Keyspace& keyspace = state_.keyspace;
+    Reading reading{.at = instant,
+                    .clock = std::max(instant, now()),
+                    .memory = state_.memory_at(std::max<Instant>(instant, millisecond_of(now()))),
+                    .residence = process_.log(),
+                    .refusals = refusals_,
+                    .dead = keyspace.ledger.integrals_at(millisecond_of(instant), keyspace.size())};
+    process_.measure(reading.residence, reading.memory, reading.clock);
+    if (refusals_.since) reading.refusals.end(std::max(instant, *refusals_.since));
+    return reading;
 }
 
 }  // namespace ttlsim

@@ -12,6 +12,25 @@ namespace ttlsim {
 
 using ConnectionId = std::uint32_t;
 
+/// When a server was over maxmemory with nothing to evict.
+struct Refusals {
+    Stretches ended;
+    Duration time{};  ///< of those
+    std::optional<Instant> since;
+
+    void end(Instant at);
+};
+
+/// The books that a server keeps only now and then, as they would be if it closed them at an instant.
+struct Reading {
+    Instant at;
+    Instant clock;  ///< later, if the instant lies inside a turn
+    Memory memory;
+    ResidenceLog residence;
+    Refusals refusals;
+    DeadIntegrals dead;
+};
+
 /// The server's one thread. A turn of its event loop reads once from each connection that has sent something, runs
 /// the timers that are due, tries a fast expiry cycle, and writes its replies. So a command that arrives at the instant
 /// of a tick runs before it, and its reply leaves after it.
@@ -55,8 +74,10 @@ public:
     void observe(Instant instant) { state_.keyspace.ledger.advance(millisecond_of(instant)); }
     /// Time averages leave out all that comes before `instant`.
     void average_from(Instant instant) { state_.keyspace.ledger.start_integrating(millisecond_of(instant)); }
-    /// Closes the books at the end of a run.
-    void finish(Instant instant);
+    /// After observe() at the same instant. It changes nothing, so the run can go on.
+    [[nodiscard]] Reading read(Instant instant) const;
+    /// The run will go on past the horizon that the server was set up with.
+    void move_horizon(Deadline later) { state_.keyspace.move_horizon(later); }
 
     [[nodiscard]] Instant now() const { return state_.clock.now(); }
     [[nodiscard]] const ServerState& state() const { return state_; }
@@ -65,10 +86,7 @@ public:
     [[nodiscard]] double stale_percent() const { return expiry_.stale_percent(); }
     [[nodiscard]] bool expiry_is_behind() const { return expiry_.out_of_time(); }
 
-    /// When it was over maxmemory with nothing to evict, and for how long in all.
-    [[nodiscard]] const Stretches& refusals() const { return refusals_; }
-    [[nodiscard]] Duration refusing_time() const { return refusing_time_; }
-    [[nodiscard]] std::optional<Instant> refusing_since() const { return refusing_since_; }
+    [[nodiscard]] std::optional<Instant> refusing_since() const { return refusals_.since; }
 
 private:
     struct Connection {
@@ -83,7 +101,6 @@ private:
     void plan_sleep(Instant from);
     /// Ends a stretch of work that nothing could interrupt.
     void pause_ends();
-    void set_refusing(bool refusing, Instant at);
 
     ServerState state_;
     Eviction eviction_;
@@ -102,9 +119,7 @@ private:
     Instant pause_start_{};
     IdleStretch idle_stretch_;
 
-    std::optional<Instant> refusing_since_;
-    Stretches refusals_;
-    Duration refusing_time_{};
+    Refusals refusals_;
 };
 
 }  // namespace ttlsim

@@ -87,6 +87,14 @@ void ServerState::finish_frees(Instant instant) {
     }
 }
 
+Memory ServerState::memory_at(Instant instant) const {
+    Memory memory = keyspace.memory;
+    for (const auto& [done, bytes] : background_frees_) {
+        if (done <= instant) memory.add(Account::being_freed, -bytes);
+    }
+    return memory;
+}
+
 Work ServerState::work_for(const Contents& contents) const {
     std::int64_t blocks = 0;
     for (const Allocation& part : contents.blocks) blocks += part.count;

@@ -114,6 +114,8 @@ public:
     [[nodiscard]] Bytes fixed(Bytes bytes) const { return (bytes + one_in / 2) / one_in; }
     /// Makes the frees that the background thread has done by `instant` show in the accounts.
     void finish_frees(Instant instant);
+    /// The accounts as that would leave them.
+    [[nodiscard]] Memory memory_at(Instant instant) const;
     [[nodiscard]] Instant next_background_free() const {
         return background_frees_.empty() ? never : background_frees_.front().done;
     }

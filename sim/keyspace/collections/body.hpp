@@ -50,6 +50,7 @@ struct Body {
     Bytes counted = 0;  ///< in the keyspace's accounts, beyond what the shape stands for
     Bytes placed = 0;   ///< about what it took when the heap last learnt its blocks
     DbIndex db = 0;
+    GroupId group = 0;
     Deadline indexed_at = no_deadline;  ///< in the FieldIndex, if it is there
     Deadline dense_until{};             ///< the end of the last window that Valkey had to split
     std::variant<MemberSet, List, Stream, GrownString> value;

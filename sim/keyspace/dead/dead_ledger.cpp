@@ -10,22 +10,25 @@ void DeadAccount::add(KeysAndBytes amount, Deadline now) {
     last_death = now;
 }
 
+void DeadIntegrals::extend(Deadline now, KeysAndBytes dead) {
+    if (now <= until) return;
+    const auto elapsed = static_cast<double>((now - std::exchange(until, now)).count());
+    undivided_keys += elapsed * static_cast<double>(dead.keys);
+    bytes += elapsed * static_cast<double>(dead.bytes);
+}
+
+void DeadIntegrals::divide(std::int64_t keys) {
+    if (undivided_keys != 0) share += std::exchange(undivided_keys, 0) / static_cast<double>(keys);
+}
+
 DeadLedger::DeadLedger(std::size_t groups, Deadline horizon, std::optional<Millis> replica_lag)
     : horizon_(horizon), groups_(groups), replica_lag_(replica_lag) {}
 
-void DeadLedger::integrate(Deadline now, std::int64_t keys) {
-    accumulate(std::min(now, horizon_));
-    if (key_integral_ == 0) return;
-    share_integral_ += key_integral_ / static_cast<double>(keys);
-    key_integral_ = 0;
-}
-
-void DeadLedger::accumulate(Deadline now) {
-    if (now <= integrated_to_) return;
-    const auto elapsed = static_cast<double>((now - integrated_to_).count());
-    key_integral_ += elapsed * static_cast<double>(total_.dead.keys);
-    byte_integral_ += elapsed * static_cast<double>(total_.dead.bytes);
-    integrated_to_ = now;
+DeadIntegrals DeadLedger::integrals_at(Deadline now, std::int64_t keys) const {
+    DeadIntegrals integrals = integrals_;
+    integrals.extend(std::min(now, horizon_), total_.dead);
+    integrals.divide(keys);
+    return integrals;
 }
 
 void DeadLedger::catch_up(Deadline now) {
@@ -34,7 +37,7 @@ void DeadLedger::catch_up(Deadline now) {
         const bool of_keys = calendar_.earliest() == now_;
         const DeadlineCalendar::Due due = (of_keys ? calendar_ : field_calendar_).pop();
         if (due.amount.keys == 0) continue;
-        accumulate(now_);
+        integrals_.extend(now_, total_.dead);
         deliver_deletes(now_);
         of_keys ? bury(due.group, due.amount) : count_fields(due.group, now_, due.amount);
     }

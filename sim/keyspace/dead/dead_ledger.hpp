@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/stretches.hpp"
@@ -31,6 +32,18 @@ struct DeadAccount {
         dead += -amount;
         last_removal = std::max(last_removal, now);
     }
+};
+
+/// Dead bytes, and dead keys as a share of all keys, times milliseconds.
+struct DeadIntegrals {
+    Deadline until{};
+    double bytes = 0;
+    double share = 0;
+    double undivided_keys = 0;  ///< not yet in `share`
+
+    void extend(Deadline now, KeysAndBytes dead);
+    /// `keys` is how many were present since the last call.
+    void divide(std::int64_t keys);
 };
 
 /// Knows at all times how many keys are dead, which the server itself never does. A key is dead once the ledger's
@@ -85,9 +98,16 @@ public:
     }
 
     /// From here on, integrals cover the time that passes.
-    void start_integrating(Deadline from) { integrated_to_ = from; }
+    void start_integrating(Deadline from) { integrals_.until = from; }
     /// Brings the integrals up to `now`. `keys` is how many were present since the last call.
-    void integrate(Deadline now, std::int64_t keys);
+    void integrate(Deadline now, std::int64_t keys) { integrals_ = integrals_at(now, keys); }
+    [[nodiscard]] DeadIntegrals integrals_at(Deadline now, std::int64_t keys) const;
+
+    /// Forgets the deadlines that were only counted, which the caller must enter again. Returns the old horizon.
+    Deadline move_horizon(Deadline later) {
+        beyond_horizon_ = 0;
+        return std::exchange(horizon_, later);
+    }
 
     [[nodiscard]] const DeadAccount& total() const { return total_; }
     [[nodiscard]] const DeadAccount& group(GroupId group) const { return groups_[group]; }
@@ -99,10 +119,6 @@ public:
         return std::min(calendar_.earliest(), field_calendar_.earliest());
     }
     [[nodiscard]] const Stretches& deaths() const { return deaths_; }
-
-    /// Dead bytes, and dead keys as a share of all keys, times milliseconds.
-    [[nodiscard]] double byte_integral() const { return byte_integral_; }
-    [[nodiscard]] double share_integral() const { return share_integral_; }
 
 private:
     struct Delete {
@@ -122,7 +138,6 @@ private:
     void bury(GroupId group, KeysAndBytes amount);
     void hold_on_replica(KeysAndBytes amount);
     void deliver_deletes(Deadline now);
-    void accumulate(Deadline now);
 
     Deadline now_{};
     Deadline horizon_;
@@ -137,10 +152,7 @@ private:
     DeadAccount replica_;
     std::deque<Delete> in_transit_;
 
-    Deadline integrated_to_{};
-    double key_integral_ = 0;  ///< since the last integrate()
-    double byte_integral_ = 0;
-    double share_integral_ = 0;
+    DeadIntegrals integrals_;
 };
 
 }  // namespace ttlsim

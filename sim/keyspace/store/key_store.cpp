@@ -78,6 +78,24 @@ void KeyStore::cut_into_shards(int shard_bits) {
     earlier.for_each([&](Record record, Stamp stamp) { shard.insert(record, stamp); });
 }
 
+void KeyStore::peek(Position from, Position to, const std::function<void(Record)>& visit) const {
+    const auto show = [&](Record record, Stamp /*stamp*/) {
+        if (record.has_ttl() && record.position() >= from && record.position() < to) visit(record);
+    };
+    std::vector<PreloadedKey> described;
+    for (std::size_t index = with_ttls_.next(index_of(from)); index != Marks::none && start_of(index) < to;
+         index = with_ttls_.next(index + 1)) {
+        shards_[index].for_each(show);
+        if (!unlisted_[index]) continue;
+        preload_->list(index, described);
+        const auto fetched = fetched_.find(index);
+        for (const PreloadedKey& key : described) {
+            if (fetched == fetched_.end() || std::ranges::count(fetched->second, key.position) == 0)
+                show({key.position, key.shape, key.deadline}, {});
+        }
+    }
+}
+
 void KeyStore::split() {
     // Every split moves every key, so it goes far if the workload may bring many more.
     const int shard_bits = position_bits - shard_shift_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include <tsl/robin_map.h>
@@ -88,6 +89,9 @@ public:
     /// Shows `visit` each key of the walk, in no set order, and erases those that it says to.
     template <typename Visit>
     void walk(KeyWalk& walk, Visit&& visit);
+
+    /// Shows each key with a TTL in [from, to). Unlike a walk it lists no shard, so it changes no later draw.
+    void peek(Position from, Position to, const std::function<void(Record)>& visit) const;
 
 private:
     [[nodiscard]] std::size_t index_of(Position position) const { return position >> shard_shift_; }

@@ -10,15 +10,14 @@ Histogram ages_of_dead_keys(const Keyspace& keyspace, Deadline end) {
     constexpr std::uint64_t windows = 128;
     constexpr std::uint64_t keys_looked_at = 250'000;
     Histogram ages_ms;
-    for (Database* database : keyspace.databases()) {
+    for (const Database* database : keyspace.databases()) {
         const std::uint64_t one_in =
             std::bit_ceil(static_cast<std::uint64_t>(database->size(KeySet::ttl_keys)) / keys_looked_at);
-        for (Position from = 0; from < end_position; from += end_position / windows) {
-            KeyWalk window{KeySet::ttl_keys, from, from + end_position / windows / one_in};
-            database->walk(window, {}, [&](const Record& record) {
+        const Position step = one_in == 1 ? end_position : end_position / windows;
+        for (Position from = 0; from < end_position; from += step) {
+            database->store().peek(from, from + step / one_in, [&](Record record) {
                 if (record.deadline() <= end)
                     ages_ms.add((end - record.deadline()).count(), static_cast<std::int64_t>(one_in));
-                return KeyFate::keep;
             });
         }
     }

@@ -36,21 +36,20 @@ void SeriesRecorder::take_next(Server& server) {
         warmup_misses_ = server.state().counters.misses;
         return;
     }
-    if (std::ssize(series_.t_s) > limits::series_rows) {
+    if (!coarsens_ && std::ssize(series_.t_s) > limits::series_rows) {
         throw InputError(
             fmt::format("sample_every: the run has passed {} samples and is not over; sample less often, "
                         "or give a duration",
                         limits::series_rows));
     }
-    record(server, next_);
+    server.observe(next_);
+    record(server, next_, server.state().keyspace.memory, server.process().last());
     if (coarsens_ && series_.t_s.size() > most_default_rows) coarsen();
     next_ = run_start + std::ssize(series_.t_s) * interval_;
 }
 
-Series SeriesRecorder::finish(Server& server, Instant end) {
-    while (next_time() < end) take_next(server);
-    server.finish(end);
-    record(server, end);
+Series SeriesRecorder::close(const Server& server, const Reading& reading) && {
+    record(server, reading.at, reading.memory, reading.residence.last);
     return std::move(series_);
 }
 
@@ -70,8 +69,7 @@ void SeriesRecorder::coarsen() {
     }
 }
 
-void SeriesRecorder::record(Server& server, Instant instant) {
-    server.observe(instant);
+void SeriesRecorder::record(const Server& server, Instant instant, const Memory& memory, const Residence& residence) {
     const ServerState& state = server.state();
     const Counters& counters = state.counters;
     const DeadLedger& ledger = state.keyspace.ledger;
@@ -81,11 +79,11 @@ void SeriesRecorder::record(Server& server, Instant instant) {
     std::int64_t expires = 0;
     for (const Database* database : state.keyspace.databases()) expires += database->size(KeySet::ttl_keys);
     add(series_.expires, expires);
-    add(series_.used_memory, state.keyspace.memory.used());
+    add(series_.used_memory, memory.used());
     add(series_.refused_writes, counters.refused_writes);
     add(series_.dead_keys, ledger.total().dead.keys);
     add(series_.dead_bytes, ledger.total().dead.bytes);
-    add(series_.table_bytes, state.keyspace.memory.of(Account::tables));
+    add(series_.table_bytes, memory.of(Account::tables));
     add(series_.maxmemory, state.settings.maxmemory);
     add(series_.expired_keys, counters.expired());
     add(series_.evicted_keys, counters.evicted());
@@ -99,7 +97,7 @@ void SeriesRecorder::record(Server& server, Instant instant) {
     add(series_.dead_fields, ledger.total().dead_fields);
     add(series_.replica_dead_keys, ledger.replica().dead.keys);
     if (!state.settings.predicts_rss()) return;
-    const Residence& residence = server.process().last();
+
     add(series_.used_memory_rss, residence.rss());
     add(series_.cow_bytes, residence.copied);
     add(series_.footprint, residence.footprint());

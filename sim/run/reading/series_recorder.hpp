@@ -16,13 +16,16 @@ public:
 
     /// Takes the row of next_time().
     void take_next(Server& server);
-    /// Closes the server's books at `end`, takes a last row there, and hands over the series.
-    Series finish(Server& server, Instant end);
+    /// The run goes on past the duration that the interval was chosen for.
+    void keep_short() { coarsens_ = true; }
+
+    /// The rows so far, and a last one from `reading`.
+    Series close(const Server& server, const Reading& reading) &&;
 
     [[nodiscard]] Figure hit_rate_after_warmup(const Counters& counters) const;
 
 private:
-    void record(Server& server, Instant instant);
+    void record(const Server& server, Instant instant, const Memory& memory, const Residence& residence);
     void coarsen();
 
     Duration interval_;

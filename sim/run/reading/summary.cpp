@@ -3,7 +3,6 @@
 #include "run/figures.hpp"
 #include "run/loose_ends.hpp"
 #include "run/reading/client_result.hpp"
-#include "run/reading/footprint.hpp"
 #include "run/reading/reclaim_lag.hpp"
 #include "scenario/warnings.hpp"
 
@@ -21,15 +20,13 @@ Figure lag_seconds(const Histogram& lags_ms, double quantile) {
 }
 
 /// None until the memory is back.
-Figure drain_s(const DeadAccount& account, const Server& server) {
-    return account.last_removal <= server.now() ? seconds(account.drain()) : Figure();
+Figure drain_s(const DeadAccount& account, const Reading& reading) {
+    return account.last_removal <= reading.clock ? seconds(account.drain()) : Figure();
 }
 
-void add_dead_keys(Summary& summary, const Server& server, Instant end, Duration averaged) {
-    const ServerState& state = server.state();
-    const DeadLedger& ledger = state.keyspace.ledger;
-    const DeadAccount& total = ledger.total();
-    summary.drain_s = drain_s(total, server);
+void add_dead_keys(Summary& summary, const ServerState& state, const Reading& reading, Duration averaged) {
+    const DeadAccount& total = state.keyspace.ledger.total();
+    summary.drain_s = drain_s(total, reading);
     summary.last_deadline_s = seconds(total.last_death);
     summary.peak_dead_bytes = total.peak.bytes;
     summary.peak_dead_keys = total.peak.keys;
@@ -37,12 +34,12 @@ void add_dead_keys(Summary& summary, const Server& server, Instant end, Duration
     summary.peak_dead_fields = total.peak_fields;
     summary.still_dead_fields = total.dead_fields;
     if (averaged >= Millis{1}) {
-        summary.mean_dead_bytes = std::round(ledger.byte_integral() / to_milliseconds(averaged));
-        summary.mean_dead_share = ledger.share_integral() / to_milliseconds(averaged);
+        summary.mean_dead_bytes = std::round(reading.dead.bytes / to_milliseconds(averaged));
+        summary.mean_dead_share = reading.dead.share / to_milliseconds(averaged);
     }
 
     const Counters& counters = state.counters;
-    summary.reclaim_lag_p99_s = reclaim_lag_s(state, millisecond_of(end), 0.99);
+    summary.reclaim_lag_p99_s = reclaim_lag_s(state, millisecond_of(reading.at), 0.99);
     summary.limited_by_budget_s = to_seconds(counters.waited_for_budget);
     summary.limited_by_sample_s = to_seconds(counters.waited_for_dead_share);
     summary.limited_by_stall_s = to_seconds(counters.waited_for_table);
@@ -65,16 +62,46 @@ void add_side_effects(Summary& summary, const ServerState& state) {
     }
 }
 
-Summary summary_of(const Scenario& scenario, const Server& server, Instant end) {
-    const ServerState& state = server.state();
+void add_process(Summary& summary, const ServerState& state, const ResidenceLog& log) {
+    const Counters& counters = state.counters;
+    summary.forks = counters.forks;
+    summary.longest_fork_ms = to_milliseconds(counters.longest_fork);
+    summary.defrag_cpu_s = to_seconds(counters.defrag_time);
+    summary.peak_buffers = log.peak_buffers;
+    summary.replica_cutoffs = counters.replica_cutoffs.count;
+    summary.replica_cutoff_s = seconds(counters.replica_cutoffs.first);
+    summary.full_syncs = counters.full_syncs;
+    summary.subscriber_cutoff_s = seconds(counters.subscriber_cutoffs.first);
+    summary.lost_events = counters.lost_events;
+    if (!state.settings.predicts_rss()) return;
+
+    summary.peak_rss = log.peak_rss;
+    summary.final_rss = log.last.rss();
+    summary.settled_rss = log.last.rss() - log.last.unpurged;
+    summary.stranded_rss = std::max<Bytes>(0, log.last.stranded);
+    summary.peak_cow_bytes = log.peak_copied;
+
+    const Residence& peak = log.peak;
+    summary.peak_footprint = peak.footprint();
+    summary.peak_footprint_s = to_seconds(peak.at);
+    summary.footprint_data = peak.used - peak.buffers + std::min<Bytes>(0, peak.stranded);
+    summary.footprint_buffers = peak.buffers + peak.waiting;
+    summary.footprint_stranded = std::max<Bytes>(0, peak.stranded) + peak.unpurged;
+    summary.footprint_overhead = peak.overhead;
+    summary.footprint_copied = peak.copied;
+    if (log.is_killed) summary.oom_killed_s = summary.peak_footprint_s;
+}
+
+Summary summary_of(const Scenario& scenario, const ServerState& state, const Reading& reading) {
+    const Instant end = reading.at;
     const Counters& counters = state.counters;
     Summary summary;
     summary.duration_s = to_seconds(end);
     summary.peak_used_memory = counters.peak_used_memory;
-    summary.final_used_memory = state.keyspace.memory.used();
+    summary.final_used_memory = reading.memory.used();
     summary.commands = counters.commands;
     summary.refused_writes = counters.refused_writes;
-    summary.refusing_s = to_seconds(server.refusing_time());
+    summary.refusing_s = to_seconds(reading.refusals.time);
     summary.hits = counters.hits;
     summary.misses = counters.misses;
     summary.peak_miss_rate = counters.peak_misses_in_a_second;
@@ -86,17 +113,17 @@ Summary summary_of(const Scenario& scenario, const Server& server, Instant end) 
     summary.longest_pause_ms = to_milliseconds(counters.longest_pause);
     summary.expiry_cpu_s = to_seconds(counters.expiry_time);
     if (end > run_start) summary.expiry_cpu_share = to_seconds(counters.expiry_time) / to_seconds(end);
-    add_dead_keys(summary, server, end, end - run_start - scenario.warmup);
+    add_dead_keys(summary, state, reading, end - run_start - scenario.warmup);
     add_side_effects(summary, state);
-    add_footprint(summary, server);
+    add_process(summary, state, reading.residence);
     return summary;
 }
 
-GroupResult group_result(const std::string& name, GroupId group, const Server& server) {
+GroupResult group_result(const std::string& name, GroupId group, const Server& server, const Reading& reading) {
     const DeadAccount& account = server.state().keyspace.ledger.group(group);
     const GroupCounters& counters = server.state().counters.groups[group];
     return {.name = name,
-            .drain_s = drain_s(account, server),
+            .drain_s = drain_s(account, reading),
             .peak_dead_bytes = account.peak.bytes,
             .still_dead = account.dead.keys,
             .expired = counters.expired,
@@ -108,24 +135,23 @@ GroupResult group_result(const std::string& name, GroupId group, const Server& s
 
 }  // namespace
 
-Result summarize(const Scenario& scenario, const Workload& workload, const Server& server, Instant end) {
+void summarize(Result& result, const Workload& workload, const Server& server, const Reading& reading) {
     const ServerState& state = server.state();
-    Result result{.scenario = scenario, .summary = summary_of(scenario, server, end)};
+    result.summary = summary_of(result.scenario, state, reading);
     for (const std::string& name : workload.group_names()) {
         const auto group = static_cast<GroupId>(result.keys.size());
-        result.keys.push_back(group_result(name, group, server));
+        result.keys.push_back(group_result(name, group, server, reading));
     }
     result.summary.first_refusal_s = first_refusal_s(workload.clients());
     result.deadline_windows = windows_of(state.keyspace.ledger.deaths());
-    result.refusal_windows = windows_of(server.refusals());
-    result.warnings = scenario_warnings(scenario);
-    for (std::string& warning : loose_ends(scenario, server, end)) {
+    result.refusal_windows = windows_of(reading.refusals.ended);
+    result.warnings = scenario_warnings(result.scenario);
+    for (std::string& warning : loose_ends(result.scenario, server, reading.at)) {
         result.warnings.push_back(std::move(warning));
         result.cut_short = true;
     }
     const bool evicts = state.settings.policy.ranking != Ranking::none;
-    if (evicts && state.keyspace.memory.over_limit() && state.counters.evicted() == 0 &&
-        server.refusals().all().empty()) {
+    if (evicts && reading.memory.over_limit() && state.counters.evicted() == 0 && result.refusal_windows.empty()) {
         result.warnings.emplace_back(
             "The run ended over maxmemory with nothing evicted: eviction waits for a command.");
     }
@@ -136,7 +162,6 @@ Result summarize(const Scenario& scenario, const Workload& workload, const Serve
         }
         for (std::string& warning : client.warnings()) result.warnings.push_back(std::move(warning));
     }
-    return result;
 }
 
 }  // namespace ttlsim

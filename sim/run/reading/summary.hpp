@@ -6,7 +6,8 @@
 
 namespace ttlsim {
 
-/// The figures and warnings of a run that ended at `end`: all of its result but the series and the expectations.
-Result summarize(const Scenario& scenario, const Workload& workload, const Server& server, Instant end);
+/// Gives a result that has its scenario the figures and warnings of that reading: all but the series and the
+/// expectations.
+void summarize(Result& result, const Workload& workload, const Server& server, const Reading& reading);
 
 }  // namespace ttlsim

@@ -68,8 +68,8 @@ private:
 
 }  // namespace
 
-void scale_up(Result& result, std::uint32_t one_in) {
-    result.one_in = one_in;
+void scale_up(Result& result) {
+    const std::uint32_t one_in = result.one_in;
     if (one_in == 1) return;
     for_each_figure(result, [&](const auto& field, const auto& of) {
         if (of(result)) *of(result) *= factor_of(field.scaling, one_in);

@@ -6,7 +6,7 @@
 namespace ttlsim {
 
 /// Multiplies each figure as its row says.
-void scale_up(Result& result, std::uint32_t one_in);
+void scale_up(Result& result);
 
 /// Makes null the figures that the sample is too coarse to give, and says why.
 void drop_unresolved(Result& result);

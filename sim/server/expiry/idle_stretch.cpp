@@ -35,8 +35,10 @@ void IdleStretch::measure_afresh() {
 }
 
 IdleStretch::Skipped IdleStretch::skip(Instant next_tick, Instant until) {
+    // Before the clock is read: between commands, how often this is called depends on where the run pauses.
+    if (state_.counters.disturbances() != disturbances_) return {};
     state_.read_clock();
-    if (state_.counters.disturbances() != disturbances_ || state_.has_other_memory_to_reclaim()) return {};
+    if (state_.has_other_memory_to_reclaim()) return {};
     const Duration period = quiet_.elapsed / quiet_ticks_;
     const auto ticks_before = [&](Instant instant) { return (instant - next_tick) / period - 1; };
     std::int64_t ticks = std::min<std::int64_t>(ticks_before(until), ticks_ / ticks_per_skipped_tick);

@@ -73,12 +73,12 @@ void Child::kill() {
     state_.keyspace.set_forked(false);
 }
 
-Bytes Child::private_bytes(Bytes unpurged) const {
+Bytes Child::private_bytes(Bytes unpurged, Instant now) const {
     // Its stack and buffers, and the server's variables, which every tick writes.
     constexpr Bytes own_bytes = 600'000;
     if (!is_running()) return 0;
     const PageCounts pages = state_.keyspace.heap().counts();
-    const double unsaved = std::max(0.0, to_seconds(ends_ - state_.clock.now()) / to_seconds(span()));
+    const double unsaved = std::max(0.0, to_seconds(ends_ - now) / to_seconds(span()));
     // An unused page becomes the child's when the server uses it again or purges it.
     const Bytes left_to_it = std::max<Bytes>(0, unpurged_at_fork_ + pages.orphaned - unpurged);
     const Bytes shared = pages.copied + left_to_it + state_.keyspace.copied_outside_heap() +

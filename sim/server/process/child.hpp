@@ -27,7 +27,7 @@ public:
     /// How long the last one was to take.
     [[nodiscard]] Duration span() const { return ends_ - began_; }
     /// The pages that it alone has.
-    [[nodiscard]] Bytes private_bytes(Bytes unpurged) const;
+    [[nodiscard]] Bytes private_bytes(Bytes unpurged, Instant now) const;
 
 private:
     ServerState& state_;

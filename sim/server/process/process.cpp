@@ -12,7 +12,7 @@ Process::Process(ServerState& state, const Machine& machine)
       replication_(state, child_),
       subscribers_(state),
       defrag_(state),
-      decay_(state.version.heap.purge_delay) {
+      log_{Decay(state.version.heap.purge_delay)} {
     measure();
 }
 
@@ -21,7 +21,7 @@ void Process::tick() {
     if (state_.settings.replicas > 0) replication_.tick(elapsed);
     if (state_.settings.subscribers > 0) subscribers_.tick(elapsed);
     measure();
-    if (killed_) return;
+    if (is_killed()) return;
     if (child_.is_running()) {
         child_.end_if_done();
         if (!child_.is_running()) measure();
@@ -34,7 +34,7 @@ void Process::fork_if_wanted() {
     const bool syncs = replication_.wants_child() && !child_.is_running();
     if (const auto purpose = syncs ? Child::Purpose::full_sync : child_.wanted()) {
         measure();
-        child_.start(*purpose, last_.rss(), last_.unpurged);
+        child_.start(*purpose, last().rss(), last().unpurged);
     }
     // BGSAVE fails while there is a child, but BGREWRITEAOF waits for its turn.
     state_.chores.bgsave = false;
@@ -44,7 +44,7 @@ void Process::do_what_is_due() {
     if (std::exchange(state_.chores.pending, false)) {
         if (std::exchange(state_.chores.purge, false)) {
             measure();
-            decay_.purge();
+            log_.decay.purge();
             measure();
         }
         fork_if_wanted();
@@ -52,46 +52,48 @@ void Process::do_what_is_due() {
     if (state_.clock.now() >= defrag_.next_slice()) defrag_.run_slice();
 }
 
-void Process::measure() {
+void Process::measure(ResidenceLog& log, const Memory& memory, Instant now) const {
+    // jemalloc's records of a slab and of a page.
     constexpr Bytes bytes_a_slab = 128;
     constexpr Bytes bytes_a_page = 8;
-    if (killed_) return;
-    const Memory& memory = state_.keyspace.memory;
+    // Size classes are a quarter apart, so at most one part in five of a block is an end that was never written.
+    constexpr Bytes parts_of_a_block = 5;
+    if (log.is_killed) return;
     const PageCounts pages = state_.keyspace.heap().counts();
-    Residence now{.at = state_.clock.now(),
-                  .used = memory.used(),
-                  .buffers = memory.of(Account::replication) + memory.of(Account::replica_buffers) +
-                             memory.of(Account::subscribers),
-                  // The tracked blocks give only the waste, so a heap without any comes out exact.
-                  .stranded = std::max(pages.touched - pages.live, -memory.of(Account::keys) / 5)};
-    now.unpurged = decay_.follow(now.used + now.stranded, now.at);
+    Residence& last = log.last;
+    last = {.at = now,
+            .used = memory.used(),
+            .buffers =
+                memory.of(Account::replication) + memory.of(Account::replica_buffers) + memory.of(Account::subscribers),
+            // The tracked blocks give only the waste, so a heap without any comes out exact.
+            .stranded = std::max(pages.touched - pages.live, -memory.of(Account::keys) / parts_of_a_block)};
+    last.unpurged = log.decay.follow(last.used + last.stranded, now);
     // The allocator never gives its records back.
-    metadata_ = std::max(metadata_, pages.slabs * bytes_a_slab + now.rss() / page_bytes * bytes_a_page);
-    now.overhead = state_.fixed(state_.version.process_bytes) + metadata_;
-    now.copied = child_.private_bytes(now.unpurged);
+    log.metadata = std::max(log.metadata, pages.slabs * bytes_a_slab + last.rss() / page_bytes * bytes_a_page);
+    last.overhead = state_.fixed(state_.version.process_bytes) + log.metadata;
+    last.copied = child_.private_bytes(last.unpurged, now);
 
-    last_ = now;
-    peak_rss_ = std::max(peak_rss_, now.rss());
-    peak_copied_ = std::max(peak_copied_, now.copied);
-    peak_buffers_ = std::max(peak_buffers_, now.buffers);
-    test_limit(now);
+    log.peak_rss = std::max(log.peak_rss, last.rss());
+    log.peak_copied = std::max(log.peak_copied, last.copied);
+    log.peak_buffers = std::max(log.peak_buffers, last.buffers);
+    test_limit(log, last);
 }
 
 void Process::note_waiting(Bytes waiting) {
-    Residence now = last_;
+    Residence now = last();
     now.at = state_.clock.now();
     now.waiting = waiting;
-    test_limit(now);
+    test_limit(log_, now);
 }
 
-void Process::test_limit(const Residence& residence) {
-    if (killed_ || residence.footprint() <= peak_.footprint()) return;
-    peak_ = residence;
-    killed_ = peak_.footprint() > limit_;
+void Process::test_limit(ResidenceLog& log, const Residence& residence) const {
+    if (log.is_killed || residence.footprint() <= log.peak.footprint()) return;
+    log.peak = residence;
+    log.is_killed = residence.footprint() > limit_;
 }
 
 Instant Process::idle_until() const {
-    const bool settled = !child_.is_running() && !defrag_.is_running() && !has_work() && decay_.is_settled() &&
+    const bool settled = !child_.is_running() && !defrag_.is_running() && !has_work() && log_.decay.is_settled() &&
                          replication_.is_settled() && subscribers_.is_settled();
     return settled ? child_.next_save() : run_start;
 }

@@ -22,6 +22,18 @@ struct Residence {
     [[nodiscard]] Bytes footprint() const { return rss() + copied + waiting; }
 };
 
+/// What all measurements so far have shown, and what the next one needs of them.
+struct ResidenceLog {
+    Decay decay;
+    Bytes metadata = 0;
+    Residence last;
+    Residence peak;  ///< when the footprint was highest; that is the end, if the server was killed
+    Bytes peak_rss = 0;
+    Bytes peak_copied = 0;
+    Bytes peak_buffers = 0;
+    bool is_killed = false;
+};
+
 /// The server as the kernel sees it: its resident memory, its child, its queues, and the limit at which it is killed.
 /// Like INFO's figures of RSS, it is brought up to date once a tick.
 class Process {
@@ -32,9 +44,9 @@ public:
 
     /// Cron's part, which comes after expiry.
     void tick();
-    /// Takes a reading.
-    void measure();
-    /// For a moment, requests take this much beside the last reading.
+    /// Enters in `log` what the kernel would see at `now`, were that the server's memory.
+    void measure(ResidenceLog& log, const Memory& memory, Instant now) const;
+    /// For a moment, requests take this much beside the last measurement.
     void note_waiting(Bytes waiting);
 
     /// Whether a command has asked for something, or defrag's timer is due.
@@ -47,17 +59,14 @@ public:
     /// Whether a child, defrag or a queue is on its way to an end.
     [[nodiscard]] bool has_work() const;
 
-    [[nodiscard]] const Residence& last() const { return last_; }
-    /// When the footprint was highest. That is the end, if the server was killed.
-    [[nodiscard]] const Residence& peak() const { return peak_; }
-    [[nodiscard]] Bytes peak_rss() const { return peak_rss_; }
-    [[nodiscard]] Bytes peak_copied() const { return peak_copied_; }
-    [[nodiscard]] Bytes peak_buffers() const { return peak_buffers_; }
-    [[nodiscard]] bool is_killed() const { return killed_; }
+    [[nodiscard]] const ResidenceLog& log() const { return log_; }
+    [[nodiscard]] const Residence& last() const { return log_.last; }
+    [[nodiscard]] bool is_killed() const { return log_.is_killed; }
 
 private:
+    void measure() { measure(log_, state_.keyspace.memory, state_.clock.now()); }
     void fork_if_wanted();
-    void test_limit(const Residence& residence);
+    void test_limit(ResidenceLog& log, const Residence& residence) const;
 
     ServerState& state_;
     Bytes limit_;
@@ -65,15 +74,8 @@ private:
     Replication replication_;
     Subscribers subscribers_;
     Defrag defrag_;
-    Decay decay_;
     Instant last_tick_{};
-    Bytes metadata_ = 0;
-    Residence last_;
-    Residence peak_;
-    Bytes peak_rss_ = 0;
-    Bytes peak_copied_ = 0;
-    Bytes peak_buffers_ = 0;
-    bool killed_ = false;
+    ResidenceLog log_;
 };
 
 }  // namespace ttlsim
