@@ -1,4 +1,4 @@
-// The commands on lists, and the pops that other types share with them.
+// The commands on lists, and the timeout that other blocking commands share with them.
 #include <array>
 
 #include "command/rows/rows.hpp"
@@ -20,12 +20,7 @@ void list_pop(Call& call) {
         if (!call.dialect.has({602})) call.refuse_count();
         call.answer = Answer::members_or_nil;
     }
-    pop(call, ValueType::list, Reversed);
-}
-
-template <bool Reversed>
-void blocking_list_pop(Call& call) {
-    blocking_pop(call, ValueType::list, Reversed);
+    pop<ValueType::list, Reversed>(call);
 }
 
 bool is_right(std::string_view word) {
@@ -69,30 +64,12 @@ void linsert(Call& call) {
 
 }  // namespace
 
-void pop(Call& call, ValueType type, bool reversed) {
-    const Atom count = call.arguments.size() > 1 ? call.integer(call.arguments[1]) : Atom::of_integer(1);
-    if (count.id < 0) throw ErrorReply("ERR value is out of range, must be positive");
-    Detail& detail = call.on(Op::pop, type);
-    detail.atoms = {count};
-    detail.reversed = reversed;
-}
-
 void wait_for(Call& call) {
     constexpr double longest_s = 1e9;
     const Atom timeout = call.real(call.arguments.back(), "ERR timeout is not a float or out of range");
     if (timeout.number() < 0) throw ErrorReply("ERR timeout is negative");
     call.details.front().blocks = true;
     call.actions.front().ttl.time = std::chrono::ceil<Millis>(from_seconds(std::min(timeout.number(), longest_s)));
-}
-
-void blocking_pop(Call& call, ValueType type, bool reversed) {
-    for (const std::string_view key : call.arguments.first(call.arguments.size() - 1)) {
-        Detail& detail = call.on(Op::pop, type, key);
-        detail.atoms = {Atom::of_integer(1)};
-        detail.reversed = reversed;
-    }
-    for (Action& action : std::span(call.actions).subspan(1)) action.link = Link::otherwise;
-    wait_for(call);
 }
 
 std::span<const Command> lists() {
@@ -104,8 +81,8 @@ std::span<const Command> lists() {
         {"rpushx", "key element...", 2, any, push<true, true>, Answer::number},
         {"lpop", "key [count]", 1, 2, list_pop<false>, Answer::member},
         {"rpop", "key [count]", 1, 2, list_pop<true>, Answer::member},
-        {"blpop", "key... timeout", 2, any, blocking_list_pop<false>},
-        {"brpop", "key... timeout", 2, any, blocking_list_pop<true>},
+        {"blpop", "key... timeout", 2, any, blocking_pop<list, false>},
+        {"brpop", "key... timeout", 2, any, blocking_pop<list, true>},
         {"lmove", "source destination LEFT|RIGHT LEFT|RIGHT", 4, 4, lmove<false>, Answer::member, {602}},
         {"rpoplpush", "source destination", 2, 2, lmove<false>, Answer::member},
         {"blmove", "source destination LEFT|RIGHT LEFT|RIGHT timeout", 5, 5, lmove<true>, Answer::none, {602}},

@@ -47,11 +47,29 @@ void read_some(Call& call) {
 }
 
 /// `key [count]`
-void pop(Call& call, ValueType type, bool reversed);
+template <ValueType Type, bool Reversed>
+void pop(Call& call) {
+    const Atom count = call.arguments.size() > 1 ? call.integer(call.arguments[1]) : Atom::of_integer(1);
+    if (count.id < 0) throw ErrorReply("ERR value is out of range, must be positive");
+    Detail& detail = call.on(Op::pop, Type);
+    detail.atoms = {count};
+    detail.reversed = Reversed;
+}
+
 /// The last argument of a command that blocks, as the TTL of its actions.
 void wait_for(Call& call);
+
 /// `key... timeout`
-void blocking_pop(Call& call, ValueType type, bool reversed);
+template <ValueType Type, bool Reversed>
+void blocking_pop(Call& call) {
+    for (const std::string_view key : call.arguments.first(call.arguments.size() - 1)) {
+        Detail& detail = call.on(Op::pop, Type, key);
+        detail.atoms = {Atom::of_integer(1)};
+        detail.reversed = Reversed;
+    }
+    for (Action& action : std::span(call.actions).subspan(1)) action.link = Link::otherwise;
+    wait_for(call);
+}
 
 std::span<const Command> strings();
 std::span<const Command> keys();

@@ -19,7 +19,7 @@ void sadd(Call& call) {
 }
 
 void spop(Call& call) {
-    pop(call, ValueType::set, false);
+    pop<ValueType::set, false>(call);
     if (call.arguments.size() > 1) call.answer = Answer::members;
 }
 

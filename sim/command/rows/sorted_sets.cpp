@@ -114,16 +114,6 @@ void zrank(Call& call) {
     if (call.arguments.size() > 2) call.answer = Answer::none;
 }
 
-template <bool Reversed>
-void zpop(Call& call) {
-    pop(call, ValueType::zset, Reversed);
-}
-
-template <bool Reversed>
-void bzpop(Call& call) {
-    blocking_pop(call, ValueType::zset, Reversed);
-}
-
 }  // namespace
 
 std::span<const Command> sorted_sets() {
@@ -147,10 +137,10 @@ std::span<const Command> sorted_sets() {
          Answer::members},
         {"zremrangebyrank", "key start stop", 3, 3, on_ranks<Op::cut, zset>, Answer::number},
         {"zremrangebyscore", "key min max", 3, 3, zremrangebyscore, Answer::number},
-        {"zpopmin", "key [count]", 1, 2, zpop<false>, Answer::pairs},
-        {"zpopmax", "key [count]", 1, 2, zpop<true>, Answer::pairs},
-        {"bzpopmin", "key... timeout", 2, any, bzpop<false>},
-        {"bzpopmax", "key... timeout", 2, any, bzpop<true>},
+        {"zpopmin", "key [count]", 1, 2, pop<zset, false>, Answer::pairs},
+        {"zpopmax", "key [count]", 1, 2, pop<zset, true>, Answer::pairs},
+        {"bzpopmin", "key... timeout", 2, any, blocking_pop<zset, false>},
+        {"bzpopmax", "key... timeout", 2, any, blocking_pop<zset, true>},
         {"zrangebylex", "key min max [LIMIT offset count]", 3, 6, read_some<zset, 10>},
         {"zrandmember", "key [count [WITHSCORES]]", 1, 3, read_some<zset, 1>, Answer::none, {602}},
         {"zscan", "key cursor [option...]", 2, any, read_some<zset, 10>},
