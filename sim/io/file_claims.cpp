@@ -13,16 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Claims {
-    std::mutex mutex;
-    std::set<fs::path> read;
-    std::map<fs::path, std::weak_ptr<const fs::path>> written;
-};
-
-Claims& claims() {
-    static Claims all;
-    return all;
-}
+std::mutex claims_mutex;
+std::set<fs::path> files_read;
+std::map<fs::path, std::weak_ptr<const fs::path>> files_written;
 
 [[noreturn]] void refuse_to_replace(const fs::path& file) {
     throw InputError(fmt::format("{} is also an input, which would be lost; give the output another name",
@@ -35,9 +28,9 @@ void claim_for_reading(const fs::path& file) {
     std::error_code missing;
     const fs::path real = fs::canonical(file == "-" ? "/dev/stdin" : file, missing);
     if (missing) return;
-    const std::lock_guard lock(claims().mutex);
-    if (!claims().written[real].expired()) refuse_to_replace(real);
-    claims().read.insert(real);
+    const std::lock_guard lock(claims_mutex);
+    if (!files_written[real].expired()) refuse_to_replace(real);
+    files_read.insert(real);
 }
 
 std::shared_ptr<const fs::path> claim_for_writing(const fs::path& file) {
@@ -45,9 +38,9 @@ std::shared_ptr<const fs::path> claim_for_writing(const fs::path& file) {
     fs::path linked = file;
     while (fs::is_symlink(linked)) linked = linked.parent_path() / fs::read_symlink(linked);
     auto real = std::make_shared<const fs::path>(fs::weakly_canonical(fs::absolute(linked)));
-    const std::lock_guard lock(claims().mutex);
-    if (claims().read.contains(*real)) refuse_to_replace(*real);
-    claims().written[*real] = real;
+    const std::lock_guard lock(claims_mutex);
+    if (files_read.contains(*real)) refuse_to_replace(*real);
+    files_written[*real] = real;
     return real;
 }
 

@@ -19,30 +19,39 @@ namespace ttlsim {
 /// Throws InputError with the cause; InputFile adds the name.
 class InputFile::Stream {
 public:
-    virtual ~Stream() = default;
-
-    /// Gives at least one byte, unless the stream has ended.
-    virtual std::size_t read_some(std::span<char> buffer) = 0;
-};
-
-namespace {
-
-/// The bytes on disk, with a window on those that come next.
-class PlainStream final : public InputFile::Stream {
-public:
-    explicit PlainStream(const std::filesystem::path& path)
+    explicit Stream(const std::filesystem::path& path)
         : owned_(path == "-" ? nullptr : std::fopen(path.c_str(), "rb")), file_(path == "-" ? stdin : owned_.get()) {
         if (file_ == nullptr) throw InputError("cannot be opened: " + std::generic_category().message(errno));
+        decompressor_ = decompressor_for(window());
     }
 
-    std::size_t read_some(std::span<char> buffer) override {
+    /// Gives at least one byte, unless the stream has ended.
+    std::size_t read_some(std::span<char> buffer) {
+        if (decompressor_) return unpack_some(buffer);
         if (window_.empty()) return read_file(buffer);
         const std::size_t count = window_.copy(buffer.data(), buffer.size());
-        consume(count);
+        window_.remove_prefix(count);
         return count;
     }
 
-    /// Holds a whole archive header, and is empty only at the end of the file.
+private:
+    struct Close {
+        void operator()(std::FILE* file) const { std::fclose(file); }
+    };
+
+    std::size_t unpack_some(std::span<char> buffer) {
+        for (;;) {
+            const std::string_view input = window();
+            if (input.empty() && whole_) return 0;
+            const Decompressor::Step step = decompressor_->step(input, buffer);
+            window_.remove_prefix(step.read);
+            whole_ = step.whole;
+            if (step.written > 0) return step.written;
+            if (input.empty() && !whole_) throw InputError("the archive is cut off");
+        }
+    }
+
+    /// The bytes on disk that come next. Holds a whole archive header, and is empty only at the end of the file.
     std::string_view window() {
         if (window_.size() < storage_.size() / 8) {
             std::ranges::copy(window_, storage_.begin());
@@ -50,13 +59,6 @@ public:
         }
         return window_;
     }
-
-    void consume(std::size_t count) { window_.remove_prefix(count); }
-
-private:
-    struct Close {
-        void operator()(std::FILE* file) const { std::fclose(file); }
-    };
 
     std::size_t read_file(std::span<char> buffer) {
         const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file_);
@@ -69,44 +71,14 @@ private:
     std::FILE* file_;
     std::vector<char> storage_ = std::vector<char>(std::size_t{1} << 17U);
     std::string_view window_;
+    std::unique_ptr<Decompressor> decompressor_;  ///< null for a plain file
+    bool whole_ = false;                          ///< the archive may end here
 };
-
-class PackedStream final : public InputFile::Stream {
-public:
-    PackedStream(std::unique_ptr<PlainStream> file, std::unique_ptr<Decompressor> decompressor)
-        : file_(std::move(file)), decompressor_(std::move(decompressor)) {}
-
-    std::size_t read_some(std::span<char> buffer) override {
-        for (;;) {
-            const std::string_view input = file_->window();
-            if (input.empty() && whole_) return 0;
-            const Decompressor::Step step = decompressor_->step(input, buffer);
-            file_->consume(step.read);
-            whole_ = step.whole;
-            if (step.written > 0) return step.written;
-            if (input.empty() && !whole_) throw InputError("the archive is cut off");
-        }
-    }
-
-private:
-    std::unique_ptr<PlainStream> file_;
-    std::unique_ptr<Decompressor> decompressor_;
-    bool whole_ = false;
-};
-
-std::unique_ptr<InputFile::Stream> open_stream(const std::filesystem::path& path) {
-    auto file = std::make_unique<PlainStream>(path);
-    std::unique_ptr<Decompressor> decompressor = decompressor_for(file->window());
-    if (!decompressor) return file;
-    return std::make_unique<PackedStream>(std::move(file), std::move(decompressor));
-}
-
-}  // namespace
 
 InputFile::InputFile(const std::filesystem::path& path) : name_(path == "-" ? "standard input" : path.string()) {
     claim_for_reading(path);
     try {
-        stream_ = open_stream(path);
+        stream_ = std::make_unique<Stream>(path);
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}: {}", name_, error.what()));
     }

@@ -20,9 +20,9 @@ public:
     /// For messages.
     [[nodiscard]] const std::string& name() const { return name_; }
 
+private:
     class Stream;
 
-private:
     std::string name_;
     std::unique_ptr<Stream> stream_;
 };
