@@ -68,9 +68,10 @@ public:
     void select(DbIndex db) { db_ = db; }
 
     [[nodiscard]] DbIndex db() const { return db_; }
-    [[nodiscard]] Duration uptime() const { return console_.now() - run_start; }
+    [[nodiscard]] Duration uptime() const { return console_.server().now() - run_start; }
     [[nodiscard]] Millis unix_time() const { return start_ + std::chrono::floor<Millis>(uptime()); }
-    [[nodiscard]] const Version& version() const { return *console_.settings().version; }
+    [[nodiscard]] const Settings& settings() const { return console_.server().state().settings; }
+    [[nodiscard]] const Version& version() const { return *settings().version; }
     [[nodiscard]] Console& console() { return console_; }
 
 private:

@@ -130,7 +130,7 @@ Response Shell::steer_transaction(std::string_view name) {
     // Inside a transaction nothing is evicted or refused.
     Console& console = server_.console();
     const auto set_limit = [&](Bytes limit) {
-        Settings settings = console.settings();
+        Settings settings = server_.settings();
         const Bytes old = std::exchange(settings.maxmemory, limit);
         if (old != limit) console.configure(settings);
         return old;
@@ -139,7 +139,7 @@ Response Shell::steer_transaction(std::string_view name) {
     std::vector<Response> replies;
     replies.reserve(transaction.lines.size());
     for (const std::string& line : transaction.lines) replies.push_back(execute(line).value_or(Response{}));
-    if (console.settings().maxmemory == 0) set_limit(limit);
+    if (server_.settings().maxmemory == 0) set_limit(limit);
     return Response::array(std::move(replies));
 }
 

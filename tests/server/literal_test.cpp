@@ -27,14 +27,12 @@ public:
 
     void sleep(Duration duration) {
         now_ += duration;
-        model.sleep(std::max(Duration{}, now_ - model.now()));
+        model.sleep(std::max(Duration{}, now_ - model.server().now()));
         literal.idle_until(now_);
     }
 
-    [[nodiscard]] std::int64_t model_size() const {
-        const Console::Info info = model.info();
-        return info.databases.empty() ? 0 : info.databases.front().keys;
-    }
+    [[nodiscard]] std::int64_t model_size() const { return model.server().state().keyspace.size(); }
+    [[nodiscard]] Bytes model_memory() const { return model.server().state().keyspace.memory.used(); }
 
 private:
     [[nodiscard]] Costs per_version(Costs costs) const {
@@ -75,13 +73,13 @@ TEST_CASE("random commands get the same replies as from the literal server") {
     pair.sleep(1s);
     std::array<int, 3> seen{};
     for (int step = 0; step < 8000; ++step) {
-        const auto [model, literal] = pair.call(random_request(random, pair.model.now()));
+        const auto [model, literal] = pair.call(random_request(random, pair.model.server().now()));
         if (model.status != literal.status || model.value != literal.value) FAIL("replies differ at step " << step);
         ++seen.at(static_cast<std::size_t>(model.status));
         pair.sleep(Millis{random.below(3)});
     }
     CHECK(std::ranges::min(seen) > 100);
-    CHECK(pair.model.counters().expired_active > 100);
+    CHECK(pair.model.server().state().counters.expired_active > 100);
 }
 
 TEST_CASE("drains and table memory follow the literal server's") {
@@ -107,7 +105,7 @@ TEST_CASE("drains and table memory follow the literal server's") {
         pair.call({.key = random.bits() >> 1U, .ttl = deadline, .op = Op::set, .effect = TtlEffect::at});
     }
     const auto keys = static_cast<std::int64_t>(given.keys);
-    const Bytes others = pair.model.info().used_memory - 160 * keys - pair.literal.array_bytes();
+    const Bytes others = pair.model_memory() - 160 * keys - pair.literal.array_bytes();
 
     // What is left to expire, and the arrays, summed over time.
     double model_dying = 0;
@@ -115,11 +113,11 @@ TEST_CASE("drains and table memory follow the literal server's") {
     double model_arrays = 0;
     double literal_arrays = 0;
     pair.sleep(1s);
-    for (int sample = 0; sample < 100; ++sample) {
+    for (int point = 0; point < 100; ++point) {
         pair.sleep(100ms);
         model_dying += static_cast<double>(pair.model_size() - lasting);
         literal_dying += static_cast<double>(pair.literal.size() - lasting);
-        model_arrays += static_cast<double>(pair.model.info().used_memory - 160 * pair.model_size() - others);
+        model_arrays += static_cast<double>(pair.model_memory() - 160 * pair.model_size() - others);
         literal_arrays += static_cast<double>(pair.literal.array_bytes());
     }
     CHECK(model_dying == Approx(literal_dying).epsilon(given.tolerance));
