@@ -9,9 +9,6 @@ namespace ttlsim {
 
 Response answer(const Call& call, NamedServer& server);
 
-/// For the answers of collections.
-Response answer_about_elements(const Call& call, NamedServer& server);
-
 /// For Answer::server, but for transactions.
 Response answer_about_server(const Call& call, NamedServer& server);
 
