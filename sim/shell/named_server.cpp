@@ -28,7 +28,7 @@ Status unless_failed(Status status) {
 }  // namespace
 
 NamedServer::NamedServer(const Settings& settings, const Machine& machine, std::uint64_t seed, Millis start)
-    : console_(settings, machine, shapes_, seed), seed_(seed), start_(start) {
+    : console_(settings, machine, shapes_, seed), settings_(settings), seed_(seed), start_(start) {
     // Deadline 0 stands for all of the past, so it must have passed.
     console_.sleep(Millis{1});
 }
@@ -150,6 +150,18 @@ std::optional<std::string> NamedServer::random_key() {
 
 std::int64_t NamedServer::dbsize() {
     return console_.call({.db = db_, .op = Op::dbsize}).value;
+}
+
+void NamedServer::configure(const Settings& settings) {
+    settings_ = settings;
+    Settings in_force = settings;
+    if (maxmemory_is_suspended_) in_force.maxmemory = 0;
+    console_.configure(in_force);
+}
+
+void NamedServer::suspend_maxmemory(bool suspended) {
+    maxmemory_is_suspended_ = suspended;
+    if (settings_.maxmemory != 0) configure(settings_);
 }
 
 Request NamedServer::request(Op op, std::string_view name, std::string_view value, TtlChange ttl) {

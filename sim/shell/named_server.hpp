@@ -66,11 +66,14 @@ public:
     [[nodiscard]] Millis unix_time_of(Deadline deadline) const { return start_ + deadline.time_since_epoch(); }
 
     void select(DbIndex db) { db_ = db; }
+    void configure(const Settings& settings);
+    /// While it is suspended, nothing is evicted or refused, whatever settings() says.
+    void suspend_maxmemory(bool suspended);
 
     [[nodiscard]] DbIndex db() const { return db_; }
     [[nodiscard]] Duration uptime() const { return console_.server().now() - run_start; }
     [[nodiscard]] Millis unix_time() const { return start_ + std::chrono::floor<Millis>(uptime()); }
-    [[nodiscard]] const Settings& settings() const { return console_.server().state().settings; }
+    [[nodiscard]] const Settings& settings() const { return settings_; }
     [[nodiscard]] const Version& version() const { return *settings().version; }
     [[nodiscard]] Console& console() { return console_; }
 
@@ -94,6 +97,8 @@ private:
     Shapes shapes_;
     std::map<std::tuple<Bytes, Bytes, ValueType, bool>, ShapeId> shape_ids_;
     Console console_;
+    Settings settings_;
+    bool maxmemory_is_suspended_ = false;
     std::uint64_t seed_;
     Millis start_;
     DbIndex db_ = 0;

@@ -152,7 +152,7 @@ Response config_set(const Call& call, NamedServer& server, Words pairs) {
                 fmt::format("ERR CONFIG SET failed (possibly related to argument '{}') - {}", pairs[0], error.what()));
         }
     }
-    server.console().configure(settings);
+    server.configure(settings);
     return Response::ok();
 }
 
@@ -175,7 +175,7 @@ Response debug(const Call& call, NamedServer& server) {
     }
     Settings settings = server.settings();
     settings.active_expire = integer_argument(call.arguments[1]) != 0;
-    server.console().configure(settings);
+    server.configure(settings);
     return Response::ok();
 }
 

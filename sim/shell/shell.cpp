@@ -128,18 +128,11 @@ Response Shell::steer_transaction(std::string_view name) {
     if (transaction.is_doomed) return Response::error("EXECABORT Transaction discarded because of previous errors.");
 
     // Inside a transaction nothing is evicted or refused.
-    Console& console = server_.console();
-    const auto set_limit = [&](Bytes limit) {
-        Settings settings = server_.settings();
-        const Bytes old = std::exchange(settings.maxmemory, limit);
-        if (old != limit) console.configure(settings);
-        return old;
-    };
-    const Bytes limit = set_limit(0);
+    server_.suspend_maxmemory(true);
     std::vector<Response> replies;
     replies.reserve(transaction.lines.size());
     for (const std::string& line : transaction.lines) replies.push_back(execute(line).value_or(Response{}));
-    if (server_.settings().maxmemory == 0) set_limit(limit);
+    server_.suspend_maxmemory(false);
     return Response::array(std::move(replies));
 }
 

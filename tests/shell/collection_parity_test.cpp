@@ -208,7 +208,11 @@ private:
         both(on_elements());
         // Versions word the abort differently.
         both("EXEC", [](Response& reply) { reply.text = reply.text.substr(0, reply.text.find(' ')); });
-        both("CONFIG SET maxmemory 0");
+        both("CONFIG SET maxmemory 1gb");
+        for (const char* command :
+             {"MULTI", "CONFIG GET maxmemory", "CONFIG SET maxmemory 0", "EXEC", "CONFIG GET maxmemory"}) {
+            both(command);
+        }
     }
 
     std::int64_t times_ = 0;

@@ -55,6 +55,15 @@ TEST_CASE("CONFIG SET changes all of its settings or none") {
     CHECK_THAT(replies("CONFIG SET hz 50 maxmemory 1gb\nINFO"), ContainsSubstring("maxmemory:1073741824\n"));
 }
 
+TEST_CASE("a transaction sees and sets maxmemory, which holds again after it") {
+    const std::string limited = "CONFIG SET maxmemory 100mb\nMULTI\n";
+    CHECK_THAT(replies(limited + "CONFIG GET maxmemory\nINFO memory\nEXEC"),
+               ContainsSubstring("\"104857600\"") && ContainsSubstring("maxmemory:104857600"));
+    CHECK_THAT(replies(limited + "CONFIG SET maxmemory 0\nEXEC\nCONFIG GET maxmemory"), ContainsSubstring("2) \"0\""));
+    CHECK_THAT(replies(limited + "CONFIG SET maxmemory 1\nSET a 1\nEXEC\nSET a 1"),
+               ContainsSubstring("1) OK\n2) OK\n(error) OOM"));
+}
+
 TEST_CASE("replies are laid out as redis-cli lays them out") {
     const Response page = Response::array({Response::bulk("0"), Response::array(std::vector(10, Response::bulk("k")))});
     CHECK_THAT(render(page), ContainsSubstring("1) \"0\"\n2)  1) \"k\"\n    2) \"k\"\n"));
