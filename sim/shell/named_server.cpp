@@ -102,9 +102,8 @@ bool NamedServer::expire(std::string_view name, TtlChange ttl, Conditions only_i
     Request expire = request(Op::expire, name, {}, ttl);
     const Millis old = note(expire.key).deadline;
     if ((only_if.gt || only_if.lt) && is_beyond_model(old) && is_beyond_model(deadline_of(ttl))) {
-        // The model holds both deadlines as its latest, and cannot compare them.
-        if (only_if.gt ? deadline_of(ttl) <= old : deadline_of(ttl) >= old) return false;
-        only_if = {};
+        // The model holds both deadlines as its latest, so it finds neither later. It still judges a key with no TTL.
+        if (only_if.gt ? deadline_of(ttl) > old : deadline_of(ttl) < old) only_if = {.xx = only_if.xx || only_if.gt};
     }
     expire.only_if = only_if;
     if (console_.call(expire).status != Status::ok) return false;
@@ -124,7 +123,7 @@ std::int64_t NamedServer::pttl(std::string_view name) {
     const Reply reply = console_.call(pttl);
     if (reply.status == Status::missing) return -2;
     const Millis deadline = note(pttl.key).deadline;
-    return is_beyond_model(deadline) ? (deadline - unix_time()).count() : reply.value;
+    return reply.value >= 0 && is_beyond_model(deadline) ? (deadline - unix_time()).count() : reply.value;
 }
 
 std::int64_t NamedServer::pexpiretime(std::string_view name) {

@@ -15,7 +15,7 @@
 namespace ttlsim {
 
 /// The model's server, with the names, values and calendar that it does without. The model alone decides whether a
-/// key exists: a note kept here is read only once the model has found its key.
+/// key exists, and whether it has a TTL: a note kept here may be that of an earlier key of the same name.
 class NamedServer {
 public:
     using NameFilter = std::function<bool(std::string_view)>;

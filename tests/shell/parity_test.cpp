@@ -40,7 +40,7 @@ public:
             case 2: return list_keys();
             case 3: return read_time();
             case 4: return both(mistake());
-            case 5: return both(any_of({"DBSIZE", "DBSIZE", "SELECT 0", "SELECT 0", "SELECT 1", "PING"}));
+            case 5: return both(any_of({"DBSIZE", "DBSIZE", "SELECT 0", "SELECT 0", "SELECT 1", "PING", "FLUSHALL"}));
             case 6:
             case 7:
             case 8:

@@ -64,6 +64,14 @@ TEST_CASE("a transaction sees and sets maxmemory, which holds again after it") {
                ContainsSubstring("1) OK\n2) OK\n(error) OOM"));
 }
 
+TEST_CASE("a new key does not inherit the far deadline of a flushed one") {
+    const std::string anew = "SET e 1 PXAT 99999999999999\nFLUSHALL\nSET e 1 KEEPTTL\n";
+    CHECK(replies(anew + "TTL e\nPEXPIRETIME e") == "OK\nOK\nOK\n(integer) -1\n(integer) -1\n");
+    CHECK(replies(anew + "PEXPIREAT e 999999999999999 GT") == "OK\nOK\nOK\n(integer) 0\n");
+    CHECK(replies(anew + "PEXPIREAT e 999999999999999 LT") == "OK\nOK\nOK\n(integer) 1\n");
+    CHECK(replies(anew + "PEXPIREAT e 99999999999998 XX LT") == "OK\nOK\nOK\n(integer) 0\n");
+}
+
 TEST_CASE("replies are laid out as redis-cli lays them out") {
     const Response page = Response::array({Response::bulk("0"), Response::array(std::vector(10, Response::bulk("k")))});
     CHECK_THAT(render(page), ContainsSubstring("1) \"0\"\n2)  1) \"k\"\n    2) \"k\"\n"));
