@@ -16,6 +16,9 @@ namespace ttlsim {
 
 /// What a dump or a live server tells of one key.
 struct KeyFacts {
+    /// A key that has been idle for longer counts as this.
+    static constexpr std::int64_t longest_idle_s = std::int64_t{90} * 86400;
+
     DbIndex db = 0;
     std::string_view name;  ///< or its start
     ValueType type = ValueType::string;

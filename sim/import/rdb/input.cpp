@@ -20,6 +20,9 @@ constexpr std::uint8_t integer_16 = 0xc1;
 constexpr std::uint8_t integer_32 = 0xc2;
 constexpr std::uint8_t lzf = 0xc3;
 
+/// LZF writes at most 264 bytes for three.
+constexpr std::uint64_t best_ratio = 88;
+
 /// Fills `head` with the first bytes of an LZF string, and stops there. False if `packed` is not such a string.
 bool unpack_lzf_head(std::string_view packed, std::span<char> head) {
     std::size_t read = 0;
@@ -61,7 +64,6 @@ void RdbInput::refill_or_fail(std::size_t count) {
 }
 
 std::string_view RdbInput::whole_string() {
-    constexpr std::uint64_t best_ratio = 88;
     const bool is_compressed = peek() == lzf;
     if (is_compressed) byte();
     const auto stored = static_cast<std::uint64_t>(checked_size(length()));
@@ -112,28 +114,20 @@ void RdbInput::skip_lengths(int count) {
     while (count-- > 0) length();
 }
 
-RdbInput::String RdbInput::string() {
-    return read_string(true);
-}
-
-RdbInput::String RdbInput::value() {
-    return read_string(false);
-}
-
 Bytes RdbInput::checked_size(std::uint64_t length) const {
     constexpr std::uint64_t longest = std::uint64_t{1} << 36U;
     if (length > longest) fail(fmt::format("the file is corrupt: a string cannot have {} bytes", length));
     return static_cast<Bytes>(length);
 }
 
-RdbInput::String RdbInput::read_string(bool decompresses) {
+RdbInput::String RdbInput::string(Head head) {
     const std::uint8_t first = peek();
     if (first < integer_8 || first > lzf) {
         const Bytes size = checked_size(length());
         return {size, keep_head_and_skip(size)};
     }
     byte();
-    if (first == lzf) return compressed_string(decompresses);
+    if (first == lzf) return compressed_string(head == Head::always);
 
     std::int32_t number = 0;
     switch (first) {
@@ -158,7 +152,6 @@ std::string_view RdbInput::keep_head_and_skip(Bytes length) {
 }
 
 RdbInput::String RdbInput::compressed_string(bool decompresses) {
-    constexpr std::uint64_t best_ratio = 88;
     const auto packed = static_cast<std::uint64_t>(checked_size(length()));
     const Bytes size = checked_size(length());
     const auto unpacked = static_cast<std::uint64_t>(size);

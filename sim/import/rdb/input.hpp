@@ -23,6 +23,9 @@ public:
         std::string_view head;  ///< valid until the next read
     };
 
+    /// Whether a compressed string gets its head. It is too long to be a number, so most readers can do without.
+    enum class Head : bool { if_plain, always };
+
     explicit RdbInput(const std::filesystem::path& path) : file_(path) {}
 
     std::uint8_t peek() {
@@ -48,9 +51,7 @@ public:
     void skip(std::uint64_t count);
     void skip_lengths(int count);
 
-    String string();
-    /// As string(), but without the head of a compressed string, which is too long to be a number.
-    String value();
+    String string(Head head = Head::if_plain);
 
     /// All of a string, valid until the next call.
     std::string_view whole_string();
@@ -74,7 +75,6 @@ private:
     void refill_or_fail(std::size_t count);
     std::uint64_t long_length(std::uint8_t first);
     Bytes checked_size(std::uint64_t length) const;
-    String read_string(bool decompresses);
     String compressed_string(bool decompresses);
     std::string_view keep_head_and_skip(Bytes length);
 

@@ -35,27 +35,13 @@ constexpr int first_format_with_checksum = 5;
 constexpr int all_slots = 16384;
 
 /// Bytes of a key in memory.
-class KeySizer {
-public:
-    explicit KeySizer(const Settings& server) : layout_(server.version->layout), allocator_(server.allocator) {
-        const bool can_share = layout_ == Layout::separate || layout_ == Layout::key_in_entry;
-        constexpr Bytes object = 16;
-        saved_by_sharing_ = can_share && server.shares_integers() ? size_class(object, allocator_) : 0;
-    }
-
-    Bytes operator()(Bytes key_bytes, const RdbValue& value, bool has_ttl) const {
-        // A collection's key and object take what an integer's do.
-        const ValueType type = value.type == ValueType::string ? ValueType::string : ValueType::integer;
-        const Shape shape{.type = type, .key_bytes = key_bytes, .value_bytes = value.length};
-        return key_footprint(shape, has_ttl, layout_, allocator_) + value.content_bytes -
-               (value.is_small_integer ? saved_by_sharing_ : 0);
-    }
-
-private:
-    Layout layout_;
-    Allocator allocator_;
-    Bytes saved_by_sharing_;
-};
+Bytes footprint_in(const Settings& server, Bytes key_bytes, const RdbValue& value, bool has_ttl) {
+    // A collection's key and object take what an integer's do.
+    const ValueType type = value.type == ValueType::string ? ValueType::string : ValueType::integer;
+    const Shape shape{.type = type, .key_bytes = key_bytes, .value_bytes = value.length};
+    const bool is_shared = value.is_small_integer && server.shares_integers();
+    return key_footprint(shape, has_ttl, server.version->layout, server.allocator, is_shared) + value.content_bytes;
+}
 
 }  // namespace
 
@@ -93,8 +79,8 @@ void RdbFile::read_magic() {
 }
 
 void RdbFile::read_auxiliary() {
-    const std::string name(input_.string().head);
-    const std::string_view value = input_.string().head;
+    const std::string name(input_.string(RdbInput::Head::always).head);
+    const std::string_view value = input_.string(RdbInput::Head::always).head;
     if (name == "valkey-ver" || (name == "redis-ver" && !release_)) {
         release_ = Release{name == "valkey-ver" ? Family::valkey : Family::redis, std::string(value)};
     } else if (name == "ctime" && !created_) {
@@ -118,7 +104,7 @@ bool RdbFile::skip_record(std::uint8_t opcode, RdbValueReader& values) {
             values.read_template();
             break;
         case table_sizes: input_.skip_lengths(2); break;
-        case function: input_.value(); break;
+        case function: input_.string(); break;
         case function_prerelease: input_.fail("functions from a release candidate of Redis 7.0 cannot be read");
         case module_state:
             input_.length();
@@ -130,7 +116,7 @@ bool RdbFile::skip_record(std::uint8_t opcode, RdbValueReader& values) {
             break;
         case key_metadata:
             if (dialect_ == Family::valkey) {
-                input_.value();
+                input_.string();
                 for (std::uint64_t ranges = input_.length(); ranges > 0; --ranges) input_.skip_lengths(2);
                 break;
             }
@@ -147,13 +133,11 @@ bool RdbFile::skip_record(std::uint8_t opcode, RdbValueReader& values) {
 Census RdbFile::read_keys(const Settings& server) {
     Census census(Census::Sizes::exact);
     RdbValueReader values(input_, dialect_, CollectionLayout(*server.version, server.allocator));
-    const KeySizer size_of(server);
     std::array<char, RdbInput::head_size> name{};
     const Millis origin = created_->time_since_epoch();
     DbIndex db = 0;
     constexpr std::int64_t no_ttl = -1;
     std::int64_t expires_at_ms = no_ttl;
-    constexpr std::uint64_t longest_idle_s = std::uint64_t{90} * 86400;
     std::optional<std::int64_t> idle_s;
     std::optional<std::uint8_t> counter;
     const bool knows_field_ttls = server.version->collections.field_expiry != FieldExpiry::none;
@@ -165,7 +149,7 @@ Census RdbFile::read_keys(const Settings& server) {
         } else if (opcode == deadline_seconds) {
             expires_at_ms = static_cast<std::int64_t>(little_endian(input_.bytes(4))) * 1000;
         } else if (opcode == idle_time) {
-            idle_s = static_cast<std::int64_t>(std::min<std::uint64_t>(input_.length(), longest_idle_s));
+            idle_s = static_cast<std::int64_t>(std::min<std::uint64_t>(input_.length(), KeyFacts::longest_idle_s));
         } else if (opcode == frequency) {
             counter = input_.byte();
         } else if (opcode == select_db) {
@@ -175,14 +159,14 @@ Census RdbFile::read_keys(const Settings& server) {
             db = static_cast<DbIndex>(index);
         } else if (opcode < hash_template || !skip_record(opcode, values)) {
             values.check_type(opcode);
-            const auto [key_bytes, head] = input_.string();
+            const auto [key_bytes, head] = input_.string(RdbInput::Head::always);
             const std::string_view name_start(name.data(), head.copy(name.data(), name.size()));
             const RdbValue value = values.read(opcode);
             const bool has_ttl = expires_at_ms != no_ttl;
             if (has_ttl && Millis{expires_at_ms} < origin) {
                 ++dead_keys_;
             } else {
-                const Bytes footprint = size_of(key_bytes, value, has_ttl);
+                const Bytes footprint = footprint_in(server, key_bytes, value, has_ttl);
                 if (footprint > limits::bytes_per_key)
                     input_.fail("the file is corrupt: a value is larger than any server's memory");
                 KeyFacts key{db, name_start, value.type, key_bytes, value.length, value.elements, footprint};

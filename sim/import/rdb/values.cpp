@@ -144,13 +144,13 @@ RdbValue RdbValueReader::read(std::uint8_t type) {
 
 RdbValue RdbValueReader::string() {
     constexpr Bytes longest_integer = 20;
-    const auto [length, head] = input_.value();
+    const auto [length, head] = input_.string();
     if (length > longest_integer || !is_canonical_integer(head)) return {.length = length};
     return {.type = ValueType::integer, .length = length, .is_small_integer = length <= 4 && head.front() != '-'};
 }
 
 RdbValue RdbValueReader::packed(ValueType type, Packing packing, std::uint64_t entries_per_element) {
-    const auto [length, head] = input_.string();
+    const auto [length, head] = input_.string(RdbInput::Head::always);
     const auto field = [&, &header = head](std::size_t offset, std::size_t size) {
         if (header.size() < offset + size) input_.fail("the file is corrupt: a packed collection has no header");
         return little_endian(header.substr(offset, size));
@@ -179,7 +179,7 @@ RdbValue RdbValueReader::packed(ValueType type, Packing packing, std::uint64_t e
 RdbValue RdbValueReader::plain_list() {
     RdbValue list{.type = ValueType::list, .elements = input_.length()};
     constexpr Bytes entry_overhead = 2;
-    for (std::uint64_t i = 0; i < list.elements; ++i) list.content_bytes += input_.value().length + entry_overhead;
+    for (std::uint64_t i = 0; i < list.elements; ++i) list.content_bytes += input_.string().length + entry_overhead;
     list.content_bytes = layout_.block(list.content_bytes) + layout_.list_spine(1);
     return list;
 }
@@ -190,7 +190,7 @@ RdbValue RdbValueReader::quicklist(Packing packing) {
     const std::uint64_t nodes = input_.length();
     for (std::uint64_t i = 0; i < nodes; ++i) {
         const bool is_bare = packing == Packing::listpack && input_.length() == bare_element;
-        const RdbValue node = is_bare ? RdbValue{.content_bytes = layout_.block(input_.value().length)}
+        const RdbValue node = is_bare ? RdbValue{.content_bytes = layout_.block(input_.string().length)}
                                       : packed(ValueType::list, packing, 1);
         list.content_bytes += node.content_bytes;
         list.elements += node.elements;
@@ -202,7 +202,7 @@ RdbValue RdbValueReader::quicklist(Packing packing) {
 RdbValue RdbValueReader::set(FieldTtl ttl) {
     RdbValue set{.type = ValueType::set, .elements = input_.length(), .has_member_ttls = ttl != FieldTtl::none};
     for (std::uint64_t i = 0; i < set.elements; ++i) {
-        set.content_bytes += layout_.set_member(input_.value().length);
+        set.content_bytes += layout_.set_member(input_.string().length);
         if (ttl == FieldTtl::millis_after) input_.skip(millis_size);
     }
     set.content_bytes += layout_.table(set.type, set.elements);
@@ -213,7 +213,7 @@ RdbValue RdbValueReader::zset(bool has_binary_scores) {
     constexpr std::uint8_t first_non_finite = 253;
     RdbValue zset{.type = ValueType::zset, .elements = input_.length()};
     for (std::uint64_t i = 0; i < zset.elements; ++i) {
-        zset.content_bytes += layout_.zset_member(input_.value().length);
+        zset.content_bytes += layout_.zset_member(input_.string().length);
         const std::uint8_t score_size = has_binary_scores ? std::uint8_t{sizeof(double)} : input_.byte();
         if (score_size < first_non_finite) input_.skip(score_size);
     }
@@ -253,8 +253,8 @@ RdbValue RdbValueReader::hash(FieldTtl ttl, Millis origin) {
         if (const std::uint64_t after = ttl == FieldTtl::length_before ? input_.length() : 0; after != 0) {
             note_field_deadline(static_cast<std::uint64_t>(origin.count()) + after);
         }
-        const Bytes field = input_.value().length;
-        const Bytes value = input_.value().length;
+        const Bytes field = input_.string().length;
+        const Bytes value = input_.string().length;
         if (ttl == FieldTtl::millis_after) note_field_deadline(little_endian(input_.bytes(millis_size)));
         hash.content_bytes += layout_.hash_field(field, value, field_deadlines_.size() != timed);
     }
@@ -269,14 +269,14 @@ RdbValue RdbValueReader::hash(FieldTtl ttl, Millis origin) {
 void RdbValueReader::read_template() {
     const std::uint64_t id = input_.length();
     const std::uint64_t fields = template_sizes_[id] = input_.length();
-    for (std::uint64_t i = 0; i < fields; ++i) input_.value();
+    for (std::uint64_t i = 0; i < fields; ++i) input_.string();
 }
 
 std::uint64_t RdbValueReader::template_fields() {
     constexpr std::uint64_t in_a_listpack = 0;
     if (input_.length() == in_a_listpack) return packed(ValueType::hash, Packing::listpack, 1).elements;
     const std::uint64_t fields = input_.length();
-    for (std::uint64_t i = 0; i < fields; ++i) input_.value();
+    for (std::uint64_t i = 0; i < fields; ++i) input_.string();
     return fields;
 }
 
@@ -290,7 +290,7 @@ RdbValue RdbValueReader::templated_listpack() {
 RdbValue RdbValueReader::templated_array(std::uint64_t fields) {
     constexpr Bytes pointer_size = 8;
     RdbValue hash{.type = ValueType::hash, .elements = fields};
-    for (std::uint64_t i = 0; i < fields; ++i) hash.content_bytes += layout_.set_member(input_.value().length);
+    for (std::uint64_t i = 0; i < fields; ++i) hash.content_bytes += layout_.set_member(input_.string().length);
     hash.content_bytes += layout_.block(pointer_size * static_cast<Bytes>(fields + 2));
     return hash;
 }
@@ -299,21 +299,20 @@ RdbValue RdbValueReader::templated_array(std::uint64_t fields) {
 RdbValue RdbValueReader::path_hash() {
     RdbValue paths{.type = ValueType::hash, .elements = input_.length(), .is_foreign = true};
     for (std::uint64_t i = 0; i < paths.elements; ++i) {
-        paths.content_bytes += layout_.set_member(input_.value().length);
+        paths.content_bytes += layout_.set_member(input_.string().length);
         for (std::uint64_t fields = input_.length(); fields > 0; --fields) {
-            const Bytes field = input_.value().length;
-            paths.content_bytes += layout_.hash_field(field, input_.value().length);
+            const Bytes field = input_.string().length;
+            paths.content_bytes += layout_.hash_field(field, input_.string().length);
         }
     }
     return paths;
 }
 
 RdbValue RdbValueReader::stream(int revision) {
-    constexpr Bytes index_per_block = 40;
     RdbValue stream{.type = ValueType::stream, .content_bytes = layout_.stream_header()};
     for (std::uint64_t blocks = input_.length(); blocks > 0; --blocks) {
-        input_.value();
-        stream.content_bytes += layout_.block(input_.value().length) + index_per_block;
+        input_.string();
+        stream.content_bytes += layout_.block(input_.string().length) + CollectionLayout::stream_node_index;
     }
     stream.elements = input_.length();
     // The last ID; then the first ID, the last deleted one, and the count of all entries ever added.
@@ -331,14 +330,14 @@ Bytes RdbValueReader::stream_group(int revision) {
     };
 
     Bytes bytes = group;
-    input_.value();
+    input_.string();
     input_.skip_lengths(revision >= 2 ? 3 : 2);
     for (std::uint64_t pending = input_.length(); pending > 0; --pending, bytes += layout_.pending_entry()) {
         input_.skip(stream_id_size + millis_size);
         input_.length();
     }
     for (std::uint64_t consumers = input_.length(); consumers > 0; --consumers, bytes += consumer) {
-        input_.value();
+        input_.string();
         input_.skip(revision >= 3 ? 2 * millis_size : millis_size);
         skip_ids();
     }
@@ -353,9 +352,9 @@ Bytes RdbValueReader::stream_producers() {
     Bytes bytes = 0;
     input_.skip_lengths(2);
     for (std::uint64_t producers = input_.length(); producers > 0; --producers) {
-        input_.value();
+        input_.string();
         for (std::uint64_t entries = input_.length(); entries > 0; --entries) {
-            bytes += entry + input_.value().length;
+            bytes += entry + input_.string().length;
             input_.skip_lengths(2);
         }
     }
@@ -372,8 +371,8 @@ RdbValue RdbValueReader::array() {
     for (std::uint64_t i = 0; i < array.elements; ++i, array.content_bytes += slot) {
         input_.length();
         switch (input_.length()) {
-            case long_string: array.content_bytes += layout_.set_member(input_.value().length); break;
-            case short_string: input_.value(); break;
+            case long_string: array.content_bytes += layout_.set_member(input_.string().length); break;
+            case short_string: input_.string(); break;
             case integer:
             case real: input_.skip(slot); break;
             default: input_.fail("the file is corrupt: an array's element is of no known kind");
@@ -392,7 +391,7 @@ Bytes RdbValueReader::skip_module_data() {
             case unsigned_integer: input_.length(); break;
             case single: input_.skip(sizeof(float)); break;
             case real: input_.skip(sizeof(double)); break;
-            case text: bytes += input_.value().length; break;
+            case text: bytes += input_.string().length; break;
             default: input_.fail("the file is corrupt: a module's data holds an item of no known kind");
         }
     }

@@ -184,7 +184,7 @@ private:
                 key.deadline = std::max(now, Deadline{}) + *key.time_left;
             }
             if (!histories.empty() && histories[at]->type == REDIS_REPLY_INTEGER) {
-                const long long amount = std::clamp(histories[at]->integer, 0LL, longest_idle_s);
+                const auto amount = std::clamp<std::int64_t>(histories[at]->integer, 0, KeyFacts::longest_idle_s);
                 if (history_ == "FREQ") key.frequency = static_cast<std::uint8_t>(amount);
                 if (history_ == "IDLETIME") key.idle_s = amount;
             }
@@ -194,7 +194,6 @@ private:
     }
 
     static constexpr Bytes bytes_per_element = 64;
-    static constexpr long long longest_idle_s = 90LL * 86400;
     static constexpr Bytes unknown_size = 160;
 
     RemoteServer& server_;
