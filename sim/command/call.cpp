@@ -53,7 +53,8 @@ Atom Call::integer(std::string_view word) const {
 
 Atom Call::real(std::string_view word, const char* error) const {
     if (const Atom found = atom(word); is_numeric(found)) return found;
-    const std::optional<double> number = to_number<double>(word.substr(word.starts_with('+') ? 1 : 0));
+    const bool has_plus = word.starts_with('+') && !word.starts_with("+-");
+    const std::optional<double> number = to_number<double>(word.substr(has_plus ? 1 : 0));
     if (!number || std::isnan(*number)) throw ErrorReply(error);
     return Atom::of_number(*number);
 }

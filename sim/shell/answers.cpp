@@ -34,6 +34,14 @@ Response field_time(const Member& field, const Call& call, const NamedServer& se
     return Response::integer((time + rounding) / unit);
 }
 
+/// The ID that XADD was given, in full and without leading zeros.
+std::string stated_id(const Call& call) {
+    const std::string_view id = call.actions.front().value;
+    const std::size_t dash = id.find('-');
+    const std::string_view sequence = dash == std::string_view::npos ? "0" : id.substr(dash + 1);
+    return fmt::format("{}-{}", call.details.front().atoms[0].id, to_number<std::uint64_t>(sequence).value());
+}
+
 /// For the commands on collections, and the others that the model runs from their actions as they stand.
 Response answer_about_elements(const Call& call, NamedServer& server) {
     NamedServer::Outcome outcome = server.run(call);
@@ -80,7 +88,7 @@ Response answer_about_elements(const Call& call, NamedServer& server) {
         case Answer::entry_id:
             if (is_missing) return {};
             return Response::bulk(first.value.ends_with('*') ? fmt::format("{}-{}", codes[0], codes[1])
-                                                             : std::string(first.value));
+                                                             : stated_id(call));
         default: return Response::ok();
     }
 }

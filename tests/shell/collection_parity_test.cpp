@@ -153,7 +153,7 @@ private:
             case 1: return line({"XTRIM", key('x'), trim});
             default:
                 return line({"XADD", key('x'), any_of({"", "", "", "NOMKSTREAM"}), random_.below(4) == 0 ? trim : "",
-                             fmt::format("{}-1", ++entries_), "f", value()});
+                             std::to_string(++entries_) + any_of({"-1", "-1", "", "-01", "-x"}), "f", value()});
         }
     }
 

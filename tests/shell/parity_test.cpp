@@ -131,6 +131,7 @@ private:
                        "SELECT 16",
                        "SELECT -1",
                        "SELECT one",
+                       "ZADD z +-1 a",
                        "SCAN x",
                        "SCAN 0 COUNT 0",
                        "SCAN 0 MATCH",

@@ -72,6 +72,13 @@ TEST_CASE("a new key does not inherit the far deadline of a flushed one") {
     CHECK(replies(anew + "PEXPIREAT e 99999999999998 XX LT") == "OK\nOK\nOK\n(integer) 0\n");
 }
 
+TEST_CASE("scores and stream IDs are read as the server reads them") {
+    CHECK(replies("ZADD z +-1 a\nZADD z +1 a\nZCOUNT z +-1 2") ==
+          "(error) ERR value is not a valid float\n(integer) 1\n(error) ERR min or max is not a float\n");
+    CHECK(replies("XADD st 7 a b\nXADD st 007-01 a b") == "\"7-0\"\n\"7-1\"\n");
+    CHECK_THAT(replies("XADD st 8-x a b"), ContainsSubstring("Invalid stream ID"));
+}
+
 TEST_CASE("replies are laid out as redis-cli lays them out") {
     const Response page = Response::array({Response::bulk("0"), Response::array(std::vector(10, Response::bulk("k")))});
     CHECK_THAT(render(page), ContainsSubstring("1) \"0\"\n2)  1) \"k\"\n    2) \"k\"\n"));

@@ -8,14 +8,25 @@
 namespace ttlsim::rows {
 namespace {
 
+[[noreturn]] void refuse_id() {
+    throw ErrorReply("ERR Invalid stream ID specified as stream command argument");
+}
+
 /// The millisecond of an ID.
 Atom entry_time(const Call& call, std::string_view word) {
-    if (word == "*")
-        return call.placeholders != nullptr ? Atom{.kind = Atom::Kind::now} : Atom::of_integer(call.unix_time.count());
+    if (call.placeholders == nullptr) {
+        if (word == "*") return Atom::of_integer(call.unix_time.count());
+        const std::size_t dash = word.find('-');
+        const std::optional<std::int64_t> time = to_number<std::int64_t>(word.substr(0, dash));
+        const std::string_view sequence = dash == std::string_view::npos ? "0" : word.substr(dash + 1);
+        if (!time || (sequence != "*" && !to_number<std::uint64_t>(sequence))) refuse_id();
+        return Atom::of_integer(*time);
+    }
+    if (word == "*") return {.kind = Atom::Kind::now};
     try {
         return call.integer(word.substr(0, word.starts_with('{') ? word.find('}') + 1 : word.find('-')));
     } catch (const ErrorReply&) {
-        throw ErrorReply("ERR Invalid stream ID specified as stream command argument");
+        refuse_id();
     }
 }
 
