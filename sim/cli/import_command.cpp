@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "import/import.hpp"
 #include "import/self_check.hpp"
+#include "io/file_claims.hpp"
 #include "io/input_file.hpp"
 #include "live/remote/survey.hpp"
 #include "report/table.hpp"
@@ -46,18 +47,11 @@ void check_usage(const Arguments& arguments) {
     if (arguments.has("cert") != arguments.has("key")) throw InputError("--cert and --key go together");
 }
 
-OutputFile checked_output(const Arguments& arguments) {
-    OutputFile output = output_file(arguments, "output", {".json"}).value_or(OutputFile("-"));
-    for (const std::string_view option : {"conf", "info", "rdb", "monitor", "cacert", "cert", "key"}) {
-        for (const std::string& input : arguments.all(option)) {
-            if (output.replaces(input))
-                Arguments::fail("output", fmt::format("{} is also an input, which would be lost", input));
-        }
-    }
-    return output;
-}
-
 void survey(const Arguments& arguments, Sources& sources) {
+    // OpenSSL opens its files itself, and a dump is opened only after the survey, which can be long.
+    for (const std::string_view option : {"rdb", "cacert", "cert", "key"}) {
+        for (const std::string& file : arguments.all(option)) claim_for_reading(file);
+    }
     const char* variable = std::getenv("REDISCLI_AUTH");
     const auto password =
         variable != nullptr && *variable != '\0' ? std::optional<std::string>(variable) : std::nullopt;
@@ -149,7 +143,7 @@ std::string check_table(const Import& imported) {
 
 ExitStatus import_action(const Arguments& arguments) {
     check_usage(arguments);
-    const OutputFile output = checked_output(arguments);
+    const OutputFile output = output_file(arguments, "output", {".json"}).value_or(OutputFile("-"));
     const Import imported = import_scenario(read_sources(arguments));
     const Json json = scenario_json(imported.scenario, Defaults::left_out);
     // What is written is sure to run.

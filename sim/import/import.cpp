@@ -95,7 +95,6 @@ private:
                     "Collections take what they would just after loading the dump; those that grew in place take "
                     "more.");
         } else if (info != nullptr) {
-            result_.evidence = std::max(result_.evidence, Evidence::info);
             add_unnamed_keys(plan, *info, sources_.has_writers, notes);
         }
         make_room_for_databases(plan);
@@ -163,15 +162,14 @@ private:
         }
         if (rates.hits + rates.misses > 0) result_.server.hit_rate = rates.hits / (rates.hits + rates.misses);
 
-        std::optional<CaptureTraffic> captured;
-        if (sources_.capture) captured.emplace(*sources_.capture, kinds_, plan_);
-        plan_.settle_names(sources_.has_writers);
-        if (captured) {
+        if (sources_.capture) {
             result_.evidence = Evidence::capture;
             if (!result_.server.commands)
                 result_.server.commands = sources_.capture->commands() / sources_.capture->seconds();
-            result_.scenario.clients = captured->clients(*server().version, rates, result_.assumptions);
+            result_.scenario.clients =
+                fit_capture(*sources_.capture, kinds_, plan_, *server().version, rates, result_.assumptions);
         } else if (sources_.has_writers) {
+            plan_.settle_names(true);
             result_.scenario.clients = infer_traffic(plan_, rates, result_.assumptions);
         }
         if (result_.scenario.clients.empty()) assume("No client reads or writes.");

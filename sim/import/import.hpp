@@ -14,8 +14,8 @@ struct Vitals {
     std::optional<double> keys, memory, commands, expired, evicted, hit_rate;
 };
 
-/// The best source of traffic that an import had.
-enum class Evidence : std::uint8_t { none, info, snapshot, capture };
+/// The best source of traffic that an import had, beyond INFO.
+enum class Evidence : std::uint8_t { none, snapshot, capture };
 
 struct Import {
     Scenario scenario;  ///< its description repeats the assumptions

@@ -14,7 +14,7 @@ double millis_covered(Deadline first, Deadline last) {
 bool is_cliff(const DeadlineSpan& point, const std::vector<DeadlineSpan>& spans, std::int64_t all_keys) {
     constexpr std::int64_t fewest_keys = 20;
     constexpr Millis reach{2000};
-    if (point.first != point.last || point.keys < 2) return false;
+    if (!point.is_shared_deadline()) return false;
     if (point.keys * 20 >= all_keys) return true;
     if (point.keys < fewest_keys || point.keys * 1000 < all_keys) return false;
 

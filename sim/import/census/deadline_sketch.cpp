@@ -62,7 +62,7 @@ public:
 
     [[gnu::always_inline]] void take(const DeadlineSpan& arrival) {
         if (join(peaks_, arrival)) return;
-        if (arrival.first == arrival.last && arrival.keys > 1 && arrival.keys * peak_rarity >= batch_keys_) {
+        if (arrival.is_shared_deadline() && arrival.keys * peak_rarity >= batch_keys_) {
             new_peaks.push_back(arrival);
         } else if (!join(spans_, arrival)) {
             new_spans.push_back(arrival);

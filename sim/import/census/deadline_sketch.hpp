@@ -16,6 +16,7 @@ struct DeadlineSpan {
     std::int64_t keys = 0;
     double bytes = 0;
 
+    [[nodiscard]] bool is_shared_deadline() const { return first == last && keys > 1; }
     void absorb(const DeadlineSpan& other);
 };
 

@@ -11,19 +11,15 @@
 
 #include "scenario/limits.hpp"
 #include "scenario/vocabulary.hpp"
+#include "workload/sizes.hpp"
 
 namespace ttlsim {
 
 void PlannedGroup::resize(double factor) {
-    const auto scale = [&](Bytes& size) {
-        size = std::llround(std::clamp(static_cast<double>(size) * factor, 1.0, double{limits::bytes_per_key}));
-    };
     if (!bytes_per_key) return;
-    if (auto* mix = std::get_if<std::vector<WeightedSize>>(&*bytes_per_key)) {
-        for (WeightedSize& size : *mix) scale(size.bytes);
-    } else {
-        scale(std::get<Bytes>(*bytes_per_key));
-    }
+    ttlsim::resize(*bytes_per_key, [&](Bytes size) {
+        return std::llround(std::clamp(static_cast<double>(size) * factor, 1.0, double{limits::bytes_per_key}));
+    });
     mean_bytes *= factor;
 }
 

@@ -55,10 +55,6 @@ TtlRule field_rule_of(const KeyFamily& family) {
     return rule;
 }
 
-bool is_shared_deadline(const DeadlineSpan& span) {
-    return span.first == span.last && span.keys > 1;
-}
-
 /// A family's deadlines, sorted into those that stay as they are and those that writers explain.
 struct SortedDeadlines {
     std::vector<DeadlineSpan> cliffs;
@@ -123,7 +119,7 @@ private:
         std::int64_t stray_keys = 0;
         for (std::size_t at = 0; at < fitted.size(); ++at) {
             const DeadlineSpan& part = fitted[at];
-            const bool is_point = is_shared_deadline(part);
+            const bool is_point = part.is_shared_deadline();
             const bool stays =
                 bunched[at] && (is_point ? matters(part, family.keys) : may_hold_batch && part.keys >= 20);
             (!stays ? flowing : is_point ? sorted.cliffs : sorted.fixed).push_back(part);

@@ -134,7 +134,7 @@ std::vector<bool> find_bunches(Spans fitted, Millis seen_at) {
     std::vector<DeadlineSpan> stretches;
     std::vector<std::size_t> places;
     for (std::size_t at = 0; at < fitted.size(); ++at) {
-        if (fitted[at].first == fitted[at].last && fitted[at].keys > 1) {
+        if (fitted[at].is_shared_deadline()) {
             bunched[at] = !is_tooth(fitted[at], fitted, seen_s);
         } else {
             stretches.push_back(fitted[at]);

@@ -67,16 +67,14 @@ void drop_unused(KeyPlan& plan, std::vector<ClientSpec>& clients) {
     }
 }
 
-}  // namespace
-
-CaptureTraffic::CaptureTraffic(const Capture& capture, const KindMap& kinds, KeyPlan& plan)
-    : capture_(capture), plan_(plan), has_snapshot_(std::ranges::any_of(plan.groups, [](const PlannedGroup& group) {
-          return group.kind.has_value();
-      })) {
+/// Each kind of traffic with the group that it goes to, which is added if `plan` lacks it.
+std::vector<std::pair<KeyTraffic, std::size_t>> place_traffic(const Capture& capture, const KindMap& kinds,
+                                                              KeyPlan& plan) {
     constexpr std::size_t most_groups = 40;
+    std::vector<std::pair<KeyTraffic, std::size_t>> placed;
     for (KeyTraffic& traffic : sort_traffic(capture, kinds)) {
         std::optional<std::size_t> group = group_for(traffic, plan);
-        if (traffic_.size() == most_groups ||
+        if (placed.size() == most_groups ||
             traffic.all_rounds < (group ? 5 : std::max(5.0, 0.001 * capture.commands())))
             continue;
         if (!group) {
@@ -89,15 +87,23 @@ CaptureTraffic::CaptureTraffic(const Capture& capture, const KindMap& kinds, Key
                 plan.groups.back().name += "-ttl";
             }
         }
-        traffic_.emplace_back(std::move(traffic), *group);
+        placed.emplace_back(std::move(traffic), *group);
     }
+    return placed;
 }
 
-std::vector<ClientSpec> CaptureTraffic::clients(const Version& version, const ServerRates& rates,
-                                                Assumptions& assumptions) {
-    std::ranges::copy(capture_.assumptions(), std::back_inserter(assumptions));
-    FitSetting setting{version, capture_.seconds(), rates.evicted > 0.1 * rates.expired, has_snapshot_, assumptions};
-    if (const double factor = rates.seconds > 0 ? rates.commands * setting.seconds / capture_.commands() : 1;
+}  // namespace
+
+std::vector<ClientSpec> fit_capture(const Capture& capture, const KindMap& kinds, KeyPlan& plan, const Version& version,
+                                    const ServerRates& rates, Assumptions& assumptions) {
+    const bool has_snapshot =
+        std::ranges::any_of(plan.groups, [](const PlannedGroup& group) { return group.kind.has_value(); });
+    const auto placed = place_traffic(capture, kinds, plan);
+    plan.settle_names(true);
+
+    std::ranges::copy(capture.assumptions(), std::back_inserter(assumptions));
+    FitSetting setting{version, capture.seconds(), rates.evicted > 0.1 * rates.expired, has_snapshot, assumptions};
+    if (const double factor = rates.seconds > 0 ? rates.commands * setting.seconds / capture.commands() : 1;
         factor > 0.01 && std::abs(std::log(factor)) > 0.15) {
         setting.seconds /= factor;
         assumptions.push_back(
@@ -107,10 +113,10 @@ std::vector<ClientSpec> CaptureTraffic::clients(const Version& version, const Se
     std::vector<ClientSpec> clients;
     std::set<std::string> written;
     std::map<std::pair<DbIndex, bool>, double> explained;
-    double commands = capture_.commands() / setting.seconds;
+    double commands = capture.commands() / setting.seconds;
     double misses = 0;
-    for (const auto& [traffic, index] : traffic_) {
-        PlannedGroup& group = plan_.groups[index];
+    for (const auto& [traffic, index] : placed) {
+        PlannedGroup& group = plan.groups[index];
         // Writes too rare for the capture to show are better known from the snapshot.
         if (group.preloaded && group.role == PlannedGroup::Role::flowing &&
             rounds_with(traffic, &Effects::creates) < 5) {
@@ -128,15 +134,15 @@ std::vector<ClientSpec> CaptureTraffic::clients(const Version& version, const Se
         written.insert(group.name);
         std::ranges::move(fit.clients, std::back_inserter(clients));
     }
-    take_from_unnamed(plan_, explained);
-    drop_unused(plan_, clients);
-    for (std::size_t index = 0; index < plan_.groups.size(); ++index) {
-        if (plan_.groups[index].turnover() > 0 && !written.contains(plan_.groups[index].name))
-            clients.push_back(writer_for(plan_, index));
+    take_from_unnamed(plan, explained);
+    drop_unused(plan, clients);
+    for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+        if (plan.groups[index].turnover() > 0 && !written.contains(plan.groups[index].name))
+            clients.push_back(writer_for(plan, index));
     }
-    add_field_writers(plan_, clients);
-    if (misses > 0) clients.push_back(missing_reader(plan_, misses));
-    if (commands - misses > 0.05 * capture_.commands() / setting.seconds)
+    add_field_writers(plan, clients);
+    if (misses > 0) clients.push_back(missing_reader(plan, misses));
+    if (commands - misses > 0.05 * capture.commands() / setting.seconds)
         clients.push_back(steady_client("other-commands", Verb::ping, {}, commands - misses));
     return clients;
 }
