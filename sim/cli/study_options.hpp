@@ -10,7 +10,7 @@
 #include "report/chart/page.hpp"
 #include "report/gate_files.hpp"
 
-// What run, sweep, solve and advise share.
+// What run, sweep, solve, advise and verify share.
 namespace ttlsim {
 
 /// The forms of a study's report. Only those asked for are made.

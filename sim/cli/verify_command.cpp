@@ -4,9 +4,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/common_options.hpp"
 #include "cli/memory.hpp"
-#include "cli/recipe.hpp"
+#include "cli/study_options.hpp"
 #include "core/text.hpp"
 #include "io/file_claims.hpp"
 #include "live/agreement.hpp"
@@ -127,9 +126,7 @@ ExitStatus verify_action(const Arguments& arguments) {
     const Duration time_limit = arguments.parse("time-limit", parse_duration).value_or(default_time_limit);
     const std::optional<double> allowed = arguments.parse("tolerance", parse_share);
     const Tolerance tolerance = allowed ? Tolerance{*allowed, *allowed, *allowed, 0} : Tolerance{};
-    const std::optional<OutputFile> output = output_file(arguments, "output", {".json"});
-    const std::optional<OutputFile> plot = output_file(arguments, "plot", {".svg", ".html"});
-    if (plot) plot_format(plot->name());
+    const StudyOutput output(arguments, {".json"});
 
     claim_for_reading(path);
     const ServerBinary binary = ServerBinary::inspect(path);
@@ -145,20 +142,17 @@ ExitStatus verify_action(const Arguments& arguments) {
     const std::vector<Agreement> rows = compare(real, model, tolerance);
 
     const std::string title = fmt::format("{} on {}", document.title(), binary.release.name());
-    if (output) output->write(format_json({{"real", result_json(real)}, {"model", result_json(model)}}));
-    if (plot) {
-        plot->write(render_page(
-            plot_page({title, recipe_for("verify", document, arguments), {{"real", &real}, {"model", &model}}}),
-            plot_format(plot->name())));
-    }
+    const auto text = [&](const Style& style) {
+        return fmt::format("{}\n{}\n\n{}", style.paint(Style::bold, printable(title)),
+                           printable(describe_setup(model.scenario)), report(rows, real, model, style));
+    };
+    const auto json = [&] { return format_json({{"real", result_json(real)}, {"model", result_json(model)}}); };
+    const auto page = [&] {
+        return plot_page({title, recipe_for("verify", document, arguments), {{"real", &real}, {"model", &model}}});
+    };
+    output.write({.text = text, .json = json, .page = page});
     const bool holds = std::ranges::all_of(rows, &Agreement::holds);
-    if (!output || !output->is_stdout()) {
-        const Style style = stdout_style();
-        write_stdout(fmt::format("{}\n{}\n\n{}", style.paint(Style::bold, printable(title)),
-                                 printable(describe_setup(model.scenario)), report(rows, real, model, style)));
-    } else if (!holds) {
-        print_error("the model is outside the tolerance");
-    }
+    if (!holds && output.takes_stdout()) print_error("the model is outside the tolerance");
     return holds ? ExitStatus::done : ExitStatus::missed;
 }
 

@@ -3,6 +3,7 @@
 
 #include "fixtures/small_scenarios.hpp"
 #include "support/catch.hpp"
+#include "support/real_server.hpp"
 #include "support/sandbox.hpp"
 
 namespace ttlsim {
@@ -60,6 +61,14 @@ TEST_CASE("a page that is no report, or holds several scenarios, says so") {
     CHECK_THAT(
         box.run("ttlsim run mine.json --seeds 2 -o r.json && ttlsim plot r.json -o r.html && ttlsim run r.html").err,
         ContainsSubstring("r.html#1"));
+}
+
+TEST_CASE("a plot on standard output comes alone, from verify too") {
+    const Sandbox box;
+    box.write("s.json", R"({"duration": "500ms", "keys": {"k": {"count": 100, "ttl": "100ms"}}})");
+    const Outcome drawn =
+        box.run("ttlsim verify s.json --plot - --server-bin '" + test::server_binary().string() + "'");
+    CHECK(drawn.out.ends_with("</svg>\n"));
 }
 
 TEST_CASE("JUnit has a case for each condition of each variant") {
