@@ -1,8 +1,28 @@
 #include "cli/study_options.hpp"
 
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
 #include "report/chart/plot.hpp"
+#include "scenario/report_page.hpp"
 
 namespace ttlsim {
+namespace {
+
+constexpr auto scenario_edits = std::to_array<std::string_view>({"set", "seed", "one-in"});
+
+std::string spelt_option(const Arguments& arguments, std::string_view name) {
+    // A switch has no value.
+    if (arguments.has(name) && arguments.all(name).empty()) return fmt::format(" --{}", name);
+    std::string text;
+    for (const std::string& value : arguments.all(name)) text += fmt::format(" --{} {}", name, shell_word(value));
+    return text;
+}
+
+}  // namespace
 
 StudyOutput::StudyOutput(const Arguments& arguments, std::initializer_list<std::string_view> extensions)
     : file_(output_file(arguments, "output", extensions)), plot_(output_file(arguments, "plot", {".svg", ".html"})) {
@@ -22,6 +42,23 @@ void StudyOutput::write(const StudyReport& report) const {
     if (extension == ".xml") file_->write(gate_junit(report.gate()));
     if (plot_) plot_->write(render_page(report.page(), plot_format(plot_->name())));
     if (!takes_stdout()) write_stdout(report.text(stdout_style()));
+}
+
+std::string run_command_line(const Arguments& arguments) {
+    std::string line = "ttlsim run " + shell_word(arguments.operands.front());
+    for (const std::string_view name : scenario_edits) line += spelt_option(arguments, name);
+    return line;
+}
+
+chart::Recipe recipe_for(std::string_view subcommand, const Document& document, const Arguments& arguments,
+                         std::vector<std::string_view> left_out) {
+    left_out.insert(left_out.end(), scenario_edits.begin(), scenario_edits.end());
+    left_out.insert(left_out.end(), {"jobs", "output", "plot"});
+    std::string line = fmt::format("ttlsim {} {}", subcommand, chart::own_file);
+    for (const Option& option : std::ranges::find(subcommands(), subcommand, &Subcommand::name)->options) {
+        if (std::ranges::count(left_out, option.name) == 0) line += spelt_option(arguments, option.name);
+    }
+    return {line + " --plot again.html", {portable_text(document)}, document.title()};
 }
 
 }  // namespace ttlsim

@@ -10,10 +10,16 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/exit_status.hpp"
 #include "core/error.hpp"
 
 namespace ttlsim {
+
+enum class ExitStatus {
+    done = 0,
+    missed = 1,     ///< an expectation or a tolerance was missed, or `solve` found nothing
+    bad_input = 2,  ///< any InputError
+    trouble = 3,    ///< any other exception: I/O, memory, a real server
+};
 
 struct Option {
     std::string_view name;   ///< without dashes
