@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "core/error.hpp"
@@ -23,6 +24,19 @@ NodeType node_of_memory(const Service& service, Bytes memory) {
 
 bool Service::lets_change(std::string_view setting) const {
     return setting == "maxmemory-policy" || std::ranges::count(changeable, setting) > 0;
+}
+
+std::string Service::set_command(std::string_view setting, std::string_view value) const {
+    const std::string json_value = setting == "maxmemory-policy" ? fmt::format("\"{}\"", value) : std::string(value);
+    return fmt::format(fmt::runtime(set_pattern), fmt::arg("setting", setting), fmt::arg("value", value),
+                       fmt::arg("snake_setting", boost::replace_all_copy(std::string(setting), "-", "_")),
+                       fmt::arg("json_value", json_value));
+}
+
+std::string Service::resize_command(const NodeType& node) const {
+    return fmt::format(fmt::runtime(resize_pattern), fmt::arg("node", node.name),
+                       fmt::arg("gibibytes", node.memory >> 30),
+                       fmt::arg("azure_sku", node.name.starts_with('p') ? "Premium" : "Standard"));
 }
 
 std::string ServicePlan::name() const {

@@ -25,10 +25,13 @@ struct Service {
     std::vector<std::pair<std::string_view, std::string_view>> defaults;  ///< where they are not the version's
     std::vector<std::string_view> changeable;  ///< of the settings that bear on expiry, beside maxmemory-policy
     std::vector<NodeType> nodes;               ///< from the least usable memory up
-    std::string (*set_command)(std::string_view setting, std::string_view value);
-    std::string (*resize_command)(const NodeType& node);
+    std::string_view set_pattern;              ///< a format, with the named arguments of set_command()
+    std::string_view resize_pattern;           ///< the same for resize_command(); empty if there is no such command
 
     [[nodiscard]] bool lets_change(std::string_view setting) const;
+    /// For the service's own command-line tool.
+    [[nodiscard]] std::string set_command(std::string_view setting, std::string_view value) const;
+    [[nodiscard]] std::string resize_command(const NodeType& node) const;
 };
 
 /// What `server.service` names.

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "scenario/service.hpp"
@@ -33,24 +32,16 @@ const NodeSizes aws_general_sizes{{"large", 6'854'542'746},     {"xlarge", 13'89
 const NodeSizes aws_burstable_sizes{{"small", 1'471'026'299}, {"medium", 3'317'862'236}};
 
 Service elasticache() {
-    Service service{
-        .name = "elasticache",
-        .title = "ElastiCache",
-        .reserved = 0.25,
-        .defaults = {{"maxmemory-policy", "volatile-lru"}, {"maxmemory-samples", "3"}},
-        .changeable = {"active-expire-effort", "maxmemory-samples", "lazyfree-lazy-expire", "activedefrag"},
-        .set_command =
-            [](std::string_view setting, std::string_view value) {
-                return fmt::format(
-                    "aws elasticache modify-cache-parameter-group --cache-parameter-group-name GROUP "
-                    "--parameter-name-values ParameterName={},ParameterValue={}",
-                    setting, value);
-            },
-        .resize_command =
-            [](const NodeType& node) {
-                return "aws elasticache modify-replication-group --replication-group-id ID --cache-node-type " +
-                       node.name;
-            }};
+    Service service{.name = "elasticache",
+                    .title = "ElastiCache",
+                    .reserved = 0.25,
+                    .defaults = {{"maxmemory-policy", "volatile-lru"}, {"maxmemory-samples", "3"}},
+                    .changeable = {"active-expire-effort", "maxmemory-samples", "lazyfree-lazy-expire", "activedefrag"},
+                    .set_pattern =
+                        "aws elasticache modify-cache-parameter-group --cache-parameter-group-name GROUP "
+                        "--parameter-name-values ParameterName={setting},ParameterValue={value}",
+                    .resize_pattern =
+                        "aws elasticache modify-replication-group --replication-group-id ID --cache-node-type {node}"};
     add_nodes(service, "cache.r6g.", aws_memory_sizes);
     add_nodes(service, "cache.r7g.", aws_memory_sizes, 1, false);
     add_nodes(service, "cache.m6g.", aws_general_sizes);
@@ -67,17 +58,10 @@ Service memorydb() {
                     .title = "MemoryDB",
                     .defaults = {{"maxmemory-samples", "3"}},
                     .changeable = {"active-expire-effort", "maxmemory-samples", "lazyfree-lazy-expire", "activedefrag"},
-                    .set_command =
-                        [](std::string_view setting, std::string_view value) {
-                            return fmt::format(
-                                "aws memorydb update-parameter-group --parameter-group-name GROUP "
-                                "--parameter-name-values ParameterName={},ParameterValue={}",
-                                setting, value);
-                        },
-                    .resize_command =
-                        [](const NodeType& node) {
-                            return "aws memorydb update-cluster --cluster-name NAME --node-type " + node.name;
-                        }};
+                    .set_pattern =
+                        "aws memorydb update-parameter-group --parameter-group-name GROUP "
+                        "--parameter-name-values ParameterName={setting},ParameterValue={value}",
+                    .resize_pattern = "aws memorydb update-cluster --cluster-name NAME --node-type {node}"};
     for (const std::string_view family : {"db.r6g.", "db.r7g."}) add_nodes(service, family, aws_memory_sizes, 1, false);
     add_nodes(service, "db.t4g.", aws_burstable_sizes, 1, false);
     return service;
@@ -88,34 +72,20 @@ Service memorystore_redis() {
                     .title = "Memorystore for Redis",
                     .defaults = {{"maxmemory-policy", "volatile-lru"}},
                     .changeable = {"lazyfree-lazy-expire", "activedefrag"},
-                    .set_command =
-                        [](std::string_view setting, std::string_view value) {
-                            return fmt::format("gcloud redis instances update INSTANCE --update-redis-config {}={}",
-                                               setting, value);
-                        },
-                    .resize_command =
-                        [](const NodeType& node) {
-                            return fmt::format("gcloud redis instances update INSTANCE --size {}", node.memory >> 30);
-                        }};
+                    .set_pattern = "gcloud redis instances update INSTANCE --update-redis-config {setting}={value}",
+                    .resize_pattern = "gcloud redis instances update INSTANCE --size {gibibytes}"};
     for (int size = 1; size <= 300; ++size) add_nodes(service, std::to_string(size), {{"gb", size}}, gibibyte, false);
     return service;
 }
 
 Service memorystore_valkey() {
-    Service service{.name = "memorystore-valkey",
-                    .title = "Memorystore for Valkey",
-                    .reserved = 0.2,
-                    .defaults = {{"maxmemory-policy", "volatile-lru"}},
-                    .set_command =
-                        [](std::string_view setting, std::string_view value) {
-                            return fmt::format(
-                                "gcloud memorystore instances update INSTANCE --update-engine-configs {}={}", setting,
-                                value);
-                        },
-                    .resize_command =
-                        [](const NodeType& node) {
-                            return "gcloud memorystore instances update INSTANCE --node-type " + node.name;
-                        }};
+    Service service{
+        .name = "memorystore-valkey",
+        .title = "Memorystore for Valkey",
+        .reserved = 0.2,
+        .defaults = {{"maxmemory-policy", "volatile-lru"}},
+        .set_pattern = "gcloud memorystore instances update INSTANCE --update-engine-configs {setting}={value}",
+        .resize_pattern = "gcloud memorystore instances update INSTANCE --node-type {node}"};
     add_nodes(service, "",
               {{"shared-core-nano", 1.4}, {"standard-small", 6.5}, {"highmem-medium", 13}, {"highmem-xlarge", 58}},
               gibibyte);
@@ -128,16 +98,8 @@ Service azure() {
         .title = "Azure Cache for Redis",
         .reserved = 0.2,  // half of it for fragmentation
         .defaults = {{"maxmemory-policy", "volatile-lru"}, {"maxmemory-samples", "3"}},
-        .set_command =
-            [](std::string_view setting, std::string_view value) {
-                return fmt::format("az redis update --name NAME --resource-group GROUP --set redisConfiguration.{}={}",
-                                   setting, value);
-            },
-        .resize_command =
-            [](const NodeType& node) {
-                return fmt::format("az redis update --name NAME --resource-group GROUP --sku {} --vm-size {}",
-                                   node.name.starts_with('p') ? "Premium" : "Standard", node.name);
-            }};
+        .set_pattern = "az redis update --name NAME --resource-group GROUP --set redisConfiguration.{setting}={value}",
+        .resize_pattern = "az redis update --name NAME --resource-group GROUP --sku {azure_sku} --vm-size {node}"};
     add_nodes(service, "c", {{"0", 0.25}, {"1", 1}, {"2", 2.5}, {"3", 6}, {"4", 13}, {"5", 26}, {"6", 53}}, 1e9);
     add_nodes(service, "p", {{"1", 6}, {"2", 13}, {"3", 26}, {"4", 53}}, 1e9);
     add_nodes(service, "p", {{"5", 120}}, 1e9, false);
@@ -145,20 +107,14 @@ Service azure() {
 }
 
 Service digitalocean() {
-    Service service{
-        .name = "digitalocean",
-        .title = "DigitalOcean",
-        .reserved = 0.35,  // for a size that is not listed
-        .defaults = {{"save", "600 1"}},
-        .changeable = {"active-expire-effort"},
-        .set_command =
-            [](std::string_view setting, std::string_view value) {
-                const std::string quote = setting == "maxmemory-policy" ? "\"" : "";
-                return fmt::format(
-                    R"(doctl databases configuration update ID --engine valkey --config-json '{{"valkey_{0}": {1}{2}{1}}}')",
-                    boost::replace_all_copy(std::string(setting), "-", "_"), quote, value);
-            },
-        .resize_command = [](const NodeType& /*node*/) { return std::string(); }};
+    Service service{.name = "digitalocean",
+                    .title = "DigitalOcean",
+                    .reserved = 0.35,  // for a size that is not listed
+                    .defaults = {{"save", "600 1"}},
+                    .changeable = {"active-expire-effort"},
+                    .set_pattern =
+                        "doctl databases configuration update ID --engine valkey "
+                        R"(--config-json '{{"valkey_{snake_setting}": {json_value}}}')"};
     for (const auto& [size, usable] :
          {std::pair{1, 0.5}, {2, 1.2}, {4, 2.5}, {8, 5.2}, {16, 11.5}, {32, 21.7}, {64, 43.7}}) {
         service.nodes.push_back({fmt::format("{}gb", size), Bytes{size} << 30, std::llround(usable * gibibyte)});

@@ -187,6 +187,24 @@ TEST_CASE("another profile replaces the costs that a written scenario holds") {
           small({"machine=published"}).read().machine.costs.reclaim);
 }
 
+TEST_CASE("every service's commands are filled in") {
+    for (const Service& service : services()) {
+        CAPTURE(service.name);
+        CHECK_THAT(service.set_command("maxmemory-policy", "volatile-ttl"),
+                   ContainsSubstring("policy") && ContainsSubstring("volatile-ttl"));
+        CHECK(service.resize_command(service.nodes.back()).empty() == service.resize_pattern.empty());
+    }
+    const auto resize = [](std::string_view name) {
+        const ServicePlan plan = find_plan(name);
+        return plan.service->resize_command(plan.node);
+    };
+    CHECK(resize("azure/p1").ends_with("--sku Premium --vm-size p1"));
+    CHECK(resize("memorystore/12gb").ends_with("--size 12"));
+    const Service& digitalocean = *find_plan("digitalocean/1gb").service;
+    CHECK(digitalocean.set_command("active-expire-effort", "5").ends_with(R"('{"valkey_active_expire_effort": 5}')"));
+    CHECK(digitalocean.set_command("maxmemory-policy", "noeviction").ends_with(R"(_policy": "noeviction"}')"));
+}
+
 TEST_CASE("broken JSON is refused with its place") {
     CHECK_THROWS_WITH(document(" \n"), ContainsSubstring("is empty"));
     CHECK_THROWS_WITH(document("{\n\"seed\": 1,\n}"),
