@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "core/text.hpp"
 #include "report/result_json.hpp"
+#include "report/wording.hpp"
 
 namespace ttlsim {
 namespace {
@@ -29,9 +29,7 @@ Table history_table(const History& history) {
 }
 
 std::string history_text(const History& history, const Style& style) {
-    std::string text = table_text(history_table(history));
-    for (const std::string& note : history.notes) text += wrap(printable(note), style.width);
-    return text;
+    return table_text(history_table(history)) + paragraphs_text(history.notes, style);
 }
 
 Json history_json(const History& history) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/text.hpp"
+
 namespace ttlsim {
 
 std::string in_seconds(Figure figure) {
@@ -25,6 +27,12 @@ std::string as_typed(Bytes size) {
 std::string in_words(const std::vector<std::string>& items) {
     if (items.size() < 2) return items.empty() ? "" : items.front();
     return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+}
+
+std::string paragraphs_text(const std::vector<std::string>& paragraphs, const Style& style) {
+    std::string text;
+    for (const std::string& paragraph : paragraphs) text += wrap(printable(paragraph), style.width);
+    return text;
 }
 
 }  // namespace ttlsim

@@ -4,9 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "report/style.hpp"
 #include "run/result.hpp"
 
-// Figures and lists inside a sentence. A null figure reads as 0.
+// Figures and lists inside a sentence, and sentences on a terminal. A null figure reads as 0.
 namespace ttlsim {
 
 std::string in_seconds(Figure figure);
@@ -18,5 +19,7 @@ std::string as_typed(Bytes size);
 
 /// "a", "a and b", "a, b and c".
 std::string in_words(const std::vector<std::string>& items);
+
+std::string paragraphs_text(const std::vector<std::string>& paragraphs, const Style& style);
 
 }  // namespace ttlsim

@@ -31,14 +31,15 @@ std::string tooltip(const std::string& label, const FigureRange& range, const Pa
 
 Drawing draw_bars(const Panel& panel) {
     // A bar with no end must be longer than any other.
-    const bool has_endless =
-        panel.absent_is_worst && std::ranges::any_of(panel.bars, [](const Bar& bar) { return !bar.range.median; });
+    const bool has_endless = panel.absent_is_worst &&
+                             std::ranges::any_of(panel.bars, [](const RangeMark& bar) { return !bar.range.median; });
     double highest = 0;
-    for (const Bar& bar : panel.bars) highest = std::max(highest, highest_of(bar.range) * (has_endless ? 1.25 : 1));
+    for (const RangeMark& bar : panel.bars)
+        highest = std::max(highest, highest_of(bar.range) * (has_endless ? 1.25 : 1));
     const auto percent = [&](const Figure& value) { return highest > 0 ? value.value_or(0) / highest * 100 : 0; };
     std::string markup;
     int y = 0;
-    for (const Bar& bar : panel.bars) {
+    for (const RangeMark& bar : panel.bars) {
         markup +=
             fmt::format(R"(<g class="{}"><title>{}</title>)", class_of(bar.ink), tooltip(bar.label, bar.range, panel));
         markup += fmt::format(R"(<rect class="track" y="{}" width="100%" height="{}" rx="3"/>)", y, bar_height - 3);

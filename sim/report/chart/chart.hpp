@@ -62,24 +62,19 @@ struct Lane {
     std::vector<Window> windows;
 };
 
-/// Medians as joined dots, with their ranges as whiskers.
-struct Dots {
-    struct Dot {
-        double x;
-        FigureRange range;
-        std::string label;
-        Ink ink;
-    };
-
-    std::string label;
-    Ink ink;
-    std::vector<Dot> dots;
-};
-
-struct Bar {
+/// A figure's median and range, drawn as a dot or a bar.
+struct RangeMark {
     std::string label;
     Ink ink;
     FigureRange range;
+    double x = 0;  ///< of a dot
+};
+
+/// Medians as joined dots, with their ranges as whiskers.
+struct Dots {
+    std::string label;
+    Ink ink;
+    std::vector<RangeMark> dots;
 };
 
 /// Holds traces, or dots, or bars. With none of them it is a line of text.
@@ -90,7 +85,7 @@ struct Panel {
     std::vector<Trace> traces;
     std::vector<Lane> lanes;
     std::vector<Dots> dots;
-    std::vector<Bar> bars;
+    std::vector<RangeMark> bars;
     std::vector<double> limits;          ///< level lines
     std::string absent = "not reached";  ///< what a null figure is called
     bool absent_is_worst = true;         ///< as a drain that never ends is, and unlike a kill that never comes

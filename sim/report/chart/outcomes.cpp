@@ -61,7 +61,7 @@ Chart outcome_curves(std::span<const Measure> measures, std::span<const std::str
         for (const Curve& curve : curves) {
             Dots line{.label = curve.label, .ink = curve.ink};
             for (const auto& [label, ink, runs, place] : curve.points) {
-                line.dots.push_back({place, measure.range(runs), label, ink});
+                line.dots.push_back({label, ink, measure.range(runs), place});
                 has_gap |= !line.dots.back().range.median;
             }
             panel.dots.push_back(std::move(line));

@@ -49,7 +49,7 @@ double top_of(const Panel& panel) {
     }
     for (const double limit : panel.limits) highest = std::max(highest, limit);
     for (const Dots& line : panel.dots) {
-        for (const Dots::Dot& dot : line.dots) highest = std::max(highest, highest_of(dot.range));
+        for (const RangeMark& dot : line.dots) highest = std::max(highest, highest_of(dot.range));
     }
     return highest;
 }
@@ -221,7 +221,7 @@ private:
     void join_dots(const Dots& line) {
         std::vector<double> x;
         std::vector<double> y;
-        for (const Dots::Dot& dot : line.dots) {
+        for (const RangeMark& dot : line.dots) {
             x.push_back(dot.x);
             y.push_back(dot.range.median.value_or(NAN));
         }
@@ -231,7 +231,7 @@ private:
 
     /// A dot that later ones would cover shows as a ring around them.
     [[nodiscard]] int dot_radius(const Dots& line, double x, double y) const {
-        const auto covers_it = [&](const Dots::Dot& dot) {
+        const auto covers_it = [&](const RangeMark& dot) {
             return dot.x == x && dot.range.median && std::abs(y_at(*dot.range.median) - y_at(y)) < 2;
         };
         int radius = 4;
@@ -243,7 +243,7 @@ private:
     void draw_dots(const Dots& line) {
         constexpr std::size_t most_dots = 40;
         if (line.dots.size() > most_dots) return;
-        for (const auto& [x, range, label, ink] : line.dots) {
+        for (const auto& [label, ink, range, x] : line.dots) {
             if (!range.median && !panel_.absent_is_worst) continue;
             put(R"(<g class="{}" data-label="{}"><title>{}</title>)", class_of(ink), escape_markup(line.label),
                 tooltip(label, range, panel_));

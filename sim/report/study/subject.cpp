@@ -83,12 +83,6 @@ std::string heading_text(const Subject& subject, const Style& style) {
     return fmt::format("{}  {}\n\n", style.paint(Style::bold, printable(subject.name)), printable(subject.setup));
 }
 
-std::string paragraphs_text(const std::vector<std::string>& paragraphs, const Style& style) {
-    std::string text;
-    for (const std::string& paragraph : paragraphs) text += wrap(printable(paragraph), style.width);
-    return text;
-}
-
 std::string footnote_text(const Subject& subject, const Style& style) {
     std::string footnote = wrap(subject.caveats, style.width);
     footnote.pop_back();

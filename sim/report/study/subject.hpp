@@ -38,7 +38,6 @@ chart::Page study_page(const Subject& subject, const chart::Recipe& recipe, std:
 std::string describe_samples(std::span<const Result* const> runs);
 
 std::string heading_text(const Subject& subject, const Style& style);
-std::string paragraphs_text(const std::vector<std::string>& paragraphs, const Style& style);
 std::string footnote_text(const Subject& subject, const Style& style);
 
 /// The last part of a path, which is what people call the setting: "jitter".

@@ -149,33 +149,20 @@ void read_particulars(const Node& node, ClientSpec& client) {
     }
 }
 
-/// Finds a client's group in constant time.
-class GroupIndex {
-public:
-    explicit GroupIndex(const std::vector<GroupSpec>& groups) : groups_(groups) {
-        for (const GroupSpec& group : groups) indices_.emplace(group.name, indices_.size());
+/// By name, since a scenario may have tens of thousands of groups and as many clients.
+using GroupIndices = std::unordered_map<std::string_view, std::size_t>;
+
+void read_keys(const Node& node, const GroupIndices& indices, const std::vector<GroupSpec>& groups,
+               ClientSpec& client) {
+    const bool relevant = names_keys(client) || sends(client, {Verb::scan});
+    if (const auto keys = find_if_relevant(node, "keys", relevant, "commands that name a key, and scan")) {
+        client.group = keys->parse([&](const std::string& name) {
+            return indices.at(indices.contains(name) ? name : find_named(groups, name, "group").name);
+        });
+    } else if (names_keys(client)) {
+        if (groups.size() != 1) node.fail("needs \"keys\": the name of the group that it works on");
+        client.group = 0;
     }
-
-    [[nodiscard]] std::optional<std::size_t> of(const Node& node, const ClientSpec& client) const {
-        const bool relevant = names_keys(client) || sends(client, {Verb::scan});
-        if (const auto keys = find_if_relevant(node, "keys", relevant, "commands that name a key, and scan")) {
-            return keys->parse([&](const std::string& name) {
-                const auto found = indices_.find(name);
-                return found != indices_.end() ? found->second : indices_.at(find_named(groups_, name, "group").name);
-            });
-        }
-        if (!names_keys(client)) return std::nullopt;
-        if (groups_.size() != 1) node.fail("needs \"keys\": the name of the group that it works on");
-        return 0;
-    }
-
-private:
-    const std::vector<GroupSpec>& groups_;
-    std::unordered_map<std::string_view, std::size_t> indices_;
-};
-
-void read_keys(const Node& node, const GroupIndex& index, const std::vector<GroupSpec>& groups, ClientSpec& client) {
-    client.group = index.of(node, client);
     const bool picks = picks_keys(client, groups);
     if (const auto pick = find_if_relevant(
             node, "pick", picks,
@@ -188,7 +175,8 @@ void read_keys(const Node& node, const GroupIndex& index, const std::vector<Grou
 
 std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vector<GroupSpec>& groups, Dialect dialect,
                                      const std::filesystem::path& folder) {
-    const GroupIndex index(groups);
+    GroupIndices indices;
+    for (const GroupSpec& group : groups) indices.emplace(group.name, indices.size());
     std::vector<ClientSpec> clients;
     std::uint64_t connections = 0;
     for (const Node& node : nodes) {
@@ -208,7 +196,7 @@ std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vec
         if (trace) client.trace = read_trace(*trace, folder);
 
         read_particulars(node, client);
-        read_keys(node, index, groups, client);
+        read_keys(node, indices, groups, client);
         read_schedule(node, groups, client);
         read_pace(node, folder, client);
         connections += client.connections;
