@@ -8,7 +8,7 @@
 
 #include "core/release.hpp"
 #include "core/text.hpp"
-#include "scenario/bundled.hpp"
+#include "scenario/document.hpp"
 
 namespace ttlsim {
 namespace {

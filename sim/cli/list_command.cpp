@@ -7,7 +7,7 @@
 #include "cli/terminal.hpp"
 #include "core/text.hpp"
 #include "io/output_file.hpp"
-#include "scenario/bundled.hpp"
+#include "scenario/document.hpp"
 #include "scenario/json.hpp"
 
 namespace ttlsim {

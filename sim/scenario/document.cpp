@@ -10,7 +10,6 @@
 #include "io/input_file.hpp"
 #include "io/text.hpp"
 #include "scenario/assignment.hpp"
-#include "scenario/bundled.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/read/reader.hpp"
 #include "scenario/report_page.hpp"
@@ -36,6 +35,13 @@ bool is_bundled_machine(std::string_view name) {
 }
 
 }  // namespace
+
+std::span<const BundledScenario> bundled_scenarios() {
+    static const std::vector<BundledScenario> scenarios{
+#include "bundled_scenarios.inc"
+    };
+    return scenarios;
+}
 
 Document Document::load(const std::string& whole_source) {
     std::error_code unreachable;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,14 @@
 #include "scenario/scenario.hpp"
 
 namespace ttlsim {
+
+struct BundledScenario {
+    std::string_view name;
+    std::string_view text;
+};
+
+/// The files of scenarios/, by name.
+std::span<const BundledScenario> bundled_scenarios();
 
 /// A scenario as its author wrote it, which can be edited by path before it is read. Copies are cheap and
 /// independent. Every failure is an InputError that names the document, the path inside it and the cause.

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/subcommand.hpp"
-#include "scenario/bundled.hpp"
+#include "scenario/document.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 #include "fixtures/documents.hpp"
-#include "scenario/bundled.hpp"
+#include "scenario/document.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/warnings.hpp"
 #include "scenario/writer.hpp"

@@ -1,5 +1,3 @@
-#include "scenario/metrics/cells.hpp"
-
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -11,6 +9,7 @@
 
 #include "core/error.hpp"
 #include "io/text.hpp"
+#include "scenario/metrics/readings.hpp"
 
 namespace ttlsim {
 namespace {

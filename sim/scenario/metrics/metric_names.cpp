@@ -1,11 +1,10 @@
-#include "scenario/metrics/metric_names.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <string>
 
 #include "io/text.hpp"
+#include "scenario/metrics/readings.hpp"
 
 namespace ttlsim {
 namespace {

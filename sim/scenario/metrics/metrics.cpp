@@ -10,8 +10,6 @@
 #include "core/error.hpp"
 #include "io/input_file.hpp"
 #include "io/text.hpp"
-#include "scenario/metrics/cells.hpp"
-#include "scenario/metrics/metric_names.hpp"
 #include "scenario/metrics/readings.hpp"
 
 namespace ttlsim {

@@ -27,8 +27,6 @@ std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vec
 void read_ttl_rules(std::span<const Node> groups, std::span<const Node> clients, Scenario& scenario);
 void read_changes(const Node& node, const std::filesystem::path& folder, Scenario& scenario);
 
-/// A number of equal nodes, or their weights.
-std::vector<NodeShare> read_shards(const Node& node);
 /// A group's own weights for the nodes of `cluster`.
 std::vector<NodeShare> read_skew(const Node& node, const std::vector<NodeShare>& cluster);
 
