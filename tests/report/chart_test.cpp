@@ -4,7 +4,7 @@
 #include "core/text.hpp"
 #include "report/chart/axis.hpp"
 #include "report/chart/markup.hpp"
-#include "report/chart/thinning.hpp"
+#include "report/chart/panel.hpp"
 #include "report/chart/timeline.hpp"
 #include "support/catch.hpp"
 

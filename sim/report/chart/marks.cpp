@@ -6,8 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "report/chart/columns.hpp"
-
 namespace ttlsim::chart {
 namespace {
 
@@ -73,6 +71,12 @@ void add_lanes(Panel& panel, const std::string& label, Ink ink, std::span<const 
 }
 
 }  // namespace
+
+double highest(const Column& column) {
+    double most = 0;
+    for (const double value : column) most = std::fmax(most, value);
+    return most;
+}
 
 void add_marks(Panel& keys, Panel& memory, std::span<const PlottedRun> runs) {
     add_lanes(keys, "deadlines", Ink::black, runs, &Result::deadline_windows);

@@ -8,6 +8,11 @@
 // What a timeline shows beside its curves. Each run has its ink.
 namespace ttlsim::chart {
 
+using Column = Series::Column;
+
+/// Gaps aside; 0 for an empty column.
+double highest(const Column& column);
+
 /// A lane for deadlines above the keys; one for refusals, and the line of maxmemory, on the memory.
 void add_marks(Panel& keys, Panel& memory, std::span<const PlottedRun> runs);
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <vector>
 
 #include "report/chart/chart.hpp"
 
@@ -19,6 +21,10 @@ struct Drawing {
 };
 
 enum class Readout : bool { no, yes };
+
+/// The rising indices of the values worth drawing. It cuts `values` into `slices` parts and keeps the lowest and the
+/// highest of each, so no spike is lost, with both ends of the series and of every gap.
+std::vector<std::size_t> thin(std::span<const double> values, std::size_t slices);
 
 Margins margins_of(const Panel& panel);
 
