@@ -12,8 +12,8 @@
 namespace ttlsim {
 namespace {
 
-/// What one sample of all columns takes, as numbers and then as text.
-constexpr Bytes kept_sample_bytes = 300;
+/// What one row of all columns takes, as numbers and then as text.
+constexpr Bytes kept_row_bytes = 300;
 /// Of more cells, the few that a plot shows are run again for their series.
 constexpr std::size_t most_kept_for_a_plot = 100;
 
@@ -46,7 +46,7 @@ std::vector<Measure> requested_measures(const Arguments& arguments, const Sweep&
 }
 
 void check_room(const Sweep& sweep, bool keeps_all_series) {
-    constexpr Bytes usual_samples = 1'000;
+    constexpr Bytes usual_rows = 1'000;
     const Scenario* largest = nullptr;
     Bytes most = -1;
     Bytes series_bytes = 0;
@@ -57,9 +57,9 @@ void check_room(const Sweep& sweep, bool keeps_all_series) {
             largest = &scenario;
         }
         const Duration interval = scenario.sample_every.value_or(Millis{100});
-        const Bytes samples = scenario.duration.value_or(Duration{}) / interval + 1;
-        series_bytes += kept_sample_bytes * std::ssize(cell.runs) *
-                        (scenario.sample_every ? samples : std::min(samples, usual_samples));
+        const Bytes rows = scenario.duration.value_or(Duration{}) / interval + 1;
+        series_bytes +=
+            kept_row_bytes * std::ssize(cell.runs) * (scenario.sample_every ? rows : std::min(rows, usual_rows));
     }
     if (largest != nullptr) require_room(*largest);
     if (keeps_all_series) require_memory(series_bytes, "the JSON of this sweep", "use --no-series, --shard or a .csv");

@@ -50,8 +50,8 @@ std::string series_csv(const Series& series) {
         text.append(field.name) += ',';
     }
     text.back() = '\n';
-    for (std::size_t sample = 0; sample < series.t_s.size(); ++sample) {
-        for (const Series::Column* column : columns) text.append(exact_cell((*column)[sample])) += ',';
+    for (std::size_t row = 0; row < series.t_s.size(); ++row) {
+        for (const Series::Column* column : columns) text.append(exact_cell((*column)[row])) += ',';
         text.back() = '\n';
     }
     return text;

@@ -17,7 +17,7 @@ std::string table_text(const Table& table, std::size_t label_columns = 1);
 
 std::string table_csv(const Table& table);
 
-/// One line a sample, with the columns of the result's `series`.
+/// One line a row, with the columns of the result's `series`.
 std::string series_csv(const Series& series);
 
 /// One line a run, with its seed and its summary.

@@ -26,26 +26,26 @@ struct Panel {
     Style::Ink mark_ink;
     std::span<const double> resident, footprint;  ///< shown above the total, where they are known
 
-    [[nodiscard]] double top(std::size_t sample) const {
-        return std::max(total[sample], footprint.empty() ? 0 : footprint[sample]);
+    [[nodiscard]] double top(std::size_t point) const {
+        return std::max(total[point], footprint.empty() ? 0 : footprint[point]);
     }
 };
 
-/// For each column, the sample in its stretch of time that is highest, so that no spike is lost.
-std::vector<std::size_t> samples_to_draw(const Series::Column& times, const Panel& panel, std::size_t columns) {
-    const auto height = [&](std::size_t sample) { return std::pair(panel.top(sample), panel.dead[sample]); };
-    std::vector<std::size_t> samples;
+/// For each column, the point in its stretch of time that is highest, so that no spike is lost.
+std::vector<std::size_t> points_to_draw(const Series::Column& times, const Panel& panel, std::size_t columns) {
+    const auto height = [&](std::size_t point) { return std::pair(panel.top(point), panel.dead[point]); };
+    std::vector<std::size_t> points;
     std::size_t next = 0;
     for (std::size_t column = 1; column <= columns; ++column) {
         const double until = times.back() * static_cast<double>(column) / static_cast<double>(columns);
-        const bool has_sample = next < times.size() && (next == 0 || times[next] <= until);
-        std::size_t highest = has_sample ? next++ : next - 1;
+        const bool has_point = next < times.size() && (next == 0 || times[next] <= until);
+        std::size_t highest = has_point ? next++ : next - 1;
         for (; next < times.size() && times[next] <= until; ++next) {
             if (height(next) > height(highest)) highest = next;
         }
-        samples.push_back(highest);
+        points.push_back(highest);
     }
-    return samples;
+    return points;
 }
 
 /// Heights are in rows, above the floor of this cell.
@@ -96,21 +96,21 @@ std::string title_line(const Panel& panel, std::size_t columns, const Style& sty
 std::vector<std::string> draw(const Series::Column& times, const Panel& panel, std::size_t columns,
                               const Style& style) {
     std::vector<std::string> lines{title_line(panel, columns, style)};
-    const std::vector<std::size_t> samples = samples_to_draw(times, panel, columns);
+    const std::vector<std::size_t> points = points_to_draw(times, panel, columns);
     double top = 0;
-    for (const std::size_t sample : samples) top = std::max(top, panel.top(sample));
+    for (const std::size_t point : points) top = std::max(top, panel.top(point));
     const double rows_per_unit = top > 0 ? rows / top : 0;
     for (int row = rows - 1; row >= 0; --row) {
         const bool labelled = row == rows - 1;
         const std::string scale =
             fmt::format("{:>{}} {}", labelled ? humanize(top, panel.unit) : "", gutter - 2, labelled ? "┤" : "│");
         std::string& line = lines.emplace_back(style.paint(Style::dim, scale));
-        for (const std::size_t sample : samples) {
-            const double total = panel.total[sample] * rows_per_unit - row;
+        for (const std::size_t point : points) {
+            const double total = panel.total[point] * rows_per_unit - row;
             const auto fills = [&](std::span<const double> bytes) {
-                return !bytes.empty() && bytes[sample] * rows_per_unit - row >= 0.5;
+                return !bytes.empty() && bytes[point] * rows_per_unit - row >= 0.5;
             };
-            const std::string used = cell(total, total - panel.dead[sample] * rows_per_unit, row == 0, style);
+            const std::string used = cell(total, total - panel.dead[point] * rows_per_unit, row == 0, style);
             if (used == " " && fills(panel.footprint)) {
                 line += fills(panel.resident) ? style.paint(Style::cyan, "·") : style.paint(Style::red, "+");
             } else {

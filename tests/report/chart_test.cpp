@@ -86,7 +86,7 @@ TEST_CASE("what a real server cannot report is left out, not drawn as zero") {
     CHECK(std::ranges::none_of(alone.panels, &Panel::blank));
 }
 
-TEST_CASE("a peak that no sample caught is still shown") {
+TEST_CASE("a peak that no row caught is still shown") {
     Result run = model_run();
     run.summary.peak_used_memory = 1500;
     CHECK(panel_of(timeline(std::vector<PlottedRun>{{"", &run}}), "Memory").traces.back().y.at(0) == 1500);

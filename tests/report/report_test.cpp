@@ -104,9 +104,9 @@ TEST_CASE("the findings name what limited the reclaim") {
     CHECK(said({.peak_dead_keys = 0}) == "No key reached its deadline.");
 }
 
-TEST_CASE("the chart keeps a spike that is one sample wide") {
+TEST_CASE("the chart keeps a spike that is one row wide") {
     Result result = made_up();
-    for (int sample = 0; sample < 1000; ++sample) result.series.t_s.push_back(sample);
+    for (int row = 0; row < 1000; ++row) result.series.t_s.push_back(row);
     for (auto* column :
          {&result.series.dbsize, &result.series.dead_keys, &result.series.used_memory, &result.series.dead_bytes}) {
         column->assign(1000, 0);

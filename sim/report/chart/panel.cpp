@@ -24,7 +24,7 @@ constexpr int lane_height = 7;
 constexpr int lane_gap = 5;
 constexpr int overhang = 4;  ///< of strokes, beyond the plot
 
-/// A report is zoomed into, so it keeps every sample of a usual run.
+/// A report is zoomed into, so it keeps every point of a usual run.
 constexpr std::size_t readout_slices = 2'600;
 constexpr int stripe_length = 9;
 
@@ -194,7 +194,7 @@ private:
         put("</g>\n");
     }
 
-    /// Traces of one length keep the same samples, so that they can be stacked. Times stand only where they change.
+    /// Traces of one length keep the same points, so that they can be stacked. Times stand only where they change.
     void attach_values(const Trace& trace) {
         std::set<std::size_t> kept;
         for (const Trace& each : panel_.traces) {

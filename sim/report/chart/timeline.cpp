@@ -21,7 +21,7 @@ constexpr const char* no_losses = "No write refused, no key evicted";
 
 // Columns derived from those of a result. Each is empty if what it needs is.
 
-/// How much `counter` rose a second, over the `window_s` before each sample.
+/// How much `counter` rose a second, over the `window_s` before each row.
 Column rate_of(const Column& counter, const Column& t_s, double window_s) {
     Column rates;
     std::size_t first = 0;
@@ -48,7 +48,7 @@ Column without(Column whole, const Column& part) {
 
 /// As a share of the thread.
 Column expiry_cpu(const Series& series) {
-    // Averaged twice, or else the beat of the samples against the cron ticks is all that shows.
+    // Averaged twice, or else the beat of the rows against the cron ticks is all that shows.
     Column busy_s = rate_of(series.expire_cycle_cpu_milliseconds, series.t_s, 0.5);
     for (std::size_t index = 1; index < busy_s.size(); ++index) {
         busy_s[index] = busy_s[index - 1] + busy_s[index] / 1e3 * (series.t_s[index] - series.t_s[index - 1]);
@@ -107,10 +107,10 @@ void add_total(Panel& panel, const std::string& label, const Result& result, Col
     }
 }
 
-/// The summary's peak is exact, while the samples of a long run may all miss it.
-void add_unseen_peak(Panel& panel, const Series& series, const Column& sampled, Figure peak) {
+/// The summary's peak is exact, while the rows of a long run may all miss it.
+void add_unseen_peak(Panel& panel, const Series& series, const Column& column, Figure peak) {
     constexpr double notable_excess = 1.02;
-    if (peak <= notable_excess * highest(sampled)) return;
+    if (peak <= notable_excess * highest(column)) return;
     add_named(panel, {"peak between samples", Ink::black, Style::dots, series.t_s, Column(series.t_s.size(), *peak)});
 }
 

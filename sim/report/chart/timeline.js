@@ -50,8 +50,8 @@ function firstFrom(xs, time) {
   return low;
 }
 
-/** The index of the sample nearest to `time`, or -1 if the run had ended by then. */
-function nearestSample(xs, time, reach) {
+/** The index of the point nearest to `time`, or -1 if the run had ended by then. */
+function nearestPoint(xs, time, reach) {
   const after = firstFrom(xs, time);
   if (after === xs.length) return time - xs.at(-1) <= reach ? after - 1 : -1;
   return after > 0 && time - xs[after - 1] < xs[after] - time ? after - 1 : after;
@@ -137,7 +137,7 @@ class Panel {
   /** What each trace holds at `time`. */
   read(time, reach) {
     return this.shown.flatMap(({ label, ink, style, xs, ys, errors }) => {
-      const index = nearestSample(xs, time, reach);
+      const index = nearestPoint(xs, time, reach);
       if (index < 0 || Number.isNaN(ys[index])) return [];
       const error = errors?.[index] > 0 && ys[index] > 0 ? ` ±${Math.ceil(errors[index] / ys[index] * 1000) / 10}%` : "";
       return [{ label, ink, isTotal: style === "reading", time: xs[index], text: this.spell(ys[index]) + error }];
@@ -212,7 +212,7 @@ class Timeline {
       if (event.target !== panels || event.ctrlKey || event.metaKey || event.altKey) return;
       time = clamp(time, this.from, this.to);
       const step = (sign) => {
-        const next = this.times[clamp(nearestSample(this.times, time, Infinity) + sign, 0, this.times.length - 1)];
+        const next = this.times[clamp(nearestPoint(this.times, time, Infinity) + sign, 0, this.times.length - 1)];
         const far = time + sign * this.span / (event.shiftKey ? 10 : 200);
         time = clamp(sign > 0 ? Math.max(next, far) : Math.min(next, far), 0, this.end);
       };
