@@ -51,6 +51,14 @@ TEST_CASE("a run of a sweep is the run that its settings give") {
     CHECK_FALSE(folder.json(hz_sweep + " --no-series")["runs"][0].contains("series"));
 }
 
+TEST_CASE("a sweep of samples without series has no errors of series, and can be plotted") {
+    const Folder folder;
+    REQUIRE(folder.run("ttlsim sweep cliff.json --one-in 4 --vary server.hz=10,20 --no-series -o s.json --plot x.svg")
+                .status == 0);
+    CHECK_FALSE(Json::parse(folder.read("s.json"))["runs"][0].contains("series_errors"));
+    CHECK(folder.run("ttlsim plot s.json -o s.svg").status == 0);
+}
+
 TEST_CASE("the table has ratios to its first row, and the CSV a line a run") {
     const Folder folder;
     const std::string table =

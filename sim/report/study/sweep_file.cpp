@@ -25,7 +25,9 @@ Json run_json(const Cell& cell, const Result& result, std::size_t index, WithSer
     for (const auto& [path, value] : cell.settings) run["vary"][path] = value_json(value);
     run.update(result_json(result));
     for (const char* shared : {"format", "ttlsim", "scenario"}) run.erase(shared);
-    if (series == WithSeries::no) run.erase("series");
+    if (series == WithSeries::no) {
+        for (const char* member : {"series", "series_errors"}) run.erase(member);
+    }
     return run;
 }
 
