@@ -14,6 +14,17 @@ namespace {
 constexpr std::string_view element_opening = R"(<script type="application/json" id="ttlsim-scenarios">)";
 constexpr std::string_view element_closing = "</script>";
 
+/// Cuts each absolute path of a trace, a file of rates or a machine's profile down to the file's name, at any depth.
+void drop_absolute_folders(Json& json) {
+    for (const auto& [name, value] : json.items()) {
+        if (value.is_structured()) drop_absolute_folders(value);
+        if (!value.is_string() || (name != "trace" && name != "file" && name != "profile" && name != "machine"))
+            continue;
+        const std::filesystem::path file = value.get<std::string>();
+        if (file.is_absolute()) value = file.filename().string();
+    }
+}
+
 }  // namespace
 
 std::string scenarios_element(std::string_view title, std::span<const std::string> scenarios) {
@@ -51,12 +62,10 @@ std::string portable_text(const Document& document) {
         if (std::ranges::count(bundled_machines(), scenario.machine.profile, &Machine::profile) == 0) {
             json["machine"] = scenario_json(scenario)["machine"];
         }
-        for (const ClientSpec& client : scenario.clients) {
-            if (client.trace) json["clients"][client.name]["trace"] = client.trace->written_as;
-        }
     } catch (const InputError&) {
-        return format_json(document.json());  // Only the study's own settings make it whole.
+        json = document.json();  // Only the study's own settings make it whole.
     }
+    drop_absolute_folders(json);
     return format_json(json);
 }
 

@@ -71,6 +71,25 @@ TEST_CASE("a plot on standard output comes alone, from verify too") {
     CHECK(drawn.out.ends_with("</svg>\n"));
 }
 
+TEST_CASE("a report names the files of its scenario without their folders") {
+    const std::string command = GENERATE(
+        "run d/r.json --set clients.c.rate.file=m.csv --plot out.html",
+        "sweep d/r.json --set clients.c.rate.file=m.csv --vary server.hz=10,20 -o out.json",
+        "run d/r.json --set changes.0.at=1s --set changes.0.clients.c.rate.file=m.csv --plot out.html",
+        // Without its --vary, this scenario is not whole.
+        "sweep d/r.json --set clients.c.rate.file=m.csv --set keys.k.count=null --vary keys.k.count=5,9 -o out.json");
+    CAPTURE(command);
+    const Sandbox box;
+    std::filesystem::create_directory(box.path("d"));
+    box.write("d/r.json",
+              R"({"duration": 2, "keys": {"k": {"count": 9}}, "clients": {"c": {"command": "get", "rate": 5}}})");
+    box.write("m.csv", "time,total_commands_processed\n0,0\n10,900\n20,1900\n");
+    REQUIRE(box.run("ttlsim " + command).status == 0);
+    const std::string written = box.run("cat out.*").out;
+    CHECK(written.find(R"("file": "m.csv")") != std::string::npos);
+    CHECK(written.find("/m.csv") == std::string::npos);
+}
+
 TEST_CASE("JUnit has a case for each condition of each variant") {
     const Sender box;
     const std::string gate =
