@@ -60,6 +60,10 @@ void open_up(Json& json, std::string_view name, std::string_view step) {
     if (name.find("bytes") != std::string_view::npos && step == "sigma") json["median"] = single;
 }
 
+bool is_ttl_rule(std::string_view name) {
+    return name == "ttl" || name == "field_ttl";
+}
+
 bool is_rule_without_deadline(const Json& rule) {
     const Json& after = rule.contains("after") ? rule["after"] : rule;
     return after == "none" || after == "keep";
@@ -85,7 +89,7 @@ void assign_in(Json& json, std::string_view name, std::string_view path, const J
 
     if (json.is_object()) {
         const auto kinds = std::span(vocabulary::ttl).first(3);
-        if (name == "ttl" && !value.is_null() && std::ranges::count(kinds, step) > 0) {
+        if (is_ttl_rule(name) && !value.is_null() && std::ranges::count(kinds, step) > 0) {
             std::ranges::for_each(kinds, [&](std::string_view kind) {
                 if (kind != step) json.erase(std::string(kind));
             });
@@ -97,7 +101,7 @@ void assign_in(Json& json, std::string_view name, std::string_view path, const J
         if (value.is_null()) json.erase(member);
         return;
     }
-    if (name == "ttl" && (path == "jitter" || path == "spread")) {
+    if (is_ttl_rule(name) && (path == "jitter" || path == "spread")) {
         if (std::ranges::all_of(json, is_rule_without_deadline)) throw InputError("no rule of the mix has a deadline");
         for (Json& rule : json) {
             if (!is_rule_without_deadline(rule)) assign_in(rule, name, path, value);
@@ -109,7 +113,7 @@ void assign_in(Json& json, std::string_view name, std::string_view path, const J
         throw InputError(
             fmt::format("\"{}\" is a list of {}; write an index from 0 in place of \"{}\"", name, json.size(), step));
     }
-    if (!last) return assign_in(json[*index], name == "ttl" ? name : step, rest, value);
+    if (!last) return assign_in(json[*index], is_ttl_rule(name) ? name : step, rest, value);
     json[*index] = value;
     if (value.is_null()) json.erase(*index);
 }

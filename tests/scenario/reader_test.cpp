@@ -174,6 +174,19 @@ TEST_CASE("--set opens shorthands and creates what is missing") {
     }
 }
 
+TEST_CASE("--set edits a field_ttl as it does a ttl") {
+    const auto rule = [](std::initializer_list<std::string_view> assignments) {
+        const char* hashes =
+            R"({"keys": {"a": {"count": 1, "type": "hash", "elements": 2, "value_bytes": 9, "field_ttl": "60s"}}})";
+        return document(hashes, assignments).read().keys.at(0).field_ttl;
+    };
+    CHECK(rule({"keys.a.field_ttl.at=5s"}).at(0).kind == TtlChoice::Kind::at);
+    const TtlRule mix =
+        rule({R"(keys.a.field_ttl=["1s", "2s"])", "keys.a.field_ttl.1.at=5s", "keys.a.field_ttl.jitter=1m"});
+    CHECK(mix.at(0).jitter.width == 1min);
+    CHECK(mix.at(1).kind == TtlChoice::Kind::at);
+}
+
 TEST_CASE("--set refuses what it cannot apply") {
     CHECK_THROWS_WITH(small({"server.hz"}), ContainsSubstring("PATH=VALUE"));
     CHECK_THROWS_WITH(small({"server..hz=1"}), ContainsSubstring("empty step"));
