@@ -18,7 +18,8 @@ public:
         : scenario_(scenario), workload_(workload), commands_(commands), link_(link) {}
 
     void enter_deadlines(TtlLedger& ledger) {
-        for_each_group([&](GroupId group) {
+        for (std::size_t at = 0; at < scenario_.keys.size(); ++at) {
+            const auto group = static_cast<GroupId>(at);
             const bool is_named = std::ranges::any_of(
                 scenario_.clients, [&](const ClientSpec& client) { return client.enabled && client.group == group; });
             for (std::uint64_t index = 0; index < size_of(group); ++index) {
@@ -32,19 +33,21 @@ public:
                 }
                 if (index % 100'000 == 0) HeldSignals::check();
             }
-        });
+        }
     }
 
     /// A pass that ends after `start` is void, since keys may have died.
     void write_all(WallClock::time_point start) {
-        for_each_group([&](GroupId group) {
+        for (std::size_t at = 0; at < scenario_.keys.size(); ++at) {
+            const auto group = static_cast<GroupId>(at);
+            if (size_of(group) == 0) continue;
             link_.call({"SELECT", std::to_string(scenario_.keys[group].db)});
             std::uint64_t index = 0;
             link_.pipeline([&] {
                 write(group, index, start);
                 return ++index < size_of(group);
             });
-        });
+        }
     }
 
     /// Puts the start of the run on a whole millisecond of the server's clock, at least `delay` from now.
@@ -57,13 +60,6 @@ public:
     }
 
 private:
-    template <typename Action>
-    void for_each_group(const Action& action) const {
-        for (std::size_t group = 0; group < scenario_.keys.size(); ++group) {
-            if (size_of(static_cast<GroupId>(group)) > 0) action(static_cast<GroupId>(group));
-        }
-    }
-
     [[nodiscard]] std::uint64_t size_of(GroupId group) const { return scenario_.keys[group].keys_at_start(); }
 
     [[nodiscard]] bool has_history() const {

@@ -1,6 +1,7 @@
 #include "live/remote/cluster_map.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "io/text.hpp"
 #include "io/word_splitter.hpp"
@@ -50,11 +51,6 @@ std::vector<ClusterShard> parse_shards(std::string_view nodes, const ServerUrl& 
     for (std::size_t at = 0; at < shards.size(); ++at) shards[at].is_asked = ids[at] == asked_id;
     std::ranges::stable_sort(shards, {}, &ClusterShard::first_slot);
     return shards;
-}
-
-std::vector<ClusterShard> read_shards(RemoteServer& server, const ServerUrl& url) {
-    const WireReply reply = server.call({"CLUSTER", "NODES"});
-    return parse_shards(reply->type == REDIS_REPLY_STRING ? text_of(*reply) : "", url);
 }
 
 }  // namespace ttlsim

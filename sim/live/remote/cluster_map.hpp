@@ -1,6 +1,8 @@
 #pragma once
 
-#include "live/remote/remote_server.hpp"
+#include <vector>
+
+#include "live/remote/server_url.hpp"
 
 namespace ttlsim {
 
@@ -13,8 +15,5 @@ struct ClusterShard {
 
 /// The shards that serve slots, in the order of those, from a reply to CLUSTER NODES by the node at `asked`.
 std::vector<ClusterShard> parse_shards(std::string_view nodes, const ServerUrl& asked);
-
-/// None if the server does not allow CLUSTER NODES.
-std::vector<ClusterShard> read_shards(RemoteServer& server, const ServerUrl& url);
 
 }  // namespace ttlsim

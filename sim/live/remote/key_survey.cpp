@@ -102,13 +102,16 @@ private:
     }
 
     std::vector<WireReply> ask_each(const Question& start, Names names, const std::optional<Question>& around = {}) {
-        std::vector<Question> commands(names.size(), start);
-        for (std::size_t at = 0; at < names.size(); ++at) commands[at].push_back(names[at]);
-        if (around) {
-            commands.insert(commands.begin(), *around);
-            commands.push_back(*around);
+        if (around) server_.queue(*around);
+        for (const std::string_view name : names) {
+            Question question = start;
+            question.push_back(name);
+            server_.queue(question);
         }
-        return server_.call_all(commands);
+        if (around) server_.queue(*around);
+        std::vector<WireReply> replies(names.size() + (around ? 2 : 0));
+        for (WireReply& reply : replies) reply = server_.await_reply();
+        return replies;
     }
 
     /// The replies to PTTL, and the time that they count from. The server's clock is read before and after them; when

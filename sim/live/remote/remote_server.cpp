@@ -74,13 +74,6 @@ void RemoteServer::log_in(const ServerUrl& url) {
     }
 }
 
-std::vector<WireReply> RemoteServer::call_all(const std::vector<Command>& commands) {
-    for (const Command& command : commands) queue(command);
-    std::vector<WireReply> replies(commands.size());
-    for (WireReply& reply : replies) reply = await_reply();
-    return replies;
-}
-
 Info RemoteServer::info(std::string_view section) {
     const WireReply reply = call({"INFO", section});
     if (error_code_of(*reply) == "NOAUTH")

@@ -26,8 +26,7 @@ public:
     /// Connects and logs in.
     RemoteServer(const ServerUrl& url, const TlsFiles& tls);
 
-    /// Sends the commands together, and gives a reply for each, which may be an error.
-    std::vector<WireReply> call_all(const std::vector<Command>& commands);
+    /// The reply may be an error.
     WireReply call(const Command& command) { return try_call(command); }
 
     /// Of one section, or "all". Fails unless the server allows it.

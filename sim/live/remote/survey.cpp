@@ -59,8 +59,11 @@ std::vector<Visit> visit_servers(const SurveyPlan& plan) {
     Visit first(plan.url, plan.tls);
     if (plan.whole_cluster && !first.is_clustered())
         throw InputError(fmt::format("--cluster: {} is not a node of a cluster", first.server.address()));
-    const std::vector<ClusterShard> shards =
-        first.is_clustered() ? read_shards(first.server, plan.url) : std::vector<ClusterShard>{};
+    std::vector<ClusterShard> shards;
+    if (first.is_clustered()) {
+        const WireReply nodes = first.server.call({"CLUSTER", "NODES"});
+        if (nodes->type == REDIS_REPLY_STRING) shards = parse_shards(text_of(*nodes), plan.url);
+    }
     if (plan.whole_cluster && shards.empty())
         first.server.fail("does not list its shards; --cluster needs CLUSTER NODES, and slots that are served");
 

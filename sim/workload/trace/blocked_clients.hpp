@@ -17,7 +17,6 @@ public:
     /// Looks through an answered batch for commands that now wait, and for pushes that wake some.
     void note(std::span<const Request> requests, std::span<const Reply> replies, Instant now);
 
-    [[nodiscard]] bool is_anyone_waiting() const { return !waiting_.empty() || !sent_.empty(); }
     [[nodiscard]] bool has_woken() const { return !woken_.empty(); }
     /// Valid until its note().
     std::span<const Request> take_woken();

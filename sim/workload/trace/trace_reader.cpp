@@ -89,7 +89,7 @@ bool TraceReader::read_line() {
 void TraceReader::read(TraceChunk& chunk) {
     chunk.requests.clear();
     chunk.due.clear();
-    chunk.has_scans = chunk.has_blocking = false;
+    chunk.has_scans = false;
     chunk.details.clear();
     chunk.names.clear();
     chunk.patterns.clear();
@@ -137,7 +137,6 @@ void TraceReader::add_detail(TraceChunk& chunk, const Action& action, Detail& gi
     Request& request = chunk.requests.back();
     request.detail = &detail;
     if (detail.blocks) request.ttl = action.ttl.time;
-    chunk.has_blocking |= detail.blocks;
     if (traits_of(action.op).grows || action.op == Op::attach) chunk.names.emplace_back(request.key, action.key);
     if (action.op == Op::scan && action.key != "*") chunk.patterns.emplace_back(&detail, action.key);
 }

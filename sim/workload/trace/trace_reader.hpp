@@ -30,7 +30,6 @@ struct TraceChunk {
     std::deque<Detail> details;
     std::vector<std::pair<Position, std::string>> names;    ///< of the keys that it may make
     std::vector<std::pair<Detail*, std::string>> patterns;  ///< of SCAN
-    bool has_blocking = false;
 
     TraceTally tally;
 };

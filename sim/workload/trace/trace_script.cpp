@@ -49,7 +49,6 @@ public:
         while (next_ < requests.size() && requests[next_].link != Link::none) ++next_;
         const std::span<Request> batch = requests.subspan(first, next_ - first);
         in_flight_ = batch;
-        may_block_ = chunk_.has_blocking;
         if (chunk_.has_scans) [[unlikely]] {
             resume_scans(batch);
         }
@@ -64,8 +63,10 @@ public:
 
     void answered(std::span<const Reply> replies, Instant now) override {
         last_answer_ = now;
-        if (in_flight_.front().detail != nullptr) failures_.count(replies);
-        if (may_block_ || blocked_.is_anyone_waiting()) blocked_.note(in_flight_, replies, now);
+        if (in_flight_.front().detail != nullptr) {
+            failures_.count(replies);
+            blocked_.note(in_flight_, replies, now);
+        }
         if (scan_at_ && *scan_at_ < replies.size()) cursor_ = static_cast<Position>(replies[*scan_at_].value);
         scan_at_.reset();
     }
@@ -164,7 +165,6 @@ private:
     Position cursor_ = 0;
     std::unordered_map<Position, std::string> key_names_;  ///< for the patterns of SCAN
     std::span<const Request> in_flight_;
-    bool may_block_ = false;
     Instant last_answer_{};
     BlockedClients blocked_;
     Failures failures_;
