@@ -6,10 +6,10 @@
 #include <fmt/ranges.h>
 
 #include "core/error.hpp"
+#include "import/census/key_plan.hpp"
 #include "import/census/planner.hpp"
 #include "import/info_keys.hpp"
 #include "import/server_settings.hpp"
-#include "import/shards.hpp"
 #include "import/traffic/capture_traffic.hpp"
 #include "import/traffic/info_traffic.hpp"
 #include "run/sample/size.hpp"

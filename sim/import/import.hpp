@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "import/server_sources.hpp"
+#include "import/sources.hpp"
 #include "scenario/scenario.hpp"
 
 namespace ttlsim {

@@ -219,4 +219,20 @@ Info parse_info(std::string_view text, std::string_view source) {
     return std::move(dumps.front());
 }
 
+InfoInterval::InfoInterval(const Info& earlier, const Info& later) : before(earlier), after(later) {
+    if (before.text("run_id") && after.text("run_id") && before.text("run_id") != after.text("run_id"))
+        refuse("run_id differs, so they are from two servers, or across a restart");
+}
+
+std::optional<double> InfoInterval::rise(std::string_view counter) const {
+    if (!before.text(counter) || !after.text(counter)) return std::nullopt;
+    const double amount = *after.number(counter) - *before.number(counter);
+    if (amount < 0) refuse(fmt::format("{} has fallen: wrong order, a restart or CONFIG RESETSTAT?", counter));
+    return amount;
+}
+
+void InfoInterval::refuse(std::string_view reason) const {
+    throw InputError(fmt::format("{} and {}: {}", before.source, after.source, reason));
+}
+
 }  // namespace ttlsim

@@ -56,4 +56,16 @@ std::vector<Info> parse_info_dumps(std::string_view text, std::string_view sourc
 /// For text that holds one dump. Throws InputError.
 Info parse_info(std::string_view text, std::string_view source);
 
+/// What a server did between two INFO dumps. Throws InputError unless they are from one run of it, in order.
+struct InfoInterval {
+    InfoInterval(const Info& earlier, const Info& later);
+
+    /// None if a dump lacks the counter.
+    [[nodiscard]] std::optional<double> rise(std::string_view counter) const;
+    [[noreturn]] void refuse(std::string_view reason) const;
+
+    const Info& before;
+    const Info& after;
+};
+
 }  // namespace ttlsim

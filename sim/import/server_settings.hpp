@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/server_sources.hpp"
+#include "import/sources.hpp"
 #include "scenario/scenario.hpp"
 
 namespace ttlsim {

@@ -29,4 +29,13 @@ std::vector<Measurement> measure(const ServerBinary& binary, const CalibrationLi
 /// The machine on which the model gives the median readings. A cost that has none stays the reference machine's.
 Machine fit_machine(const std::vector<Measurement>& measurements);
 
+/// What a few snapshots of an idle server took, each list in rising order.
+struct ForkReadings {
+    std::vector<double> page_ns;         ///< the pause, for each resident page
+    std::vector<double> bytes_a_second;  ///< of used_memory
+};
+
+/// The values are text that hardly compresses, so real data is seldom slower to save.
+ForkReadings measure_fork(const ServerBinary& binary, int keys = 300'000);
+
 }  // namespace ttlsim

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "import/info_interval.hpp"
 #include "live/probes.hpp"
 
 namespace ttlsim {

@@ -1,7 +1,6 @@
-#include "import/rdb/checksum.hpp"
-
 #include <string>
 
+#include "import/rdb/input.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

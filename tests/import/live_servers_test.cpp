@@ -6,7 +6,7 @@
 
 #include "imported.hpp"
 #include "live/remote/cluster_map.hpp"
-#include "live/remote/watch.hpp"
+#include "live/remote/survey.hpp"
 #include "live/server_link.hpp"
 #include "scenario/document.hpp"
 #include "support/catch.hpp"

@@ -1,7 +1,7 @@
 // These fork a real server, and assert only what does not depend on the machine's speed.
 #include <nlohmann/json.hpp>
 
-#include "live/fork_probe.hpp"
+#include "live/calibration.hpp"
 #include "support/catch.hpp"
 #include "support/real_server.hpp"
 #include "support/sandbox.hpp"

@@ -52,4 +52,8 @@ private:
     std::vector<DeadlineSpan> spans_;  ///< in order, and apart
 };
 
+/// Describes a sketch's spans by a few, in order: each cliff as one millisecond, and the other keys as even stretches
+/// whose running count stays within a quarter of a percent of all, or within what chance would explain.
+std::vector<DeadlineSpan> fit_deadlines(const std::vector<DeadlineSpan>& spans);
+
 }  // namespace ttlsim

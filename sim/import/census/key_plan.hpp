@@ -50,4 +50,13 @@ std::string group_name(std::string_view kind, DbIndex db = 0, ValueType type = V
 /// Joins the cliffs that coincide, and puts the one with the most bytes first.
 std::vector<DeadlineSpan> rank_cliffs(std::vector<DeadlineSpan> spans);
 
+struct ShardPlan {
+    std::string name;
+    KeyPlan keys;
+    Millis late{};  ///< how long after the cluster's time 0 its own is
+};
+
+/// One plan for a cluster. Groups that are alike on several shards become one, with each shard's count as its weight.
+KeyPlan join_shards(std::vector<ShardPlan> shards);
+
 }  // namespace ttlsim

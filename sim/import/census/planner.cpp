@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "import/census/deadline_fit.hpp"
+#include "import/census/deadline_sketch.hpp"
 #include "import/census/size_fit.hpp"
 #include "scenario/limits.hpp"
 

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "import/census/deadline_fit.hpp"
+#include "import/census/deadline_sketch.hpp"
 #include "io/text.hpp"
 #include "scenario/limits.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "import/info_interval.hpp"
+#include <fmt/format.h>
 
 namespace ttlsim {
 namespace {

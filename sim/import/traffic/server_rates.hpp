@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "import/server_sources.hpp"
+#include "import/sources.hpp"
 
 namespace ttlsim {
 

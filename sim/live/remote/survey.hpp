@@ -17,4 +17,13 @@ struct SurveyPlan {
 /// Throws InputError for a server that holds no keys by its nature, and std::runtime_error for trouble with one.
 void survey_servers(const SurveyPlan& plan, const Progress& progress, Sources& sources);
 
+struct Watched {
+    RemoteServer& control;  ///< asks how the server fares
+    RemoteServer monitor;   ///< good for nothing else afterwards
+};
+
+/// Captures MONITOR on all the servers at once, for `length` or until one falls behind. Gives a sentence if it was
+/// denied or cut short.
+std::string watch_servers(std::span<Watched> servers, Duration length, const Progress& progress, Capture& capture);
+
 }  // namespace ttlsim

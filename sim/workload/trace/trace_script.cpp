@@ -1,16 +1,22 @@
 #include "workload/trace/trace_script.hpp"
 
 #include <algorithm>
+#include <array>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "command/glob.hpp"
+#include "core/random.hpp"
 #include "workload/failures.hpp"
 #include "workload/trace/blocked_clients.hpp"
-#include "workload/trace/key_filter.hpp"
-#include "workload/trace/read_ahead.hpp"
+#include "workload/trace/trace_reader.hpp"
 
 namespace ttlsim {
 namespace {
@@ -25,6 +31,98 @@ std::string list_commonest(const std::map<std::string, std::int64_t>& counts) {
     }
     return fmt::format("{}{}", fmt::join(items, ", "), ranked.size() > most_listed ? " and rarer ones" : "");
 }
+
+/// Runs a TraceReader on a thread of its own, a few chunks ahead. The caller sees the same chunks, and the same error
+/// after the same chunk, as if it read them itself.
+class ReadAhead {
+public:
+    ReadAhead(const ClientSpec& spec, GroupId group, std::uint64_t seed)
+        : reader_(spec, group, seed), thread_([this](const std::stop_token& stop) { produce(stop); }) {}
+
+    /// Exchanges `chunk`, whose storage is used again, for the next one. Not to be called after the empty chunk.
+    void read(TraceChunk& chunk) {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, [&] { return consumed_ < produced_ || error_; });
+        if (consumed_ == produced_) std::rethrow_exception(error_);
+        std::swap(chunk, ring_.at(consumed_++ % ring_.size()));
+        changed_.notify_one();
+    }
+
+private:
+    void produce(const std::stop_token& stop) {
+        try {
+            for (bool more = true; more && !stop.stop_requested();) {
+                TraceChunk& chunk = ring_.at(produced_ % ring_.size());
+                reader_.read(chunk);
+                more = !chunk.requests.empty();
+
+                std::unique_lock lock(mutex_);
+                ++produced_;
+                changed_.notify_one();
+                changed_.wait(lock, stop, [&] { return produced_ - consumed_ < ring_.size(); });
+            }
+        } catch (...) {
+            const std::scoped_lock lock(mutex_);
+            error_ = std::current_exception();
+            changed_.notify_one();
+        }
+    }
+
+    TraceReader reader_;
+    std::mutex mutex_;
+    std::condition_variable_any changed_;
+    std::array<TraceChunk, 4> ring_;
+    std::size_t produced_ = 0;
+    std::size_t consumed_ = 0;
+    std::exception_ptr error_;
+    std::jthread thread_;  ///< last, so that it ends before the rest is destroyed
+};
+
+/// Leaves of a trace the keys of one shard or one sample. Of the commands that name no key, a sample gets its share.
+class KeyFilter {
+public:
+    KeyFilter(const TraceSpec& trace, std::uint64_t seed)
+        : keys_(trace.keys), one_in_(trace.one_in), salt_(scramble(seed)) {}
+
+    void apply(TraceChunk& chunk) {
+        if (keys_.to - keys_.from == 1 && one_in_ == 1) return;
+        std::size_t kept = 0;
+        bool keeps = false;
+        bool kept_any = false;  // of the linked requests so far
+        for (std::size_t at = 0; at < chunk.requests.size(); ++at) {
+            Request request = chunk.requests[at];
+            if (request.link == Link::none) kept_any = false;
+            if (request.link == Link::then || request.link == Link::otherwise) {
+                // It goes with the part that it depends on.
+            } else if (has_key(request.op)) {
+                // Not the position itself, which would leave the keys in one stretch of the table.
+                const double place = static_cast<double>(scramble(request.key) >> 11U) * 0x1p-53;
+                const bool is_on_the_node = place >= keys_.from && place < keys_.to;
+                keeps = is_on_the_node && scramble(request.key ^ salt_) % one_in_ == 0;
+                const double owed = (is_on_the_node ? 1.0 / one_in_ : 0) - static_cast<int>(keeps);
+                shortfall_.commands += owed;
+                shortfall_.reads += traits_of(request.op).reads ? owed : 0;
+            } else {
+                keeps = keyless_++ % one_in_ == 0;
+            }
+            if (!keeps) continue;
+            if (!std::exchange(kept_any, true)) request.link = Link::none;
+            chunk.due[kept] = chunk.due[at];
+            chunk.requests[kept++] = request;
+        }
+        chunk.requests.resize(kept);
+        chunk.due.resize(kept);
+    }
+
+    [[nodiscard]] Script::Shortfall shortfall() const { return shortfall_; }
+
+private:
+    KeyRange keys_;
+    std::uint32_t one_in_;
+    std::uint64_t salt_;
+    std::uint64_t keyless_ = 0;
+    Script::Shortfall shortfall_;
+};
 
 class TraceScript final : public Script {
 public:

@@ -1,4 +1,4 @@
-#include "import/server_sources.hpp"
+#include "import/sources.hpp"
 
 #include <algorithm>
 #include <set>
