@@ -51,7 +51,7 @@ private:
         for (ServerSources& source : servers_) {
             if (source.info() != nullptr && !source.rdb) check_keyspace(*source.info());
             censuses.push_back(source.rdb      ? source.rdb->read_keys(server())
-                               : source.sample ? std::move(source.sample->keys)
+                               : source.survey ? std::move(source.survey->keys)
                                                : Census(Census::Sizes::reported));
             censuses.back().tally(tallies);
             const std::optional<UnixTime> zero = source.time_zero();
@@ -83,10 +83,10 @@ private:
 
     KeyPlan plan_server(const ServerSources& source, Census census, Assumptions& notes) {
         const PlanRules rules{server(), kinds_, sources_.has_writers};
-        const Info* info = source.sample ? &source.sample->info : source.info();
-        if (source.sample) notes = source.sample->assumptions;
+        const Info* info = source.survey ? &source.survey->info : source.info();
+        if (source.survey) notes = source.survey->assumptions;
         KeyPlan plan = plan_keys(std::move(census), rules,
-                                 source.sample && !source.rdb ? live_keys_of(*source.sample) : Databases{});
+                                 source.survey && !source.rdb ? live_keys_of(*source.survey) : Databases{});
         if (!plan.groups.empty()) result_.evidence = Evidence::snapshot;
         if (source.rdb) {
             std::ranges::copy(source.rdb->assumptions(), std::back_inserter(notes));
@@ -102,16 +102,16 @@ private:
         if (info != nullptr && &source == &servers_.front())
             server().other_memory = other_memory_in(*info, plan, server());
         if (info != nullptr && !source.rdb)
-            size_by_info(plan, source.sample && source.sample->knows_sizes, *info, server(), notes);
+            size_by_info(plan, source.survey && source.survey->knows_sizes, *info, server(), notes);
         note_vitals(source, plan);
         return plan;
     }
 
     using Databases = std::map<DbIndex, Info::Database>;
 
-    static Databases live_keys_of(const ServerSurvey& sample) {
-        Databases databases = sample.info.databases;
-        for (const auto& [db, expires] : sample.live_expires) {
+    static Databases live_keys_of(const ServerSurvey& survey) {
+        Databases databases = survey.info.databases;
+        for (const auto& [db, expires] : survey.live_expires) {
             databases[db].keys -= databases[db].expires - expires;
             databases[db].expires = expires;
         }
@@ -143,11 +143,11 @@ private:
                 result_.scenario.shards.push_back({source.name, knows_slots ? source.slots() : 1.0});
             assume(fmt::format("All {} shards have the settings of {}.", servers_.size(), first.name));
         } else if (server().cluster_enabled) {
-            const int shards = first.sample ? first.sample->shards : 0;
+            const int shards = first.survey ? first.survey->shards : 0;
             if (shards != 1) {
                 assume(fmt::format("This is one node of {}; {} gives them all.",
                                    shards > 0 ? std::to_string(shards) : "a cluster",
-                                   first.sample ? "--cluster" : "an --rdb or --info for each shard"));
+                                   first.survey ? "--cluster" : "an --rdb or --info for each shard"));
             }
             if (first.slots() == 0) assume("The node owns every slot; server.cluster-slots sets its real share.");
         }

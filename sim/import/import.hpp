@@ -26,7 +26,7 @@ struct Import {
     Evidence evidence = Evidence::none;
 };
 
-/// Keys come from the dumps, or else the samples, or else INFO. Traffic comes from the capture, or else from the keys'
+/// Keys come from the dumps, or else the surveys, or else INFO. Traffic comes from the capture, or else from the keys'
 /// deadlines and INFO's counters. Throws InputError.
 Import import_scenario(Sources sources);
 

@@ -123,17 +123,17 @@ Bytes other_memory_in(const Info& info, const KeyPlan& plan, const Settings& ser
 }
 
 void size_by_info(KeyPlan& plan, bool measured, const Info& info, const Settings& server, Assumptions& assumptions) {
-    double sampled_keys = 0;
-    double sampled_bytes = 0;
+    double named_keys = 0;
+    double named_bytes = 0;
     double live_keys = 0;
     for (const PlannedGroup& group : plan.groups) {
         live_keys += group.keys();
-        sampled_keys += group.kind ? group.keys() : 0;
-        sampled_bytes += group.bytes();
+        named_keys += group.kind ? group.keys() : 0;
+        named_bytes += group.bytes();
     }
     if (live_keys == 0) return;
-    measured = measured && sampled_keys > 0;
-    const double mean = sampled_keys > 0 ? sampled_bytes / sampled_keys : usual_key;
+    measured = measured && named_keys > 0;
+    const double mean = named_keys > 0 ? named_bytes / named_keys : usual_key;
     for (PlannedGroup& group : plan.groups) {
         if (group.kind) continue;
         group.bytes_per_key = std::llround(mean);

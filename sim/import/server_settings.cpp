@@ -211,12 +211,12 @@ void import_settings(const Sources& sources, const ServerSources& server, Scenar
 
     const auto configured = apply(sources.conf.directives, settings, assumptions);
     const Settings before = settings;
-    const bool has_config = server.sample && !server.sample->config.empty();
+    const bool has_config = server.survey && !server.survey->config.empty();
     if (info != nullptr) apply(directives_in(*info), settings, assumptions);
     if (has_config) {
         // Some servers still list settings that they have retired.
         Assumptions retired;
-        apply(server.sample->config, settings, retired);
+        apply(server.survey->config, settings, retired);
     }
     note_overruled(configured, before, settings, assumptions);
     take_reserves(sources.conf, info, settings, assumptions);

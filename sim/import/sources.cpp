@@ -56,23 +56,23 @@ void add_info(std::vector<ServerSources>& servers, Info info) {
 std::optional<UnixTime> ServerSources::time_zero() const {
     constexpr double year_2200 = 7.26e15;
     if (rdb) return rdb->created();
-    const Info* dated = sample ? &sample->info : info();
+    const Info* dated = survey ? &survey->info : info();
     const std::optional<double> micros = dated != nullptr ? dated->number("server_time_usec") : std::nullopt;
     if (!micros || *micros > year_2200) return std::nullopt;
     return UnixTime{Millis{static_cast<std::int64_t>(*micros / 1000)}};
 }
 
 int ServerSources::slots() const {
-    if (sample && sample->slots > 0) return sample->slots;
+    if (survey && survey->slots > 0) return survey->slots;
     return rdb ? rdb->cluster_slots() : 0;
 }
 
 std::vector<ServerSources> sort_by_server(Sources& sources) {
     std::vector<ServerSources> servers;
-    for (ServerSurvey& sample : sources.samples) {
-        ServerSources& server = servers.emplace_back(ServerSources{.name = sample.info.source, .infos = {sample.info}});
-        if (sample.earlier) server.infos.push_back(*sample.earlier);
-        server.sample = std::move(sample);
+    for (ServerSurvey& survey : sources.surveys) {
+        ServerSources& server = servers.emplace_back(ServerSources{.name = survey.info.source, .infos = {survey.info}});
+        if (survey.earlier) server.infos.push_back(*survey.earlier);
+        server.survey = std::move(survey);
     }
     for (Info& info : sources.infos) add_info(servers, std::move(info));
     check_are_shards(servers, sources.is_cluster);
@@ -92,7 +92,7 @@ std::vector<ServerSources> sort_by_server(Sources& sources) {
         if (!paths.insert(std::filesystem::absolute(path).lexically_normal()).second)
             throw InputError(fmt::format("{}: is given twice", path.string()));
         server->rdb = std::make_unique<RdbFile>(path);
-        if (!server->sample) server->name = path.stem().string();
+        if (!server->survey) server->name = path.stem().string();
         ++server;
     }
     // Files are often all called dump.rdb.

@@ -20,12 +20,12 @@ using Assumptions = std::vector<std::string>;
 
 /// What a live server showed of itself.
 struct ServerSurvey {
-    Info info;                    ///< from just before the keys were sampled, which is time 0
+    Info info;                    ///< from just before the keys were surveyed, which is time 0
     std::optional<Info> earlier;  ///< for rates
     std::vector<Directive> config;
     Census keys{Census::Sizes::reported};
     bool knows_sizes = true;  ///< or else every key has the same, made-up size
-    /// Keys with a TTL that are alive, where the sample shows that INFO's count includes dead ones.
+    /// Keys with a TTL that are alive, where the survey shows that INFO's count includes dead ones.
     std::map<DbIndex, std::uint64_t> live_expires;
     int slots = 0;   ///< that a cluster node serves; 0 if that is not known
     int shards = 0;  ///< of its cluster, likewise
@@ -41,7 +41,7 @@ struct Sources {
     Conf conf;
     std::vector<Info> infos;
     std::vector<std::filesystem::path> rdbs;
-    std::vector<ServerSurvey> samples;
+    std::vector<ServerSurvey> surveys;
     std::optional<Capture> capture;
     bool has_writers = true;  ///< or else there is no client, and the keys only drain
     bool is_cluster = false;  ///< several servers are its shards, whatever they say of themselves
@@ -53,7 +53,7 @@ using UnixTime = std::chrono::sys_time<Millis>;
 struct ServerSources {
     std::string name;
     std::vector<Info> infos;  ///< in order of time
-    std::optional<ServerSurvey> sample;
+    std::optional<ServerSurvey> survey;
     std::unique_ptr<RdbFile> rdb;
 
     /// The latest, or null.
@@ -63,7 +63,7 @@ struct ServerSources {
     [[nodiscard]] int slots() const;
 };
 
-/// Takes the dumps and samples out of `sources`, and gives at least one server. INFO dumps go together by their
+/// Takes the dumps and surveys out of `sources`, and gives at least one server. INFO dumps go together by their
 /// run_id, and RDB files join them in the order given. Throws InputError if they cannot be one server or one cluster.
 std::vector<ServerSources> sort_by_server(Sources& sources);
 

@@ -9,7 +9,7 @@
 namespace ttlsim {
 namespace {
 
-constexpr std::string_view scratch_key = "\xff-sample";
+constexpr std::string_view scratch_key = "\xff-filler";
 
 /// Rising, and shifted from the model's clock to the real one.
 std::vector<std::int64_t> draw_orders(const Shape& shape, const FillerElements& elements) {

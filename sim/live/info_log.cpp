@@ -28,13 +28,13 @@ double cpu_seconds(const Info& info) {
 
 Figure mean_dead_share(const Series& series, double from_s) {
     double sum = 0;
-    int samples = 0;
+    int rows = 0;
     for (std::size_t i = 0; i < series.dead_keys.size(); ++i) {
         if (series.t_s[i] < from_s) continue;
         sum += series.dead_keys[i] / std::max(1.0, series.dbsize[i]);
-        ++samples;
+        ++rows;
     }
-    return samples == 0 ? Figure{} : sum / samples;
+    return rows == 0 ? Figure{} : sum / rows;
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ public:
             if (progress) progress(std::clamp(to_seconds(now()) / to_seconds(forecast_.duration), 0.0, 1.0));
         }
         while (!std::ranges::all_of(lines_, &Line::is_idle)) exchange(never);
-        sample(lines_.back().link.info());
+        take_reading(lines_.back().link.info());
         return conclude();
     }
 
@@ -166,11 +166,11 @@ private:
                 line.client.receive(line.connection, line.replies.all(), arrival);
                 line.batch = {};
             }
-            if (&line == &lines_.back()) sample(parse_info(text_of(*wire), "the server's INFO"));
+            if (&line == &lines_.back()) take_reading(parse_info(text_of(*wire), "the server's INFO"));
         }
     }
 
-    void sample(const Info& info) {
+    void take_reading(const Info& info) {
         InfoLog::Moment moment{.now = now()};
         for (const Line& line : lines_) {
             if (line.connection == 0) moment.refused_writes += line.client.counters().refused;

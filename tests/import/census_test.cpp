@@ -17,26 +17,26 @@ struct MadeKey {
     std::optional<double> seconds_left;
 };
 
-/// As from a live server whose every key was sampled.
-ServerSurvey sample_of(int keys, const std::function<MadeKey(int, Random&)>& make, const std::string& name = "server") {
-    ServerSurvey sample{
+/// As from a live server whose every key was surveyed.
+ServerSurvey survey_of(int keys, const std::function<MadeKey(int, Random&)>& make, const std::string& name = "server") {
+    ServerSurvey survey{
         .info = parse_info(fmt::format("run_id:{}\ncluster_enabled:{:d}\n# Keyspace", name, name != "server"), name)};
     Random random(1, name);
-    Info::Database& database = sample.info.databases[0];
+    Info::Database& database = survey.info.databases[0];
     for (int index = 0; index < keys; ++index) {
         const MadeKey made = make(index, random);
         KeyFacts key{.name = made.name, .key_bytes = 12, .footprint = 200};
         if (made.seconds_left) key.deadline = Deadline{Millis{std::llround(1000 * *made.seconds_left)}};
-        sample.keys.add(key);
+        survey.keys.add(key);
         ++database.keys;
         database.expires += key.deadline ? 1U : 0U;
     }
-    return sample;
+    return survey;
 }
 
 Import import_keys(int keys, const std::function<MadeKey(int, Random&)>& make, bool has_writers = true) {
     Sources sources{.has_writers = has_writers};
-    sources.samples.push_back(sample_of(keys, make));
+    sources.surveys.push_back(survey_of(keys, make));
     return import_scenario(std::move(sources));
 }
 
@@ -159,7 +159,7 @@ TEST_CASE("The check says where the model and the server disagree") {
 TEST_CASE("Shards share the groups that are alike, and keep their own cliffs") {
     Sources sources;
     for (const std::string name : {"a", "b"}) {
-        sources.samples.push_back(sample_of(
+        sources.surveys.push_back(survey_of(
             name == "a" ? 10'000 : 30'000,
             [](int index, Random& random) {
                 return MadeKey{"page:1", index < 10'000 ? 600 * random.fraction() : 90};

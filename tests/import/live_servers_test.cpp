@@ -188,7 +188,7 @@ TEST_CASE("A server that has no keys to give, or that dies, says so") {
         wait_until([&] { return link.info().text("loading") == "1"; });
         CHECK_THAT(sandbox.run(import_command).err, ContainsSubstring("still loading"));
     }
-    SECTION("in the middle of the sample") {
+    SECTION("in the middle of the survey") {
         auto import = std::async(std::launch::async, [&] { return sandbox.run(import_command); });
         wait_until([&] {
             return text_of(*link.call({"INFO", "commandstats"})).find("cmdstat_pttl") != std::string_view::npos;

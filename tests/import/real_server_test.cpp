@@ -93,7 +93,7 @@ TEST_CASE("A real dump starts as the server that loads it does") {
     CHECK(*imported.time_zero + rollups.ttl.at(0).time == cliff);
 }
 
-TEST_CASE("A managed server is sampled over TLS, by an ACL user who is denied CONFIG") {
+TEST_CASE("A managed server is surveyed over TLS, by an ACL user who is denied CONFIG") {
     const Sandbox sandbox;
     make_certificates(sandbox);
     const std::uint16_t port = ServerProcess::free_port();

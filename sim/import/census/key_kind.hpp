@@ -26,7 +26,7 @@ std::string_view broader_kind(std::string_view kind);
 
 /// How much of a server one kind is.
 struct KindTally {
-    double keys = 0;  ///< that a dump or a sample has
+    double keys = 0;  ///< that a dump or a survey has
     double bytes = 0;
     double commands = 0;    ///< in a capture
     double named_keys = 0;  ///< that those commands name

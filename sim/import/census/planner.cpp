@@ -107,7 +107,7 @@ private:
     SortedDeadlines sort_deadlines(KeyFamily& family) const {
         std::vector<DeadlineSpan> spans = std::move(family.deadlines).spans();
         const std::vector<DeadlineSpan> fitted = fit_deadlines(spans);
-        // A sample takes seconds, which can make the deadlines of short-lived keys look like a batch.
+        // A survey takes seconds, which can make the deadlines of short-lived keys look like a batch.
         const std::vector<DeadlineSpan> times_left = std::move(family.times_left).spans();
         const bool may_hold_batch =
             times_left.empty() || std::ranges::count(find_bunches(fit_deadlines(times_left)), true) > 0;
@@ -128,7 +128,7 @@ private:
                 std::erase_if(spans,
                               [&](const auto& span) { return span.first >= part.first && span.last <= part.last; });
         }
-        // A sample misses some keys' millisecond, when the server's clock ticks while it answers.
+        // A survey misses some keys' millisecond, when the server's clock ticks while it answers.
         std::erase_if(flowing, [&](const DeadlineSpan& part) {
             const auto is_beside = [&](const DeadlineSpan& cliff) {
                 return part.first >= cliff.first - Millis{3} && part.last <= cliff.last + Millis{3};

@@ -16,7 +16,7 @@ struct PlanRules {
     bool has_writers = true;
 };
 
-/// If the census is a sample, `totals` has the counts that it is scaled up to.
+/// If the census is a survey, `totals` has the counts that it is scaled up to.
 KeyPlan plan_keys(Census census, const PlanRules& rules, const std::map<DbIndex, Info::Database>& totals = {});
 
 }  // namespace ttlsim

@@ -29,28 +29,28 @@ ValueType type_named(std::string_view name) {
 
 class KeySurvey {
 public:
-    KeySurvey(RemoteServer& server, const SurveyBounds& bounds, const Progress& progress, ServerSurvey& sample)
-        : server_(server), bounds_(bounds), progress_(progress), sample_(sample), server_start_(clock_in(sample.info)) {
-        const std::string_view policy = sample.info.text("maxmemory_policy").value_or("");
-        if (sample.info.number("maxmemory") > 0)
+    KeySurvey(RemoteServer& server, const SurveyBounds& bounds, const Progress& progress, ServerSurvey& survey)
+        : server_(server), bounds_(bounds), progress_(progress), survey_(survey), server_start_(clock_in(survey.info)) {
+        const std::string_view policy = survey.info.text("maxmemory_policy").value_or("");
+        if (survey.info.number("maxmemory") > 0)
             history_ = policy.ends_with("lru") ? "IDLETIME" : policy.ends_with("lfu") ? "FREQ" : "";
     }
 
     void run() {
         // Asking for a collection's length would make it look recently used.
         may_count_ = history_.empty() || server_.call({"CLIENT", "NO-TOUCH", "ON"})->type == REDIS_REPLY_STATUS;
-        const auto all_keys = static_cast<double>(sample_.info.dbsize());
-        for (const auto& [db, database] : sample_.info.databases) {
+        const auto all_keys = static_cast<double>(survey_.info.dbsize());
+        for (const auto& [db, database] : survey_.info.databases) {
             if (database.keys == 0) continue;
             const double share = static_cast<double>(bounds_.keys) * static_cast<double>(database.keys) / all_keys;
-            sample_database(db, database, static_cast<std::uint64_t>(std::ceil(share)));
+            survey_database(db, database, static_cast<std::uint64_t>(std::ceil(share)));
         }
         explain();
     }
 
 private:
     void assume(std::string sentence) {
-        if (std::ranges::count(sample_.assumptions, sentence) == 0) sample_.assumptions.push_back(std::move(sentence));
+        if (std::ranges::count(survey_.assumptions, sentence) == 0) survey_.assumptions.push_back(std::move(sentence));
     }
 
     void note_denial(std::string_view command, const redisReply& reply) {
@@ -59,22 +59,22 @@ private:
     }
 
     void explain() {
-        assume(fmt::format("The {} keys that were sampled stand for all {}{}.", sampled_, sample_.info.dbsize(),
-                           sample_.live_expires.empty() ? "" : ", but for those that are dead and not yet reclaimed"));
+        assume(fmt::format("The {} keys that were sampled stand for all {}{}.", surveyed_, survey_.info.dbsize(),
+                           survey_.live_expires.empty() ? "" : ", but for those that are dead and not yet reclaimed"));
         if (guesses_elements_)
             assume(fmt::format("A collection has one element for every {} bytes.", bytes_per_element));
         if (!server_start_) assume("The server does not show its clock, so a cliff is blurred by the round trip.");
     }
 
-    void sample_database(DbIndex db, const Info::Database& database, std::uint64_t quota) {
+    void survey_database(DbIndex db, const Info::Database& database, std::uint64_t quota) {
         if (db != 0) {
             const WireReply selected = server_.call({"SELECT", std::to_string(db)});
             if (selected->type == REDIS_REPLY_ERROR) return note_denial("SELECT", *selected);
         }
-        const std::optional<Release> release = sample_.info.release();
+        const std::optional<Release> release = survey_.info.release();
         const bool by_slot =
-            sample_.info.text("cluster_enabled") == "1" && release && release->profile().table_per_slot;
-        const std::uint64_t before = sampled_;
+            survey_.info.text("cluster_enabled") == "1" && release && release->profile().table_per_slot;
+        const std::uint64_t before = surveyed_;
         const NameDraw draw =
             draw_names(server_, {database.keys, quota, by_slot}, [&](Names names, std::size_t effort) {
                 if (!names.empty()) examine(db, names);
@@ -83,19 +83,19 @@ private:
         if (!draw.refusal.empty())
             return assume(fmt::format("SCAN is refused ({}), so INFO stands in for what it would tell.", draw.refusal));
 
-        const auto seen = static_cast<double>(sampled_ - before);
+        const auto seen = static_cast<double>(surveyed_ - before);
         if (seen == 0 || draw.share <= 0) return;
         const double dead = static_cast<double>(database.keys) - seen / draw.share;
         const double noise = std::sqrt(seen * (1 - std::min(draw.share, 1.0))) / draw.share;
         // A proxy's cursor need not tell how far it has come.
         const double most_believable = (draw.is_share_sure ? 1 : 0.6) * static_cast<double>(database.expires);
         if (dead > 3 * noise && dead < most_believable)
-            sample_.live_expires[db] = database.expires - static_cast<std::uint64_t>(std::llround(dead));
+            survey_.live_expires[db] = database.expires - static_cast<std::uint64_t>(std::llround(dead));
     }
 
     void pace(std::uint64_t keys) {
         progress_(std::min(
-            static_cast<double>(sampled_) / static_cast<double>(std::min(bounds_.keys, sample_.info.dbsize())), 1.0));
+            static_cast<double>(surveyed_) / static_cast<double>(std::min(bounds_.keys, survey_.info.dbsize())), 1.0));
         std::this_thread::sleep_until(
             last_pause_ + from_seconds(static_cast<double>(keys) / static_cast<double>(bounds_.keys_per_second)));
         last_pause_ = WallClock::now();
@@ -156,7 +156,7 @@ private:
     void examine(DbIndex db, Names names) {
         const std::vector<WireReply> types = ask_each({"TYPE"}, names);
         const std::vector<WireReply> sizes =
-            sample_.knows_sizes ? ask_each({"MEMORY", "USAGE"}, names) : std::vector<WireReply>{};
+            survey_.knows_sizes ? ask_each({"MEMORY", "USAGE"}, names) : std::vector<WireReply>{};
         const std::vector<WireReply> histories =
             history_.empty() ? std::vector<WireReply>{} : ask_each({"OBJECT", history_}, names);
         const std::vector<std::uint64_t> lengths = ask_lengths(names, types);
@@ -168,15 +168,15 @@ private:
                 continue;
             }
             constexpr long long gone = -2;
-            if (ttl.integer <= gone || (sample_.knows_sizes && sizes[at]->type == REDIS_REPLY_NIL)) continue;
+            if (ttl.integer <= gone || (survey_.knows_sizes && sizes[at]->type == REDIS_REPLY_NIL)) continue;
 
             KeyFacts key{.db = db, .name = names[at], .key_bytes = std::ssize(names[at]), .footprint = unknown_size};
             if (types[at]->type == REDIS_REPLY_STATUS) key.type = type_named(text_of(*types[at]));
-            if (sample_.knows_sizes && sizes[at]->type != REDIS_REPLY_INTEGER) {
-                sample_.knows_sizes = false;
+            if (survey_.knows_sizes && sizes[at]->type != REDIS_REPLY_INTEGER) {
+                survey_.knows_sizes = false;
                 note_denial("MEMORY USAGE", *sizes[at]);
             }
-            if (sample_.knows_sizes) key.footprint = std::clamp<Bytes>(sizes[at]->integer, 1, limits::bytes_per_key);
+            if (survey_.knows_sizes) key.footprint = std::clamp<Bytes>(sizes[at]->integer, 1, limits::bytes_per_key);
             if (key.type != ValueType::string) {
                 key.elements =
                     lengths[at] > 0 ? lengths[at] : static_cast<std::uint64_t>(key.footprint / bytes_per_element);
@@ -191,8 +191,8 @@ private:
                 if (history_ == "FREQ") key.frequency = static_cast<std::uint8_t>(amount);
                 if (history_ == "IDLETIME") key.idle_s = amount;
             }
-            sample_.keys.add(key);
-            ++sampled_;
+            survey_.keys.add(key);
+            ++surveyed_;
         }
     }
 
@@ -202,20 +202,20 @@ private:
     RemoteServer& server_;
     SurveyBounds bounds_;
     const Progress& progress_;
-    ServerSurvey& sample_;
+    ServerSurvey& survey_;
     std::optional<Millis> server_start_;
     WallClock::time_point start_ = WallClock::now();
     std::string_view history_;  ///< the subcommand of OBJECT that tells how eviction ranks a key, if it does
     WallClock::time_point last_pause_ = WallClock::now();
-    std::uint64_t sampled_ = 0;
+    std::uint64_t surveyed_ = 0;
     bool may_count_ = true;  ///< the elements of collections
     bool guesses_elements_ = false;
 };
 
 }  // namespace
 
-void survey_keys(RemoteServer& server, const SurveyBounds& bounds, const Progress& progress, ServerSurvey& sample) {
-    KeySurvey(server, bounds, progress, sample).run();
+void survey_keys(RemoteServer& server, const SurveyBounds& bounds, const Progress& progress, ServerSurvey& survey) {
+    KeySurvey(server, bounds, progress, survey).run();
 }
 
 }  // namespace ttlsim

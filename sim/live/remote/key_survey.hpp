@@ -13,8 +13,8 @@ struct SurveyBounds {
     std::uint64_t keys_per_second = 5'000;
 };
 
-/// Adds keys to a sample that has the server's INFO of this moment. For any command that is denied it does without,
+/// Adds keys to a survey that has the server's INFO of this moment. For any command that is denied it does without,
 /// and says so among the assumptions.
-void survey_keys(RemoteServer& server, const SurveyBounds& bounds, const Progress& progress, ServerSurvey& sample);
+void survey_keys(RemoteServer& server, const SurveyBounds& bounds, const Progress& progress, ServerSurvey& survey);
 
 }  // namespace ttlsim

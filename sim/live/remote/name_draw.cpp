@@ -28,7 +28,7 @@ double share_scanned(std::uint64_t cursor) {
     return share;
 }
 
-/// SCAN goes in the order of the keys' hashes, so the first that it finds are a fair sample. Where it goes slot by
+/// SCAN goes in the order of the keys' hashes, so the first that it finds are a fair draw. Where it goes slot by
 /// slot, it must go all the way, and keep a share of the names.
 NameDraw draw_by_scan(RemoteServer& server, const NameQuota& quota, const TakeNames& take) {
     const double kept =

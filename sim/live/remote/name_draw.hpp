@@ -14,7 +14,7 @@ using TakeNames = std::function<void(Names names, std::size_t effort)>;
 struct NameQuota {
     std::uint64_t keys = 0;  ///< in the selected database
     std::uint64_t wanted = 0;
-    bool by_slot = false;  ///< SCAN goes slot by slot, so the first keys that it finds are no fair sample
+    bool by_slot = false;  ///< SCAN goes slot by slot, so the first keys that it finds are no fair draw
 };
 
 struct NameDraw {

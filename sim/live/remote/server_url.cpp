@@ -81,7 +81,7 @@ ServerUrl parse_server_url(std::string_view url, const std::optional<std::string
     }
     const std::string_view address = url.substr(0, url.find_first_of("/?"));
     read_address(address, parsed);
-    // All databases share the server's memory, so all are sampled, whichever one the URL names.
+    // All databases share the server's memory, so all are surveyed, whichever one the URL names.
     if (url.substr(address.size()).find_first_not_of("/0123456789") != std::string_view::npos) {
         throw InputError("only a database number may follow the port; certificates go in --cacert, --cert and --key");
     }

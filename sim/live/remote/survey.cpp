@@ -38,20 +38,20 @@ void check_serves_keys(const RemoteServer& server, const Info& info) {
 
 struct Visit {
     Visit(const ServerUrl& to, const TlsFiles& tls) : url(to), server(to, tls) {
-        sample.info = server.info("all");
-        check_serves_keys(server, sample.info);
-        sample.config = read_config(server);
-        if (sample.config.empty())
-            sample.assumptions.emplace_back("CONFIG GET is not allowed, so settings come from INFO.");
+        survey.info = server.info("all");
+        check_serves_keys(server, survey.info);
+        survey.config = read_config(server);
+        if (survey.config.empty())
+            survey.assumptions.emplace_back("CONFIG GET is not allowed, so settings come from INFO.");
         // Or else a cluster's replica sends every lookup on to its primary.
-        if (is_clustered() && sample.info.text("role") == "slave") server.call({"READONLY"});
+        if (is_clustered() && survey.info.text("role") == "slave") server.call({"READONLY"});
     }
 
-    [[nodiscard]] bool is_clustered() const { return sample.info.text("cluster_enabled") == "1"; }
+    [[nodiscard]] bool is_clustered() const { return survey.info.text("cluster_enabled") == "1"; }
 
     ServerUrl url;
     RemoteServer server;
-    ServerSurvey sample;
+    ServerSurvey survey;
 };
 
 std::vector<Visit> visit_servers(const SurveyPlan& plan) {
@@ -69,12 +69,12 @@ std::vector<Visit> visit_servers(const SurveyPlan& plan) {
     std::vector<Visit> visits;
     const auto own = std::ranges::find_if(shards, &ClusterShard::is_asked);
     if (!plan.whole_cluster) {
-        first.sample.shards = static_cast<int>(shards.size());
-        first.sample.slots = own != shards.end() ? own->slots : 0;
+        first.survey.shards = static_cast<int>(shards.size());
+        first.survey.slots = own != shards.end() ? own->slots : 0;
         visits.push_back(std::move(first));
         return visits;
     }
-    for (const ClusterShard& shard : shards) visits.emplace_back(shard.primary, plan.tls).sample.slots = shard.slots;
+    for (const ClusterShard& shard : shards) visits.emplace_back(shard.primary, plan.tls).survey.slots = shard.slots;
     return visits;
 }
 
@@ -84,7 +84,7 @@ void watch(std::vector<Visit>& visits, const SurveyPlan& plan, const Progress& p
     for (Visit& visit : visits) watched.push_back({visit.server, {visit.url, plan.tls}});
     Capture capture;
     const std::string trouble = watch_servers(watched, plan.watch, progress, capture);
-    if (!trouble.empty()) visits.front().sample.assumptions.push_back(trouble);
+    if (!trouble.empty()) visits.front().survey.assumptions.push_back(trouble);
     if (capture.seconds() >= 0.9 * std::min(to_seconds(plan.watch) / 2, 1.0)) sources.capture = std::move(capture);
 }
 
@@ -142,7 +142,7 @@ void take_lines(RemoteServer& monitor, Capture& capture) {
 void survey_servers(const SurveyPlan& plan, const Progress& progress, Sources& sources) {
     std::vector<Visit> visits = visit_servers(plan);
     if (plan.takes_rates) {
-        for (Visit& visit : visits) visit.sample.earlier = visit.server.info("all");
+        for (Visit& visit : visits) visit.survey.earlier = visit.server.info("all");
         const WallClock::time_point start = WallClock::now();
         if (plan.watch > Duration{}) watch(visits, plan, progress, sources);
         // Without a capture, the counters are all there is, so they get longer.
@@ -153,10 +153,10 @@ void survey_servers(const SurveyPlan& plan, const Progress& progress, Sources& s
                                was_denied ? std::min<Duration>(plan.watch, std::chrono::seconds{10}) : Duration{}));
     }
     for (double done = 0; Visit & visit : visits) {
-        visit.sample.info = visit.server.info("all");
+        visit.survey.info = visit.server.info("all");
         const auto report = [&](double share) { progress((done + share) / static_cast<double>(visits.size())); };
-        if (plan.bounds.keys > 0) survey_keys(visit.server, plan.bounds, report, visit.sample);
-        sources.samples.push_back(std::move(visit.sample));
+        if (plan.bounds.keys > 0) survey_keys(visit.server, plan.bounds, report, visit.survey);
+        sources.surveys.push_back(std::move(visit.survey));
         ++done;
     }
 }
