@@ -202,6 +202,7 @@ private:
     /// Without clients, a run whose deadlines are near goes on until it has drained.
     void choose_duration() {
         Scenario& scenario = result_.scenario;
+        constexpr double tolerable_work_s = 5;
         Duration duration = 24h;
         // The largest cliff is what the user came to see.
         if (!result_.cliffs.empty() && result_.cliffs.front().last.time_since_epoch() < open_run_cap) {
@@ -214,7 +215,7 @@ private:
         };
         if (scenario.clients.empty() && std::ranges::none_of(scenario.keys, outlives)) return;
         scenario.duration = duration;
-        if (!scenario.clients.empty()) scenario.duration = affordable_duration(scenario, 5);
+        if (!scenario.clients.empty()) scenario.duration = affordable_duration(scenario, tolerable_work_s);
         assume(fmt::format("The run ends after {}; \"duration\" sets that.", spell_duration(*scenario.duration)));
     }
 

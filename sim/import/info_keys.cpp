@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "import/thresholds.hpp"
 #include "run/run.hpp"
 #include "scenario/limits.hpp"
 
@@ -18,12 +19,15 @@ using namespace std::chrono_literals;
 /// Below this, buffers and other overhead that INFO does not itemise would pass for keys.
 constexpr double least_measurable = 4e6;
 constexpr double smallest_key = 24;
-constexpr double usual_key = 160;
+/// Measured sizes that miss used_memory by more than this factor are not scaled to it.
+constexpr double most_correction = 2;
+constexpr double fewest_measurable_keys = 1000;
 
 /// The TTL that keys are written with, if they are of all ages and have INFO's mean left.
 TtlRule steady_ttl(const Info::Database& database) {
+    constexpr Millis guessed_ttl = 1h;
     const Millis mean = std::min(database.avg_ttl, std::chrono::floor<Millis>(limits::ttl / 2));
-    const Millis ttl = mean == Millis{} ? 1h : 2 * mean;
+    const Millis ttl = mean == Millis{} ? guessed_ttl : 2 * mean;
     return {{.kind = TtlChoice::Kind::after, .time = ttl < 1min ? ttl : std::chrono::floor<std::chrono::seconds>(ttl)}};
 }
 
@@ -119,7 +123,9 @@ Bytes other_memory_in(const Info& info, const KeyPlan& plan, const Settings& ser
         std::max(itemised - overhead_of({}, server),
                  beside_dataset - overhead_of(plan.groups, server) - key_header * static_cast<double>(info.dbsize()));
     // Less would only add a line to the scenario.
-    return other > std::max(0.002 * used, 1e5) ? std::llround(round_figure(std::min(other, used))) : 0;
+    constexpr double least_share = 0.002;
+    constexpr double least_bytes = 1e5;
+    return other > std::max(least_share * used, least_bytes) ? std::llround(round_figure(std::min(other, used))) : 0;
 }
 
 void size_by_info(KeyPlan& plan, bool measured, const Info& info, const Settings& server, Assumptions& assumptions) {
@@ -133,7 +139,7 @@ void size_by_info(KeyPlan& plan, bool measured, const Info& info, const Settings
     }
     if (live_keys == 0) return;
     measured = measured && named_keys > 0;
-    const double mean = named_keys > 0 ? named_bytes / named_keys : usual_key;
+    const double mean = named_keys > 0 ? named_bytes / named_keys : usual_key_bytes;
     for (PlannedGroup& group : plan.groups) {
         if (group.kind) continue;
         group.bytes_per_key = std::llround(mean);
@@ -148,14 +154,15 @@ void size_by_info(KeyPlan& plan, bool measured, const Info& info, const Settings
         for (PlannedGroup& group : plan.groups) group.resize(factor);
         for (DeadlineSpan& cliff : plan.cliffs) cliff.bytes *= factor;
     };
-    if (!measured && (room < smallest_key * live_keys || (room < least_measurable && live_keys < 1000))) {
+    if (!measured &&
+        (room < smallest_key * live_keys || (room < least_measurable && live_keys < fewest_measurable_keys))) {
         assumptions.push_back(fmt::format(
             "used_memory is missing, or too small to give the size of a key, so each takes {:.0f} bytes.", mean));
     } else if (!measured) {
         resize();
         assumptions.emplace_back(
             "All keys have one size: their share of used_memory, after tables, buffers and the server's own needs.");
-    } else if (room >= least_measurable && factor > 0.5 && factor < 2) {
+    } else if (room >= least_measurable && factor > 1 / most_correction && factor < most_correction) {
         resize();
         assumptions.push_back(
             fmt::format("Sizes are MEMORY USAGE times {:.2f}, so that they add up to used_memory.", factor));
@@ -169,9 +176,11 @@ void size_by_info(KeyPlan& plan, bool measured, const Info& info, const Settings
 
 GroupSpec example_keys(const Settings& server) {
     constexpr double most_per_key = 250;
-    const double room = server.maxmemory > 0 ? static_cast<double>(server.maxmemory) - overhead_of({}, server) : 1e12;
+    constexpr double most_keys = 1e6;
+    const double room =
+        server.maxmemory > 0 ? static_cast<double>(server.maxmemory) - overhead_of({}, server) : HUGE_VAL;
     return {.name = "example",
-            .count = std::llround(round_figure(std::clamp(room / most_per_key, 1.0, 1e6), 2)),
+            .count = std::llround(round_figure(std::clamp(room / most_per_key, 1.0, most_keys), 2)),
             .preloaded = true,
             .ttl = {{.kind = TtlChoice::Kind::at, .time = 30s}}};
 }

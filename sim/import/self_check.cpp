@@ -13,8 +13,22 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// The model agrees with the server if it is within a share of the figure, plus an amount.
+struct Tolerance {
+    double share;
+    double amount;
+};
+
+constexpr Tolerance keys_tolerance{0.1, 10};
+constexpr Tolerance memory_tolerance{0.1, 1e6};
+constexpr Tolerance rate_tolerance{0.25, 10};
+constexpr Tolerance hit_rate_tolerance{0, 0.05};
+
 Scenario without_cliffs(Scenario scenario) {
-    double longest_ttl_s = 10;
+    constexpr double ttls_to_settle = 4;
+    constexpr double shortest_run_s = 60;
+    constexpr double tolerable_work_s = 1.5;
+    double longest_ttl_s = 0;
     for (GroupSpec& group : scenario.keys) {
         for (const TtlChoice& choice : group.field_ttl)
             longest_ttl_s = std::max(longest_ttl_s, choice.kind == TtlChoice::Kind::after ? mean_ttl({choice}) : 0);
@@ -24,8 +38,9 @@ Scenario without_cliffs(Scenario scenario) {
         }
     }
     scenario.machine.memory = 0;
-    scenario.duration = from_seconds(std::min(std::max(4 * longest_ttl_s, 60.0), to_seconds(open_run_cap)));
-    scenario.duration = affordable_duration(scenario, 1.5);
+    scenario.duration =
+        from_seconds(std::min(std::max(ttls_to_settle * longest_ttl_s, shortest_run_s), to_seconds(open_run_cap)));
+    scenario.duration = affordable_duration(scenario, tolerable_work_s);
     return scenario;
 }
 
@@ -66,20 +81,20 @@ std::optional<SelfCheck> check_import(const Import& imported, const Progress& pr
     const Vitals model = vitals_of(simulate(scenario, {.progress = progress}));
     SelfCheck check{.after = *scenario.duration};
     std::vector<std::string_view> misses;
-    const auto compare = [&](std::string_view name, Unit unit, Figure Vitals::*figure, double share, double amount) {
+    const auto compare = [&](std::string_view name, Unit unit, Figure Vitals::*figure, Tolerance allowed) {
         const Figure real = imported.server.*figure;
         const Figure modelled = model.*figure;
         if (real.value_or(0) == 0 && modelled.value_or(0) == 0) return;
-        const bool agrees = !real || std::abs(modelled.value_or(0) - *real) <= share * *real + amount;
+        const bool agrees = !real || std::abs(modelled.value_or(0) - *real) <= allowed.share * *real + allowed.amount;
         check.rows.push_back({name, unit, real, modelled, agrees});
         if (!agrees) misses.push_back(name);
     };
-    compare("keys", Unit::count, &Vitals::keys, 0.1, 10);
-    compare("memory", Unit::bytes, &Vitals::memory, 0.1, 1e6);
-    compare("commands", Unit::per_second, &Vitals::commands, 0.25, 10);
-    compare("expiries", Unit::per_second, &Vitals::expired, 0.25, 10);
-    compare("evictions", Unit::per_second, &Vitals::evicted, 0.25, 10);
-    compare("hit rate", Unit::share, &Vitals::hit_rate, 0, 0.05);
+    compare("keys", Unit::count, &Vitals::keys, keys_tolerance);
+    compare("memory", Unit::bytes, &Vitals::memory, memory_tolerance);
+    compare("commands", Unit::per_second, &Vitals::commands, rate_tolerance);
+    compare("expiries", Unit::per_second, &Vitals::expired, rate_tolerance);
+    compare("evictions", Unit::per_second, &Vitals::evicted, rate_tolerance);
+    compare("hit rate", Unit::share, &Vitals::hit_rate, hit_rate_tolerance);
     if (!misses.empty()) {
         check.verdict = fmt::format("The model disagrees with the server on {}. {}", fmt::join(misses, ", "),
                                     what_would_help(imported.evidence));

@@ -14,6 +14,13 @@
 namespace ttlsim {
 namespace {
 
+// A figure of INFO beyond these is damage.
+constexpr double most_client_bytes = 1e9;
+constexpr double most_fragmented_bytes = 1e15;
+constexpr double most_server_bytes = 1e14;
+/// A few megabytes are the server's and the allocator's own, and say nothing of its keys.
+constexpr double least_telling_bytes = 1e7;
+
 const Version& choose_version(const Sources& sources, const std::optional<Release>& release, Assumptions& assumptions) {
     if (sources.version != nullptr) return *sources.version;
     if (release) {
@@ -57,12 +64,11 @@ std::vector<Directive> directives_in(const Info& info) {
     if (const double clients = info.number("connected_clients").value_or(0); clients > 1) {
         directives.push_back({"idle-clients", fmt::format("{:.0f}", clients - 1), info.source});
         if (const auto bytes = info.number("mem_clients_normal"); bytes > 0)
-            directives.push_back(
-                {"idle-client-bytes", fmt::format("{:.0f}", std::min(*bytes / clients, 1e9)), info.source});
+            directives.push_back({"idle-client-bytes",
+                                  fmt::format("{:.0f}", std::min(*bytes / clients, most_client_bytes)), info.source});
     }
-    // A few megabytes are the allocator's own, on any server.
     if (const auto bytes = to_number<double>(info.text("allocator_frag_bytes").value_or(""));
-        bytes > 1e7 && bytes < 1e15)
+        bytes > least_telling_bytes && bytes < most_fragmented_bytes)
         directives.push_back({"allocator-frag-bytes", fmt::format("{:.0f}", *bytes), info.source});
     return directives;
 }
@@ -113,11 +119,12 @@ void note_overruled(const std::map<std::string, const Directive*>& configured, c
 }
 
 void import_machine(const Info& info, Machine& machine, Assumptions& assumptions) {
+    constexpr double slowest_bytes_per_s = 1e5;
     // It is -1 before the first snapshot, and in whole seconds.
     const auto seconds = to_number<std::uint32_t>(info.text("rdb_last_bgsave_time_sec").value_or(""));
     const double bytes = info.number("used_memory").value_or(0);
-    if (seconds < 2U || bytes < 1e7 || bytes > 1e14) return;
-    machine.snapshot_rate = std::llround(round_figure(std::max(bytes / *seconds, 1e5), 2));
+    if (seconds < 2U || bytes < least_telling_bytes || bytes > most_server_bytes) return;
+    machine.snapshot_rate = std::llround(round_figure(std::max(bytes / *seconds, slowest_bytes_per_s), 2));
     assumptions.push_back(fmt::format("A snapshot takes {} s at the present size, as the last one did.", *seconds));
 }
 

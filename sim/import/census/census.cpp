@@ -10,8 +10,10 @@ namespace ttlsim {
 namespace {
 
 KeyFamily::Tier tier_of(Bytes footprint) {
-    if (footprint < 8 << 10) return KeyFamily::Tier::small;
-    return footprint < 1 << 20 ? KeyFamily::Tier::large : KeyFamily::Tier::huge;
+    constexpr Bytes least_large = 8 << 10;
+    constexpr Bytes least_huge = 1 << 20;
+    if (footprint < least_large) return KeyFamily::Tier::small;
+    return footprint < least_huge ? KeyFamily::Tier::large : KeyFamily::Tier::huge;
 }
 
 std::uint64_t hash_of(std::string_view kind, const KeyFacts& key) {

@@ -7,6 +7,8 @@
 
 #include <boost/sort/spreadsort/integer_sort.hpp>
 
+#include "import/thresholds.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -46,11 +48,13 @@ double millis_covered(Deadline first, Deadline last) {
 
 /// A cliff stands out from its surroundings. The seconds of EXPIREAT, each much like the next, do not.
 bool is_cliff(const DeadlineSpan& point, const std::vector<DeadlineSpan>& spans, std::int64_t all_keys) {
-    constexpr std::int64_t fewest_keys = 20;
+    // A point with one key in so many is always a cliff, or never one.
+    constexpr std::int64_t sure_rarity = 20;
+    constexpr std::int64_t most_rarity = 1000;
     constexpr Millis reach{2000};
     if (!point.is_shared_deadline()) return false;
-    if (point.keys * 20 >= all_keys) return true;
-    if (point.keys < fewest_keys || point.keys * 1000 < all_keys) return false;
+    if (point.keys * sure_rarity >= all_keys) return true;
+    if (point.keys < fewest_for_a_pattern || point.keys * most_rarity < all_keys) return false;
 
     double nearby = 0;
     for (const DeadlineSpan& span : spans) {
@@ -64,12 +68,15 @@ bool is_cliff(const DeadlineSpan& point, const std::vector<DeadlineSpan>& spans,
 
 /// Adds one stretch for all of `spans`, or else cuts them where they stray furthest from it.
 void fit_stretches(std::span<const DeadlineSpan> spans, std::int64_t all_keys, std::vector<DeadlineSpan>& fitted) {
+    constexpr double tolerable_deviations = 1.5;
+    constexpr double tolerable_share_of_all = 0.0025;
     DeadlineSpan whole = spans.front();
     for (const DeadlineSpan& span : spans.subspan(1)) whole.absorb(span);
     const auto keys = static_cast<double>(whole.keys);
     const double keys_per_milli = keys / millis_covered(whole.first, whole.last);
 
-    double worst = std::max(1.5 * std::sqrt(keys), std::min(0.0025 * static_cast<double>(all_keys), 0.1 * keys));
+    double worst = std::max(chance_spread(keys, tolerable_deviations),
+                            std::min(tolerable_share_of_all * static_cast<double>(all_keys), notable_share * keys));
     std::size_t cut = 0;
     double passed = 0;
     for (std::size_t at = 1; at < spans.size(); ++at) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "import/thresholds.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -40,12 +42,13 @@ bool is_word(std::string_view segment) {
 std::string_view leading_word(std::string_view segment) {
     constexpr std::size_t shortest = 3;
     constexpr std::size_t longest = 24;
+    constexpr std::size_t shortest_hex_id = 8;
     std::size_t end = 0;
     while (end < segment.size() && class_of(segment[end]) == NameByte::letter) ++end;
     if (end < shortest || end > longest || end == segment.size() || class_of(segment[end]) == NameByte::other)
         return {};
     const bool is_hex = segment.find_first_not_of("0123456789abcdefABCDEF-") == std::string_view::npos;
-    return is_hex && segment.size() >= 8 ? std::string_view{} : segment.substr(0, end);
+    return is_hex && segment.size() >= shortest_hex_id ? std::string_view{} : segment.substr(0, end);
 }
 
 /// The kinds that `kind` becomes by losing one word, the last word first.
@@ -60,10 +63,13 @@ std::vector<std::string> parents_of(const std::string& kind) {
 /// give its name away, so only its traffic can keep it.
 bool is_major(const KindTally& kind, const KindTally& all, int siblings) {
     constexpr double large_share = 0.02;
-    constexpr double many_keys = 20;
+    constexpr double least_share = 0.002;
+    constexpr int many_siblings = 30;
     if (kind.keys >= 2 && (kind.keys >= large_share * all.keys || kind.bytes >= large_share * all.bytes)) return true;
-    if (siblings > 30) return kind.named_keys >= many_keys && kind.commands >= large_share * all.commands;
-    return (kind.keys >= many_keys && kind.keys >= 0.002 * all.keys) || kind.commands > 0.002 * all.commands;
+    if (siblings > many_siblings)
+        return kind.named_keys >= fewest_for_a_pattern && kind.commands >= large_share * all.commands;
+    return (kind.keys >= fewest_for_a_pattern && kind.keys >= least_share * all.keys) ||
+           kind.commands > least_share * all.commands;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
+#include "import/thresholds.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/vocabulary.hpp"
 #include "workload/sizes.hpp"
@@ -23,12 +24,17 @@ bool is_within(double share, double one, double other) {
 /// Whether `part` can go by the sizes and the TTL rule of `group`, and leave its shard's memory about as it is.
 bool can_join(const PlannedGroup& group, const PlannedGroup& part, double shard_bytes) {
     if (group.name != part.name || group.role != part.role || group.ttl.empty() != part.ttl.empty()) return false;
-    const double harmless = 0.01 * shard_bytes;
+    constexpr double harmless_share = 0.01;
+    constexpr Millis cliff_tolerance{2};
+    // The TTL of a flow is inferred, and so less sure than deadlines that stand.
+    constexpr double flow_tolerance = 0.3;
+    const double harmless = harmless_share * shard_bytes;
     if (part.bytes() < harmless / 4 && part.role != PlannedGroup::Role::cliff) return true;
     if (std::abs(group.mean_bytes - part.mean_bytes) * part.keys() > 2 * harmless) return false;
     if (part.role == PlannedGroup::Role::cliff)
-        return std::chrono::abs(group.ttl[0].time - part.ttl[0].time) <= Millis{2};
-    return is_within(part.role == PlannedGroup::Role::flowing ? 0.3 : 0.05, mean_ttl(group.ttl), mean_ttl(part.ttl));
+        return std::chrono::abs(group.ttl[0].time - part.ttl[0].time) <= cliff_tolerance;
+    return is_within(part.role == PlannedGroup::Role::flowing ? flow_tolerance : minor_share, mean_ttl(group.ttl),
+                     mean_ttl(part.ttl));
 }
 
 void join(PlannedGroup& group, const PlannedGroup& part) {
@@ -94,6 +100,7 @@ std::string group_name(std::string_view kind, DbIndex db, ValueType type) {
 
 std::vector<DeadlineSpan> rank_cliffs(std::vector<DeadlineSpan> spans) {
     constexpr Millis widest = std::chrono::minutes{1};
+    constexpr Millis widest_gap{100};
     const auto is_point = [](const DeadlineSpan& span) { return span.first == span.last; };
     std::ranges::stable_sort(spans, {},
                              [&](const DeadlineSpan& span) { return std::pair(is_point(span), span.first); });
@@ -102,7 +109,7 @@ std::vector<DeadlineSpan> rank_cliffs(std::vector<DeadlineSpan> spans) {
         if (span.last - span.first > widest || span.first == DeadlineSketch::horizon) continue;
         // Points join on their millisecond, and stretches where they meet.
         const bool joins = !cliffs.empty() && is_point(cliffs.back()) == is_point(span) &&
-                           span.first <= cliffs.back().last + (is_point(span) ? Millis{0} : Millis{100});
+                           span.first <= cliffs.back().last + (is_point(span) ? Millis{0} : widest_gap);
         if (joins) {
             cliffs.back().absorb(span);
         } else {

@@ -6,6 +6,7 @@
 
 #include "import/census/deadline_sketch.hpp"
 #include "import/census/size_fit.hpp"
+#include "import/thresholds.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {
@@ -99,9 +100,10 @@ private:
     /// Whether so many keys are worth a line of their own.
     [[nodiscard]] bool matters(const DeadlineSpan& part, std::int64_t among) const {
         constexpr double least_share = 0.0025;
-        if (2 * part.keys >= among || part.bytes >= 20 * least_share * all_.bytes) return true;
-        return part.keys >= 20 && (static_cast<double>(part.keys) >= least_share * static_cast<double>(all_.keys) ||
-                                   part.bytes >= least_share * all_.bytes);
+        if (2 * part.keys >= among || part.bytes >= minor_share * all_.bytes) return true;
+        return part.keys >= fewest_for_a_pattern &&
+               (static_cast<double>(part.keys) >= least_share * static_cast<double>(all_.keys) ||
+                part.bytes >= least_share * all_.bytes);
     }
 
     SortedDeadlines sort_deadlines(KeyFamily& family) const {
@@ -120,8 +122,8 @@ private:
         for (std::size_t at = 0; at < fitted.size(); ++at) {
             const DeadlineSpan& part = fitted[at];
             const bool is_point = part.is_shared_deadline();
-            const bool stays =
-                bunched[at] && (is_point ? matters(part, family.keys) : may_hold_batch && part.keys >= 20);
+            const bool stays = bunched[at] && (is_point ? matters(part, family.keys)
+                                                        : may_hold_batch && part.keys >= fewest_for_a_pattern);
             (!stays ? flowing : is_point ? sorted.cliffs : sorted.fixed).push_back(part);
             stray_keys += bunched[at] && !stays && (is_point || may_hold_batch) ? part.keys : 0;
             if (stays)
@@ -130,8 +132,9 @@ private:
         }
         // A survey misses some keys' millisecond, when the server's clock ticks while it answers.
         std::erase_if(flowing, [&](const DeadlineSpan& part) {
+            constexpr Millis blur{3};
             const auto is_beside = [&](const DeadlineSpan& cliff) {
-                return part.first >= cliff.first - Millis{3} && part.last <= cliff.last + Millis{3};
+                return part.first >= cliff.first - blur && part.last <= cliff.last + blur;
             };
             const auto cliff = std::ranges::find_if(sorted.cliffs, is_beside);
             if (cliff == sorted.cliffs.end() || times_left.empty()) return false;
@@ -215,12 +218,13 @@ private:
         const std::int64_t dead = spans.front().last == Deadline{} ? spans.front().keys : 0;
         const std::optional<SteadyFlow> flow =
             infer_flow({spans.begin() + (dead > 0 ? 1 : 0), spans.end()}, dump_clock_slack);
-        if (!flow || 10 * (bunched_fields - dead) > keys_in(spans)) return;
+        constexpr std::int64_t bunch_rarity = 10;  // more bunched fields than one in so many are no flow
+        if (!flow || bunch_rarity * (bunched_fields - dead) > keys_in(spans)) return;
         // A group whose keys are replaced whole keeps its size that way.
         if (group.role == PlannedGroup::Role::flowing) return group.field_ttl.clear();
         group.flowing_field_ttl = flow->ttl;
         group.flowing_fields = static_cast<double>(keys_in(spans) - dead) / static_cast<double>(family.keys);
-        if (static_cast<double>(keys_in(spans)) > 0.95 * family.elements) group.field_ttl = flow->ttl;
+        if (static_cast<double>(keys_in(spans)) > (1 - minor_share) * family.elements) group.field_ttl = flow->ttl;
     }
 
     static constexpr Millis dump_clock_slack{1000};  ///< its clock is cut to the second

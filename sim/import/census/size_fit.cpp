@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "import/thresholds.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {
@@ -19,7 +20,8 @@ struct SizeSpelling {
 };
 
 bool is_close(double value, double target) {
-    return std::abs(value - target) <= 0.005 * target;
+    constexpr double tolerance = 0.005;
+    return std::abs(value - target) <= tolerance * target;
 }
 
 SizeHistogram::Bin mean_of(const Bins& bins) {
@@ -106,7 +108,8 @@ void SizeFit::apply(GroupSpec& group, const KeyFamily& family, double footprint)
         }
     }
     const double deviation = deviation_of(bins);
-    if (deviation < 0.1 * footprint || deviation * std::sqrt(static_cast<double>(*group.count)) > tolerable_noise) {
+    if (deviation < notable_share * footprint ||
+        deviation * std::sqrt(static_cast<double>(*group.count)) > tolerable_noise) {
         bins = {mean_of(bins)};
     }
 

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "import/census/deadline_sketch.hpp"
+#include "import/thresholds.hpp"
 #include "io/text.hpp"
 #include "scenario/limits.hpp"
 
@@ -15,9 +16,6 @@ namespace ttlsim {
 namespace {
 
 using Spans = std::span<const DeadlineSpan>;
-
-/// Fewer keys than this say nothing about a rate.
-constexpr double fewest_flowing_keys = 10;
 
 double start_s(const DeadlineSpan& span) {
     return static_cast<double>(span.first.time_since_epoch().count()) / 1000;
@@ -45,18 +43,24 @@ double keys_before(Spans spans, double seconds) {
 /// A writer that sends a batch on every tick of a short timer leaves a comb of points, none of which is a cliff.
 bool is_tooth(const DeadlineSpan& point, Spans fitted, double seen_s) {
     constexpr double reach_s = 2.1;
+    constexpr double least_teeth = 2.1;  // within reach, counting this one
     const double around = keys_before(fitted, start_s(point) + reach_s) - keys_before(fitted, start_s(point) - reach_s);
     const bool starts_now = keys_before(fitted, seen_s + reach_s) > 0;
-    return starts_now && around > 2.1 * keys_of(point);
+    return starts_now && around > least_teeth * keys_of(point);
 }
 
 /// Whether the latest keys are those that were renewed a moment ago, and not a batch.
 bool looks_renewed(Spans block, double flow_end_s) {
+    constexpr double narrowest = 0.01;  // of the time to its end
+    // Renewed keys crowd toward the end, so the early part of the block holds few of them.
+    constexpr double early_part = 0.75;
+    constexpr double most_early_keys = 0.4;
     const double from = start_s(block.front());
     const double to = latest_s(block);
-    if (to - from < 0.01 * to) return false;
-    const bool adjoins_flow = from - flow_end_s < 0.05 * to;
-    return adjoins_flow || keys_before(block, from + 0.75 * (to - from)) < 0.4 * static_cast<double>(keys_in(block));
+    if (to - from < narrowest * to) return false;
+    const bool adjoins_flow = from - flow_end_s < minor_share * to;
+    return adjoins_flow ||
+           keys_before(block, from + early_part * (to - from)) < most_early_keys * static_cast<double>(keys_in(block));
 }
 
 /// A stretch over which f is level.
@@ -74,7 +78,8 @@ std::vector<Level> falling_levels(const std::vector<DeadlineSpan>& spans) {
     for (const DeadlineSpan& span : fit_deadlines(spans)) edges.push_back(end_s(span));
     std::ranges::sort(edges);
     // A dump's first second is uncertain, and deadlines in whole seconds would pass for a tiny TTL.
-    const double shortest_s = std::min(2.5, edges.back() / 4);
+    constexpr double uncertain_s = 2.5;
+    const double shortest_s = std::min(uncertain_s, edges.back() / 4);
     std::erase_if(edges, [&](double edge) { return edge < shortest_s; });
     std::vector<Level> levels;
     // Keys that are due this very millisecond belong to the time before.
@@ -84,9 +89,12 @@ std::vector<Level> falling_levels(const std::vector<DeadlineSpan>& spans) {
         Level level{levels.empty() ? 0 : levels.back().to_s, edge, keys - std::exchange(passed, keys)};
         if (level.to_s <= level.from_s) continue;
         // A fall that chance would explain is pooled too.
-        while (!levels.empty() &&
-               levels.back().rate() * (1 - 3 / std::sqrt(std::max(std::min(levels.back().keys, level.keys), 16.0))) <
-                   level.rate()) {
+        constexpr double fewest_keys = 16;  // which keeps that fall under the whole rate
+        const auto least_rate = [&](const Level& before) {
+            const double fewer = std::max(std::min(before.keys, level.keys), fewest_keys);
+            return before.rate() * (1 - chance_deviations / std::sqrt(fewer));
+        };
+        while (!levels.empty() && least_rate(levels.back()) < level.rate()) {
             level = {levels.back().from_s, level.to_s, levels.back().keys + level.keys};
             levels.pop_back();
         }
@@ -105,14 +113,16 @@ struct TtlMoments {
 
 /// Falls that lie close together are one TTL with jitter, and a slight one joins the next.
 TtlRule mix_of(const std::vector<Level>& levels, double all_keys, Millis slack) {
+    constexpr double distinct_ratio = 1.5;
+    constexpr double slight_share_of_writes = 0.15;
     std::vector<TtlMoments> choices;
     for (std::size_t at = 0; at < levels.size(); ++at) {
         const double fall = levels[at].rate() - (at + 1 < levels.size() ? levels[at + 1].rate() : 0);
         const double ttl_s = levels[at].to_s;
         const bool joins =
-            !choices.empty() &&
-            (ttl_s < 1.5 * choices.back().keys / choices.back().writes ||
-             (choices.back().writes < 0.15 * levels.front().rate() && choices.back().keys < 0.05 * all_keys));
+            !choices.empty() && (ttl_s < distinct_ratio * choices.back().keys / choices.back().writes ||
+                                 (choices.back().writes < slight_share_of_writes * levels.front().rate() &&
+                                  choices.back().keys < minor_share * all_keys));
         TtlMoments& choice = joins ? choices.back() : choices.emplace_back();
         choice = {choice.writes + fall, choice.keys + fall * ttl_s, choice.squares + fall * ttl_s * ttl_s, ttl_s};
     }
@@ -129,6 +139,8 @@ TtlRule mix_of(const std::vector<Level>& levels, double all_keys, Millis slack) 
 }  // namespace
 
 std::vector<bool> find_bunches(Spans fitted, Millis seen_at) {
+    constexpr double dense_ratio = 4;        // to the flow before it
+    constexpr double adjoining_ratio = 1.1;  // of one start to the last end
     const double seen_s = to_seconds(seen_at);
     std::vector<bool> bunched(fitted.size());
     std::vector<DeadlineSpan> stretches;
@@ -146,13 +158,13 @@ std::vector<bool> find_bunches(Spans fitted, Millis seen_at) {
     // A dump's clock is known only to the second, so its first second can be empty.
     const auto is_dense = [&](const DeadlineSpan& span) {
         const double expected = keys_of(span) * (start_s(span) - seen_s - 1) / (end_s(span) - start_s(span));
-        return span.keys > 1 && expected > 4 * flow_keys + fewest_flowing_keys;
+        return span.keys > 1 && expected > dense_ratio * flow_keys + fewest_for_a_rate;
     };
     for (std::size_t at = 0; at < stretches.size();) {
         std::size_t end = at + 1;
         const bool starts_block = is_dense(stretches[at]);
         while (starts_block && end < stretches.size() && is_dense(stretches[end]) &&
-               start_s(stretches[end]) < 1.1 * end_s(stretches[end - 1]))
+               start_s(stretches[end]) < adjoining_ratio * end_s(stretches[end - 1]))
             ++end;
         const Spans block = Spans(stretches).subspan(at, end - at);
         const bool is_bunch = starts_block && start_s(block.front()) > latest_s(block) / 2 &&
@@ -167,7 +179,7 @@ std::vector<bool> find_bunches(Spans fitted, Millis seen_at) {
 
 std::optional<SteadyFlow> infer_flow(const std::vector<DeadlineSpan>& spans, Millis slack) {
     const auto keys = static_cast<double>(keys_in(spans));
-    if (keys < fewest_flowing_keys) return std::nullopt;
+    if (keys < fewest_for_a_rate) return std::nullopt;
     const double longest_s = latest_s(spans);
 
     std::array<double, 4> quarters{};
@@ -175,8 +187,10 @@ std::optional<SteadyFlow> infer_flow(const std::vector<DeadlineSpan>& spans, Mil
         quarter = keys_before(spans, (edge + 1) * longest_s / 4) - keys_before(spans, edge * longest_s / 4);
         ++edge;
     }
-    const double noise = 2 * std::sqrt(keys);
-    const bool rises = quarters[3] > 1.2 * quarters[1] + noise && quarters[3] > quarters[2] &&
+    constexpr double least_rise = 1.2;
+    constexpr double noise_deviations = 2;
+    const double noise = chance_spread(keys, noise_deviations);
+    const bool rises = quarters[3] > least_rise * quarters[1] + noise && quarters[3] > quarters[2] &&
                        quarters[2] + noise > quarters[1] && quarters[1] + noise > quarters[0];
     if (!rises) return SteadyFlow{mix_of(falling_levels(spans), keys, slack), {}};
 
@@ -187,18 +201,25 @@ std::optional<SteadyFlow> infer_flow(const std::vector<DeadlineSpan>& spans, Mil
 }
 
 Millis round_ttl(double seconds, Millis slack) {
+    // As shares of `seconds`.
+    constexpr double lowest = 0.985;
+    constexpr double highest = 1.015;
+    constexpr double most_slack = 0.3;
     seconds = std::clamp(seconds, 0.001, to_seconds(limits::ttl) / 2);
-    const double least = 0.985 * seconds - std::min(to_seconds(slack), 0.3 * seconds);
+    const double least = lowest * seconds - std::min(to_seconds(slack), most_slack * seconds);
     for (const double unit : {86400.0, 3600.0, 600.0, 60.0, 10.0, 5.0, 1.0, 0.1, 0.01}) {
-        const double round = std::floor(1.015 * seconds / unit) * unit;
+        const double round = std::floor(highest * seconds / unit) * unit;
         if (round >= least) return Millis{std::llround(1000 * round)};
     }
     return Millis{std::llround(1000 * seconds)};
 }
 
 TtlChoice ttl_with_moments(double mean_s, double deviation_s, Millis slack) {
-    const double width_s = std::min({std::sqrt(12.0) * deviation_s, 1.8 * mean_s, to_seconds(limits::jitter) / 2});
-    if (width_s < 0.04 * mean_s) return {.kind = TtlChoice::Kind::after, .time = round_ttl(mean_s, slack)};
+    // Of the jitter, as shares of the mean. The widest keeps the shortest TTL above zero.
+    constexpr double narrowest = 0.04;
+    constexpr double widest = 1.8;
+    const double width_s = std::min({std::sqrt(12.0) * deviation_s, widest * mean_s, to_seconds(limits::jitter) / 2});
+    if (width_s < narrowest * mean_s) return {.kind = TtlChoice::Kind::after, .time = round_ttl(mean_s, slack)};
     return {
         .kind = TtlChoice::Kind::after, .time = round_ttl(mean_s - width_s / 2, slack), .jitter = {round_ttl(width_s)}};
 }

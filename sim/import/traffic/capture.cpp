@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.hpp"
+#include "import/thresholds.hpp"
 #include "io/line_reader.hpp"
 #include "io/text.hpp"
 #include "scenario/limits.hpp"
@@ -25,7 +26,9 @@ void Capture::add(std::string_view text) {
     ++commands_;
     if (line.command == nullptr) {
         // Whatever a client sends as a command's name shows here, a mistyped password included.
-        const bool is_name = line.unmodelled.size() < 24 && unmodelled_.size() < 100 &&
+        constexpr std::size_t longest_name = 23;
+        constexpr std::size_t most_names = 100;
+        const bool is_name = line.unmodelled.size() <= longest_name && unmodelled_.size() < most_names &&
                              std::ranges::all_of(line.unmodelled, [](unsigned char byte) {
                                  return std::isalpha(byte) != 0 || byte == '.';
                              });
@@ -71,15 +74,18 @@ void Capture::read(const std::filesystem::path& path) {
     origin_ = latest_ = {};
     // A prompt, a title or a cut-off last line is harmless; more is another format, or damage.
     constexpr std::uint64_t most_stray_lines = 10;
+    constexpr std::uint64_t longest_preamble = 100;
+    constexpr double stray_rarity = 100;  // one line in so many may stray, beyond those few
     std::uint64_t stray = 0;
     LineReader reader(path);
     for (std::string_view line; !is_full() && reader.next(line);) {
         try {
             add(line);
-            if (!format_ && ++stray > 10 * most_stray_lines) break;
+            if (!format_ && ++stray > longest_preamble) break;
         } catch (const InputError& error) {
             ++stray_lines_;
-            if (++stray > most_stray_lines && 100 * static_cast<double>(stray) > commands_) reader.fail(error.what());
+            if (++stray > most_stray_lines && stray_rarity * static_cast<double>(stray) > commands_)
+                reader.fail(error.what());
         }
     }
     if (!format_) {
@@ -115,7 +121,7 @@ std::vector<std::string> Capture::assumptions() const {
                                                is_full() ? ", which is all that a fit takes" : "")};
     std::vector<std::string> left_out;
     for (const auto& [name, count] : unmodelled_) {
-        if (count >= 10) left_out.push_back(fmt::format("{} {:.0f}", name, count));
+        if (count >= fewest_for_a_rate) left_out.push_back(fmt::format("{} {:.0f}", name, count));
     }
     if (!left_out.empty())
         notes.push_back(fmt::format("Commands that the model lacks change no key: {}.", fmt::join(left_out, ", ")));

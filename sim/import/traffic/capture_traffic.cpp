@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "import/thresholds.hpp"
 #include "import/traffic/clients.hpp"
 #include "import/traffic/group_fit.hpp"
 #include "import/traffic/info_traffic.hpp"
@@ -22,13 +23,14 @@ double rounds_with(const KeyTraffic& traffic, bool Effects::*effect) {
 
 /// A cliff keeps its deadline, so writers that set TTLs get a group beside it.
 std::optional<std::size_t> group_for(const KeyTraffic& traffic, const KeyPlan& plan) {
+    constexpr double fewest_in_a_batch = 50;
     const bool sets_ttls = rounds_with(traffic, &Effects::sets_ttl) > 0;
     const auto rank = [&](const PlannedGroup& group) {
         const bool is_alike =
             group.kind == traffic.kind && group.db == traffic.db &&
             (group.type == traffic.type || (!is_collection(group.type) && !is_collection(traffic.type)));
         const bool is_batch = group.role != PlannedGroup::Role::flowing &&
-                              (group.role == PlannedGroup::Role::cliff || group.keys() >= 50);
+                              (group.role == PlannedGroup::Role::cliff || group.keys() >= fewest_in_a_batch);
         const bool fits = is_alike && group.preloaded && (!sets_ttls || (!group.ttl.empty() && !is_batch));
         return std::pair(fits, group.keys());
     };
@@ -40,11 +42,12 @@ std::optional<std::size_t> group_for(const KeyTraffic& traffic, const KeyPlan& p
 /// INFO's counts include the keys that the capture explains. What is left of one stays, if it is more than an error
 /// of the fit.
 void take_from_unnamed(KeyPlan& plan, const std::map<std::pair<DbIndex, bool>, double>& explained) {
+    constexpr double fit_error = 0.2;
     for (PlannedGroup& group : plan.groups) {
         const auto found = explained.find({group.db, !group.ttl.empty()});
         if (group.kind || found == explained.end()) continue;
         const double left = group.keys() - found->second;
-        group.preloaded = left > std::max(0.2 * group.keys(), 1.0);
+        group.preloaded = left > std::max(fit_error * group.keys(), 1.0);
         if (group.preloaded) group.count = std::llround(left);
     }
 }
@@ -71,11 +74,13 @@ void drop_unused(KeyPlan& plan, std::vector<ClientSpec>& clients) {
 std::vector<std::pair<KeyTraffic, std::size_t>> place_traffic(const Capture& capture, const KindMap& kinds,
                                                               KeyPlan& plan) {
     constexpr std::size_t most_groups = 40;
+    constexpr double least_share_for_new_group = 0.001;
     std::vector<std::pair<KeyTraffic, std::size_t>> placed;
     for (KeyTraffic& traffic : sort_traffic(capture, kinds)) {
         std::optional<std::size_t> group = group_for(traffic, plan);
         if (placed.size() == most_groups ||
-            traffic.all_rounds < (group ? 5 : std::max(5.0, 0.001 * capture.commands())))
+            traffic.all_rounds <
+                std::max<double>(fewest_to_notice, group ? 0 : least_share_for_new_group * capture.commands()))
             continue;
         if (!group) {
             group = plan.add({.name = group_name(traffic.kind, traffic.db, traffic.type),
@@ -102,9 +107,12 @@ std::vector<ClientSpec> fit_capture(const Capture& capture, const KindMap& kinds
     plan.settle_names(true);
 
     std::ranges::copy(capture.assumptions(), std::back_inserter(assumptions));
-    FitSetting setting{version, capture.seconds(), rates.evicted > 0.1 * rates.expired, has_snapshot, assumptions};
+    FitSetting setting{version, capture.seconds(), rates.evicted > notable_share * rates.expired, has_snapshot,
+                       assumptions};
+    constexpr double least_believable_factor = 0.01;
+    constexpr double tolerable_log_ratio = 0.15;
     if (const double factor = rates.seconds > 0 ? rates.commands * setting.seconds / capture.commands() : 1;
-        factor > 0.01 && std::abs(std::log(factor)) > 0.15) {
+        factor > least_believable_factor && std::abs(std::log(factor)) > tolerable_log_ratio) {
         setting.seconds /= factor;
         assumptions.push_back(
             fmt::format("Its rates are multiplied by {:.2f}, to give the commands that INFO counted.", factor));
@@ -119,7 +127,7 @@ std::vector<ClientSpec> fit_capture(const Capture& capture, const KindMap& kinds
         PlannedGroup& group = plan.groups[index];
         // Writes too rare for the capture to show are better known from the snapshot.
         if (group.preloaded && group.role == PlannedGroup::Role::flowing &&
-            rounds_with(traffic, &Effects::creates) < 5) {
+            rounds_with(traffic, &Effects::creates) < fewest_to_notice) {
             const double reads = rounds_with(traffic, &Effects::reads) / setting.seconds;
             if (reads > 0)
                 clients.push_back(steady_client(group.name + "-reader", Verb::get, index, reads, newest_keys));
@@ -142,7 +150,7 @@ std::vector<ClientSpec> fit_capture(const Capture& capture, const KindMap& kinds
     }
     add_field_writers(plan, clients);
     if (misses > 0) clients.push_back(missing_reader(plan, misses));
-    if (commands - misses > 0.05 * capture.commands() / setting.seconds)
+    if (commands - misses > minor_share * capture.commands() / setting.seconds)
         clients.push_back(steady_client("other-commands", Verb::ping, {}, commands - misses));
     return clients;
 }

@@ -105,11 +105,12 @@ std::optional<double> number_in(std::string_view word) {
 /// In milliseconds from now, if the number is a time within a month or so, in seconds, ms, µs or ns.
 std::optional<double> ahead_of(double number, Millis now) {
     constexpr double reach_ms = 35 * 86400e3;
+    constexpr double earliest_unix_s = 1e9;
     for (const double unit_ms : {1e3, 1.0, 1e-3, 1e-6}) {
         // Whole seconds are half a second behind, on average.
         const double ahead = number * unit_ms + (unit_ms > 1 && number == std::floor(number) ? 500 : 0) -
                              static_cast<double>(now.count());
-        if (std::abs(ahead) < reach_ms && number > 1e9) return ahead;
+        if (std::abs(ahead) < reach_ms && number > earliest_unix_s) return ahead;
     }
     return std::nullopt;
 }
@@ -259,7 +260,7 @@ std::string CommandForm::spell(SendStyle& style) const {
 
 std::string CommandForm::spell(const Slot& slot, SendStyle& style) const {
     const Bytes length = std::max<Bytes>(std::llround(slot.length / count), 1);
-    const bool is_number = slot.numbers > 0.9 * count;
+    const bool is_number = slot.numbers > nearly_all * count;
     if (slot.role == WordRole::keyword) return slot.keyword;
     if (slot.role == WordRole::key) return "{key}";
     if (slot.role == WordRole::step) return "1";
@@ -282,9 +283,10 @@ std::string CommandForm::spell(const Slot& slot, SendStyle& style) const {
     }
     if (type == ValueType::string && slot.role == WordRole::value && words_.front().keyword != "APPEND")
         return "{value}";
-    if (slot.clocks > 0.9 * count) {
+    if (slot.clocks > nearly_all * count) {
+        constexpr double as_good_as_now_s = 0.2;
         const double ahead_s = slot.ahead_ms / slot.clocks / 1000;
-        if (std::abs(ahead_s) < 0.2) return "{now}";
+        if (std::abs(ahead_s) < as_good_as_now_s) return "{now}";
         return fmt::format("{{now{}{}}}", ahead_s < 0 ? '-' : '+', spell_duration(round_ttl(std::abs(ahead_s))));
     }
     if (!is_number) return fmt::format("{{value:{}}}", length);

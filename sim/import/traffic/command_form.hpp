@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "import/thresholds.hpp"
 #include "workload/trace/format.hpp"
 
 namespace ttlsim {
@@ -99,7 +100,7 @@ private:
         double ahead_ms = 0;
     };
 
-    [[nodiscard]] bool varies(const Slot& slot) const { return slot.like_first < 0.9 * count; }
+    [[nodiscard]] bool varies(const Slot& slot) const { return slot.like_first < nearly_all * count; }
     [[nodiscard]] std::string spell(const Slot& slot, SendStyle& style) const;
 
     std::vector<Slot> words_;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "import/thresholds.hpp"
 #include "import/traffic/clients.hpp"
 #include "import/traffic/round_spelling.hpp"
 
@@ -13,9 +14,25 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// How far a fit may miss a count, as a share of it: a part for the model's own error, and a part for chance.
+struct Leeway {
+    double share;
+    double deviations;
+
+    [[nodiscard]] double of(double count) const { return share + deviations / std::sqrt(count); }
+};
+
+constexpr Leeway misses_leeway{0.005, 0.5};
+constexpr Leeway held_leeway{0.02, 2};
+/// Beyond this, the snapshot is not of the traffic that the capture shows.
+constexpr Leeway conflict_leeway{0.2, 6};
+
 /// The few commonest, with the counts of the others shared among those that do the like.
 std::vector<RoundSeen> main_rounds(std::vector<RoundSeen> rounds, double all) {
     constexpr std::size_t most = 5;
+    // A rare round still matters if it changes the number of keys.
+    constexpr double least_share = 0.02;
+    constexpr double least_changing_share = 0.002;
     const auto sort_of = [](const RoundSeen& round) {
         const Effects effects = round.effects();
         return std::tuple(effects.creates, effects.deletes, effects.removes, round.always.renews);
@@ -23,12 +40,13 @@ std::vector<RoundSeen> main_rounds(std::vector<RoundSeen> rounds, double all) {
     std::vector<RoundSeen> kept;
     for (RoundSeen& round : rounds) {
         const auto like = std::ranges::find(kept, sort_of(round), sort_of);
-        if (like != kept.end() && (round.count < 0.05 * all || kept.size() >= most)) {
+        if (like != kept.end() && (round.count < minor_share * all || kept.size() >= most)) {
             like->count += round.count;
             like->first_count += round.first_count;
             like->absent_count += round.absent_count;
             like->refill_s += round.refill_s;
-        } else if (round.count >= (round.effects().creates || round.always.deletes ? 0.002 : 0.02) * all) {
+        } else if (round.count >=
+                   (round.effects().creates || round.always.deletes ? least_changing_share : least_share) * all) {
             kept.push_back(std::move(round));
         }
     }
@@ -137,10 +155,12 @@ private:
             share_of([](const RoundSeen& round) { return round.if_absent.creates && !round.always.renews; }) > 0.5;
         if (!effects_.creates || is_cache) return false;
         if (traffic_.keys_come_and_go()) return true;
+        constexpr double least_distinct = 0.97;  // of the rounds' keys
+        constexpr double least_held = 0.8;       // of what new keys alone would leave
         const double if_all_new = per_second(all_rounds_) * lives.creating * lives.ttl_s;
-        return traffic_.keys_in(1) > 0.97 * traffic_.all_rounds && traffic_.all_rounds >= 10 &&
-               share_of([](const RoundSeen& round) { return round.always.creates; }) > 0.9 &&
-               (held_ == 0 || held_ > 0.8 * if_all_new - 3 * std::sqrt(if_all_new) - 10);
+        return traffic_.keys_in(1) > least_distinct * traffic_.all_rounds && traffic_.all_rounds >= fewest_for_a_rate &&
+               share_of([](const RoundSeen& round) { return round.always.creates; }) > nearly_all &&
+               (held_ == 0 || held_ > least_held * if_all_new - chance_spread(if_all_new) - fewest_for_a_rate);
     }
 
     ClientSpec& add_client(std::string_view role, Verb verb, double rate, Pick pick = {}) {
@@ -177,8 +197,10 @@ private:
             fit_.commands += per_second(round.absent_count);
         }
         if (!round.ttls_s.empty()) {
+            constexpr double tolerable_log_ratio = 0.25;
             TtlRule own = ttl_of(round, traffic_);
-            if (std::abs(std::log(mean_ttl(own) / mean_ttl(group_.ttl))) > 0.25) client.ttl = std::move(own);
+            if (std::abs(std::log(mean_ttl(own) / mean_ttl(group_.ttl))) > tolerable_log_ratio)
+                client.ttl = std::move(own);
         } else if (refills && !group_.ttl.empty()) {
             client.ttl = {TtlChoice{}};
         }
@@ -186,10 +208,12 @@ private:
     }
 
     [[nodiscard]] Population fit_picks() const {
+        constexpr double shortest_share = 0.003;  // of the capture, that gives a clue
         const KeyLife lives = life();
         const double seen = traffic_.keys_in(1);
         std::vector<Clue> clues;
-        for (double share = 1; share > 0.003 && traffic_.keys_in(share) >= std::min(seen, 10.0); share /= 4)
+        for (double share = 1;
+             share > shortest_share && traffic_.keys_in(share) >= std::min<double>(seen, fewest_for_a_rate); share /= 4)
             clues.push_back(reach_clue(share * setting_.seconds, traffic_.keys_in(share), 2 * traffic_.keys_in(share)));
         const double rate = per_second(traffic_.all_rounds);
         const bool turns_over = lives.creating > 0 && (lives.ttl_s > 0 || lives.deleting > 0 || setting_.evicts);
@@ -197,21 +221,20 @@ private:
         if (!turns_over && held_ >= seen) bounds.most_keys = held_;
         if (!turns_over) return fit_population(clues, bounds);
 
-        const auto refill =
-            std::ranges::find_if(rounds_, [](const RoundSeen& round) { return round.absent_count >= 20; });
+        const auto refill = std::ranges::find_if(
+            rounds_, [](const RoundSeen& round) { return round.absent_count >= fewest_for_a_pattern; });
         if (refill != rounds_.end()) {
             const auto missed = [lives, held = setting_.evicts ? held_ : 0](const Population& each) {
                 return 1 - each.found(each.cut_to(lives, held));
             };
-            clues.push_back(
-                {missed, refill->absent_count / refill->count, 0.005 + 0.5 / std::sqrt(refill->absent_count)});
+            clues.push_back({missed, refill->absent_count / refill->count, misses_leeway.of(refill->absent_count)});
         }
         Population by_traffic = fit_population(clues, bounds);
-        if (held_ < 20 || setting_.evicts || group_.ttl.empty()) return by_traffic;
+        if (held_ < fewest_for_a_pattern || setting_.evicts || group_.ttl.empty()) return by_traffic;
         clues.push_back(
-            {[lives](const Population& each) { return each.present(lives); }, held_, 0.02 + 2 / std::sqrt(held_)});
+            {[lives](const Population& each) { return each.present(lives); }, held_, held_leeway.of(held_)});
         Population by_both = fit_population(clues, bounds);
-        if (std::abs(std::log(by_both.present(lives) / held_)) < 0.2 + 6 / std::sqrt(held_)) return by_both;
+        if (std::abs(std::log(by_both.present(lives) / held_)) < conflict_leeway.of(held_)) return by_both;
         setting_.assumptions.push_back(fmt::format("{} has {} keys, but its present traffic leads to {}.", group_.name,
                                                    humanize(held_, Unit::count),
                                                    humanize(by_traffic.present(lives), Unit::count)));
@@ -226,7 +249,7 @@ private:
         // A queue whose two ends differ by chance would grow without end.
         const double added = all_rounds_ * share_of([](const RoundSeen& round) { return round.always.adds; });
         const double removed = all_rounds_ * share_of([](const RoundSeen& round) { return round.always.removes; });
-        const bool is_level = removed > 0 && std::abs(added - removed) < 3 * std::sqrt(added + removed);
+        const bool is_level = removed > 0 && std::abs(added - removed) < chance_spread(added + removed);
         for (const RoundSeen& round : rounds_) {
             const double rate = per_second(round.count * traffic_.all_rounds / all_rounds_) *
                                 (is_level && round.always.removes ? added / removed : 1);
@@ -236,6 +259,10 @@ private:
     }
 
     void fit_new_keys() {
+        constexpr double fewest_held = 100;    // for the snapshot to correct the capture
+        constexpr double longest_pause = 0.8;  // between a visitor's touches, as a share of the TTL
+        constexpr double most_touches = 1000;
+        constexpr double least_writer_share = 0.005;
         make_endless(group_);
         const double ttl = ttl_s();
         const double deleted = std::min(traffic_.deleted_later / std::max(traffic_.early_made, 1.0), 1.0);
@@ -244,14 +271,16 @@ private:
         for (const RoundSeen& round : rounds_) firsts += round.effects().creates ? round.first_count : 0;
         double made = 2 * per_second(firsts);
         // Keys that stay in use for longer than the capture pass for new in it.
-        const bool all_expire = deleted < 0.05 && life().deleting < 0.05 && !setting_.evicts;
-        if (held_ >= 100 && ttl > 0 && all_expire && traffic_.keys_come_and_go()) made = std::min(made, held_ / ttl);
+        const bool all_expire = deleted < minor_share && life().deleting < minor_share && !setting_.evicts;
+        if (held_ >= fewest_held && ttl > 0 && all_expire && traffic_.keys_come_and_go())
+            made = std::min(made, held_ / ttl);
         if (made <= 0) return;
 
         const double later_rounds = std::max(per_second(all_rounds_) - made, 0.0);
-        const bool is_renewed = later_rounds > 0.1 * made && life().renewing * per_second(all_rounds_) > 1.1 * made;
+        const bool is_renewed = later_rounds > notable_share * made &&
+                                life().renewing * per_second(all_rounds_) > (1 + notable_share) * made;
         const double in_use =
-            held_ >= 100 && all_expire ? held_ - made * ttl : traffic_.keys_in(1) - made * setting_.seconds;
+            held_ >= fewest_held && all_expire ? held_ - made * ttl : traffic_.keys_in(1) - made * setting_.seconds;
         const double in_use_s = is_renewed ? std::max(in_use / made, 0.0) : 0;
         double reads = 0;
         for (const RoundSeen& round : rounds_)
@@ -260,37 +289,37 @@ private:
                     ? per_second(std::max(round.count - (round.effects().creates ? 2 * round.first_count : 0), 0.0))
                     : 0;
 
-        if (deleted >= 0.05) {
+        if (deleted >= minor_share) {
             const TtlRule lifetime{ttl_with_moments(deleted_after_s, 0)};
-            if (group_.ttl.empty() && deleted > 0.9) group_.ttl = lifetime;
+            if (group_.ttl.empty() && deleted > nearly_all) group_.ttl = lifetime;
             add_client("deleted", Verb::set, deleted * made).ttl = lifetime;
             setting_.assumptions.push_back(
                 fmt::format("{:.0f}% of the keys of {} are deleted after about {}, which a TTL stands for.",
                             100 * deleted, group_.name, spell_duration(lifetime.front().time)));
         }
-        const double kept = deleted >= 0.05 ? (1 - deleted) * made : made;
+        const double kept = deleted >= minor_share ? (1 - deleted) * made : made;
         // Later rounds cannot find the keys of an endless group, so what they add must come from the snapshot's sizes.
-        const bool grows_later = is_collection(traffic_.type) && later_rounds > 0.1 * made && held_ > 0;
-        if (in_use_s > 0.05 * ttl && !group_.ttl.empty()) {
+        const bool grows_later = is_collection(traffic_.type) && later_rounds > notable_share * made && held_ > 0;
+        if (in_use_s > minor_share * ttl && !group_.ttl.empty()) {
             ClientSpec& client = add_client("visitor", Verb::session, kept);
-            client.touches = static_cast<std::uint16_t>(
-                std::clamp(std::max(std::round(reads / made), std::ceil(in_use_s / (0.8 * ttl))), 1.0, 1000.0));
+            client.touches = static_cast<std::uint16_t>(std::clamp(
+                std::max(std::round(reads / made), std::ceil(in_use_s / (longest_pause * ttl))), 1.0, most_touches));
             client.touch_every = round_ttl(in_use_s / client.touches);
             fit_.commands += kept * client.touches;
             reads -= kept * client.touches;
         } else if (grows_later && kept > 0) {
             add_client("writer", Verb::set, kept);
         }
-        const bool is_written = in_use_s > 0.05 * ttl || grows_later;
+        const bool is_written = in_use_s > minor_share * ttl || grows_later;
         for (const RoundSeen& round : rounds_) {
-            if (!round.effects().creates || round.first_count * kept < 0.005 * firsts * made) continue;
+            if (!round.effects().creates || round.first_count * kept < least_writer_share * firsts * made) continue;
             if (!is_written || fit_.clients.empty()) {
                 add_round(round, kept * round.first_count / firsts, {}, false);
             } else if (traffic_.commands[round.steps.front().command].effects.reads) {
                 fit_.stray_misses += made * round.first_count / firsts;
             }
         }
-        if (reads > 0.05 * made) add_client("reader", Verb::get, reads, newest_keys);
+        if (reads > minor_share * made) add_client("reader", Verb::get, reads, newest_keys);
         fit_.expected_keys =
             (made - kept) * deleted_after_s +
             kept * (ttl + in_use_s) *

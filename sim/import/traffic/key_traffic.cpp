@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "import/thresholds.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -81,7 +83,8 @@ public:
             if (traffic_.names.length == 0 || command.effects.adds)
                 traffic_.names.length = std::max(traffic_.names.length, command.varying_name_bytes());
         }
-        if (same_name_pairs_ >= 5) traffic_.names.count = std::llround(round_figure(name_pairs_ / same_name_pairs_, 2));
+        if (same_name_pairs_ >= fewest_to_notice)
+            traffic_.names.count = std::llround(round_figure(name_pairs_ / same_name_pairs_, 2));
         join_branches();
         std::ranges::stable_sort(traffic_.rounds, std::greater{}, &RoundSeen::count);
         return std::move(traffic_);
@@ -126,7 +129,10 @@ private:
     std::size_t round_length(Events events, double idle_s, bool is_present) {
         constexpr std::size_t longest = 12;
         constexpr double longest_refill_s = 2;
-        const double patience_s = std::clamp(idle_s / 10, 0.01, 1.0);
+        constexpr double closer_by = 10;  // than the key's last two rounds were
+        constexpr double least_patience_s = 0.01;
+        constexpr double most_patience_s = 1;
+        const double patience_s = std::clamp(idle_s / closer_by, least_patience_s, most_patience_s);
         Effects so_far = effects_of(events.front());
         std::size_t length = 1;
         for (; length < std::min(events.size(), longest); so_far |= effects_of(events[length++])) {
@@ -178,6 +184,8 @@ private:
     /// Whether a command follows `leader` almost only when the key may be absent: a refill, or the EXPIRE after a first
     /// INCR.
     [[nodiscard]] bool is_only_if_absent(std::size_t leader, std::size_t command) const {
+        constexpr double as_good_as_always = 0.97;
+        constexpr double most_if_present = 0.4;  // of how often it follows otherwise
         const Effects& effects = traffic_.commands[command].effects;
         if (command == leader || !(effects.creates || effects.sets_ttl)) return false;
         RoundTally all;
@@ -191,8 +199,9 @@ private:
             }
         }
         // Where no key came back in time, a write that follows only some reads is still a refill.
-        if (all.present < 5) return traffic_.commands[leader].effects.reads && with.other < 0.97 * all.other;
-        return with.other >= 5 && with.present / all.present < 0.4 * with.other / all.other;
+        if (all.present < fewest_to_notice)
+            return traffic_.commands[leader].effects.reads && with.other < as_good_as_always * all.other;
+        return with.other >= fewest_to_notice && with.present / all.present < most_if_present * with.other / all.other;
     }
 
     /// Rounds that differ only in what they do to an absent key are one, with the steps of its commonest such branch.
@@ -249,8 +258,11 @@ double KeyTraffic::keys_in(double share) const {
 }
 
 bool KeyTraffic::keys_come_and_go() const {
+    constexpr double most_of_chance = 0.92;
+    constexpr double least_late_share = 0.2;
     const double by_chance = keys_in(0.25);
-    return keys_in_a_quarter < 0.92 * by_chance - std::sqrt(by_chance) && late_keys > 0.2 * keys_in(1);
+    return keys_in_a_quarter < most_of_chance * by_chance - chance_spread(by_chance, 1) &&
+           late_keys > least_late_share * keys_in(1);
 }
 
 std::vector<KeyTraffic> sort_traffic(const Capture& capture, const KindMap& kinds) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "import/thresholds.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {
@@ -47,6 +48,13 @@ std::vector<std::string> spell_round(const RoundSeen& round, const KeyTraffic& t
 
 TtlRule ttl_of(std::vector<float> ttls_s) {
     constexpr std::size_t most_choices = 5;
+    constexpr double least_share = 0.01;
+    // Whole seconds with jitter are neighbours, though one may be twice the other.
+    constexpr double neighbour_ratio = 1.3;
+    constexpr double neighbour_gap_s = 1.01;
+    // An even spread has its mean in the middle, and is 3.5 standard deviations wide.
+    constexpr double most_off_centre = 0.02;
+    constexpr double most_deviations = 4;
     std::ranges::sort(ttls_s);
     const auto all = static_cast<double>(ttls_s.size());
     TtlRule rule;
@@ -59,16 +67,16 @@ TtlRule ttl_of(std::vector<float> ttls_s) {
         sum += ttl_s;
         squares += ttl_s * ttl_s;
         const bool is_last = at + 1 == ttls_s.size();
-        // Whole seconds with jitter are neighbours, though one may be twice the other.
-        const bool ends_cluster =
-            !is_last && ttls_s[at + 1] > 1.3 * ttl_s + 1.01 && count >= 0.01 * all && rule.size() + 1 < most_choices;
+        const bool ends_cluster = !is_last && ttls_s[at + 1] > neighbour_ratio * ttl_s + neighbour_gap_s &&
+                                  count >= least_share * all && rule.size() + 1 < most_choices;
         if (!is_last && !ends_cluster) continue;
         const double mean = sum / count;
         const double deviation = std::sqrt(std::max(squares / count - mean * mean, 0.0));
         const double shortest = ttls_s[at + 1 - static_cast<std::size_t>(count)];
         const auto exactly = [](double seconds) { return Millis{std::llround(1000 * round_figure(seconds, 6))}; };
-        const bool is_even = std::abs((shortest + ttl_s) / 2 - mean) < 0.02 * mean &&
-                             ttl_s - shortest < 4 * deviation + 1e-3 && ttl_s - shortest < to_seconds(limits::jitter);
+        const bool is_even = std::abs((shortest + ttl_s) / 2 - mean) < most_off_centre * mean &&
+                             ttl_s - shortest < most_deviations * deviation + 1e-3 &&
+                             ttl_s - shortest < to_seconds(limits::jitter);
         rule.push_back(
             is_even
                 ? TtlChoice{TtlChoice::Kind::after, std::max(exactly(shortest), Millis{1}), {exactly(ttl_s - shortest)}}
@@ -81,25 +89,28 @@ TtlRule ttl_of(std::vector<float> ttls_s) {
 
 TtlRule ttl_of(const RoundSeen& round, const KeyTraffic& traffic) {
     using namespace std::chrono_literals;
+    constexpr double clock_skew_s = 0.1;  // between the client and the server
     const auto is_round = [&](const RoundSeen::Step& step) {
         const CommandForm& form = traffic.commands[step.command];
-        return form.effects.sets_ttl && form.count >= 20 && form.deadline_divisor > 0 &&
+        return form.effects.sets_ttl && form.count >= fewest_for_a_pattern && form.deadline_divisor > 0 &&
                form.deadline_divisor % 10'000 == 0;
     };
     if (std::ranges::any_of(round.steps, is_round)) {
         for (const Millis period : std::initializer_list<Millis>{10s, 30s, 1min, 5min, 15min, 1h, 24h}) {
-            if (to_seconds(period) + 0.1 >= std::ranges::max(round.ttls_s)) return {{TtlChoice::Kind::every, period}};
+            if (to_seconds(period) + clock_skew_s >= std::ranges::max(round.ttls_s))
+                return {{TtlChoice::Kind::every, period}};
         }
     }
     return ttl_of(round.ttls_s);
 }
 
 SizeRule value_sizes(const KeyTraffic& traffic) {
+    constexpr double longest_reach = 0.9;  // of the mean, so that no value is empty
     const auto writer = std::ranges::max_element(
         traffic.commands, {}, [](const CommandForm& form) { return form.effects.creates ? form.count : 0; });
     const auto [mean, deviation] = writer->value_lengths();
-    const double reach = std::min(std::sqrt(3.0) * deviation, 0.9 * mean);
-    if (reach < 0.1 * mean || 2 * mean > limits::string_bytes) return Bytes{std::llround(mean)};
+    const double reach = std::min(std::sqrt(3.0) * deviation, longest_reach * mean);
+    if (reach < notable_share * mean || 2 * mean > limits::string_bytes) return Bytes{std::llround(mean)};
     return UniformSize{std::llround(mean - reach), std::llround(mean + reach)};
 }
 

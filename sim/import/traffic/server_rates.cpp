@@ -9,10 +9,11 @@ namespace {
 
 /// On a clock that both dumps have.
 double seconds_of(const InfoInterval& interval) {
+    constexpr double shortest_s = 0.1;
     for (const auto& [field, unit] : {std::pair{"server_time_usec", 1e-6}, std::pair{"uptime_in_seconds", 1.0}}) {
         const std::optional<double> ticks = interval.rise(field);
         if (!ticks) continue;
-        if (*ticks * unit < 0.1)
+        if (*ticks * unit < shortest_s)
             interval.refuse("the dumps are from the same moment; take them a minute or more apart");
         return *ticks * unit;
     }

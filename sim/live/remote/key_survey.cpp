@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "import/thresholds.hpp"
 #include "live/remote/name_draw.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/vocabulary.hpp"
@@ -88,8 +89,10 @@ private:
         const double dead = static_cast<double>(database.keys) - seen / draw.share;
         const double noise = std::sqrt(seen * (1 - std::min(draw.share, 1.0))) / draw.share;
         // A proxy's cursor need not tell how far it has come.
-        const double most_believable = (draw.is_share_sure ? 1 : 0.6) * static_cast<double>(database.expires);
-        if (dead > 3 * noise && dead < most_believable)
+        constexpr double most_dead_if_unsure = 0.6;
+        const double most_believable =
+            (draw.is_share_sure ? 1 : most_dead_if_unsure) * static_cast<double>(database.expires);
+        if (dead > chance_deviations * noise && dead < most_believable)
             survey_.live_expires[db] = database.expires - static_cast<std::uint64_t>(std::llround(dead));
     }
 
@@ -170,7 +173,7 @@ private:
             constexpr long long gone = -2;
             if (ttl.integer <= gone || (survey_.knows_sizes && sizes[at]->type == REDIS_REPLY_NIL)) continue;
 
-            KeyFacts key{.db = db, .name = names[at], .key_bytes = std::ssize(names[at]), .footprint = unknown_size};
+            KeyFacts key{.db = db, .name = names[at], .key_bytes = std::ssize(names[at]), .footprint = usual_key_bytes};
             if (types[at]->type == REDIS_REPLY_STATUS) key.type = type_named(text_of(*types[at]));
             if (survey_.knows_sizes && sizes[at]->type != REDIS_REPLY_INTEGER) {
                 survey_.knows_sizes = false;
@@ -197,7 +200,6 @@ private:
     }
 
     static constexpr Bytes bytes_per_element = 64;
-    static constexpr Bytes unknown_size = 160;
 
     RemoteServer& server_;
     SurveyBounds bounds_;

@@ -11,6 +11,8 @@
 namespace ttlsim {
 namespace {
 
+using namespace std::chrono_literals;
+
 /// Asks by name, so that no password is sent back.
 std::vector<Directive> read_config(RemoteServer& server) {
     std::vector<Directive> directives;
@@ -88,7 +90,12 @@ void watch(std::vector<Visit>& visits, const SurveyPlan& plan, const Progress& p
     if (capture.seconds() >= 0.9 * std::min(to_seconds(plan.watch) / 2, 1.0)) sources.capture = std::move(capture);
 }
 
-using namespace std::chrono_literals;
+// What a watch may cost a server. These are judgements.
+constexpr double most_pile_bytes = 32e6;
+constexpr double most_pile_share = 0.01;  ///< of maxmemory
+constexpr double harmless_pile_bytes = 1e6;
+constexpr Duration tolerable_delay = 250ms;
+constexpr double most_lag_s = 2;
 
 /// Tells when MONITOR has become a burden: its output piles up in the server, or the server is slow to answer.
 class Pulse {
@@ -99,13 +106,13 @@ public:
         usual_buffers_ = buffers_in(info);
         // The pile counts toward maxmemory, and so would evict keys.
         if (const double limit = info.number("maxmemory").value_or(0); limit > 0)
-            most_pile_ = std::min(most_pile_, std::max(0.01 * limit, 1e6));
+            most_pile_ = std::min(most_pile_, std::max(most_pile_share * limit, harmless_pile_bytes));
     }
 
     /// Null while all is well.
     const char* trouble() {
         const auto [info, wait] = take();
-        slow_answers_ = wait > 2 * usual_wait_ + 250ms ? slow_answers_ + 1 : 0;
+        slow_answers_ = wait > 2 * usual_wait_ + tolerable_delay ? slow_answers_ + 1 : 0;
         if (slow_answers_ == 2) return "the server became slow to answer";
         return buffers_in(info) - usual_buffers_ > most_pile_ ? "its output piled up in the server" : nullptr;
     }
@@ -122,7 +129,7 @@ private:
     RemoteServer* server_;
     Duration usual_wait_{};
     double usual_buffers_ = 0;
-    double most_pile_ = 32e6;
+    double most_pile_ = most_pile_bytes;
     int slow_answers_ = 0;
 };
 
@@ -184,7 +191,7 @@ std::string watch_servers(std::span<Watched> servers, Duration length, const Pro
             next_pulse = WallClock::now() + 250ms;
             progress(to_seconds(passed) / to_seconds(length));
             // The pulse itself is a line, so even an idle server's capture keeps up with the clock.
-            if (to_seconds(passed) - capture.seconds() > 2) trouble = "it fell behind the server";
+            if (to_seconds(passed) - capture.seconds() > most_lag_s) trouble = "it fell behind the server";
         }
         if (trouble != nullptr)
             return fmt::format("The capture was stopped after {}, since {}.",
