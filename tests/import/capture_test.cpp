@@ -201,4 +201,32 @@ TEST_CASE("A capture's file may have a prompt and a cut-off end, and INFO fixes 
     CHECK(sandbox.run("ttlsim import --monitor m.txt --no-writers").status == 2);
 }
 
+TEST_CASE("A damaged first line costs a capture that line alone, in an import and in a replay") {
+    const std::string damaged = GENERATE(
+        as<std::string>{}, R"($ 1800000000.000000 [0 10.0.0.1:5000] "set" "user:0" "v")",
+        R"(1800000000.000000 [0 10.0.0.1:5000] "set" "us)", R"(800000000.000000 [0 10.0.0.1:5000] "set" "user:0" "v")",
+        R"(.000000 [0 10.0.0.1:5000] "set" "user:0" "v")", R"(000 [0 10.0.0.1:5000] "pfadd" "user:0" "v")");
+    CAPTURE(damaged);
+    std::string clean;
+    for (int line = 0; line <= 500; ++line) {
+        clean += fmt::format("{:.6f} [0 10.0.0.1:5000] \"setex\" \"user:{}\" \"60\" \"v\"\n",
+                             Monitor::epoch_s + line / 100.0, line);
+    }
+    const Sandbox sandbox;
+    sandbox.write("replay.json", R"({"clients": {"replay": {"trace": "m.txt", "ttl": {"jitter": "10s"}}}})");
+    const auto read = [&](const std::string& capture) {
+        sandbox.write("m.txt", capture);
+        REQUIRE(sandbox.run("ttlsim import --monitor m.txt -o s.json").status == 0);
+        return std::pair(sandbox.read("s.json"), simulate(Document::load(sandbox.path("replay.json").string()).read()));
+    };
+    const auto [clean_import, clean_replay] = read(clean);
+    const auto [imported, replayed] = read(damaged + "\n" + clean);
+    CHECK(imported == clean_import);
+    CHECK_THAT(imported, ContainsSubstring("501 commands in 5.00 s"));
+    CHECK(replayed.summary.commands == 501);
+    CHECK(replayed.series.t_s == clean_replay.series.t_s);
+    CHECK(replayed.series.dbsize == clean_replay.series.dbsize);
+    CHECK_THAT(fmt::format("{}", fmt::join(replayed.warnings, " ")), ContainsSubstring("1 of the file's first lines"));
+}
+
 }  // namespace ttlsim

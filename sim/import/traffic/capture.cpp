@@ -15,11 +15,22 @@
 namespace ttlsim {
 
 void Capture::add(std::string_view text) {
-    const bool is_first = !format_;
-    if (is_first) format_ = detect_monitor(text, true);
+    if (format_) return record(text);
+    const std::optional<Duration> time = monitor_time(text);
+    if (!time) return;
+    if (first_line_.empty() || *time - origin_ > longest_trace) {
+        first_line_ = text;
+        origin_ = latest_ = *time;
+        return;
+    }
+    format_ = detect_monitor(first_line_, true);
+    record(first_line_);
+    record(text);
+}
+
+void Capture::record(std::string_view text) {
     TraceLine line;
-    if (!format_ || !format_->parse(text, line)) return;
-    if (is_first) origin_ = latest_ = line.time;
+    if (!format_->parse(text, line)) return;
     // Clocks are set back, and the nodes of a cluster differ a little.
     latest_ = std::max(latest_, line.time);
     if (is_full()) return;
@@ -71,6 +82,7 @@ std::optional<std::uint32_t> Capture::form_of(const CommandForm::Sighting& sight
 void Capture::read(const std::filesystem::path& path) {
     if (format_) earlier_spans_.push_back(latest_ - origin_);
     format_.reset();
+    first_line_.clear();
     origin_ = latest_ = {};
     // A prompt, a title or a cut-off last line is harmless; more is another format, or damage.
     constexpr std::uint64_t most_stray_lines = 10;
@@ -81,14 +93,14 @@ void Capture::read(const std::filesystem::path& path) {
     for (std::string_view line; !is_full() && reader.next(line);) {
         try {
             add(line);
-            if (!format_ && ++stray > longest_preamble) break;
+            if (first_line_.empty() && ++stray > longest_preamble) break;
         } catch (const InputError& error) {
             ++stray_lines_;
             if (++stray > most_stray_lines && stray_rarity * static_cast<double>(stray) > commands_)
                 reader.fail(error.what());
         }
     }
-    if (!format_) {
+    if (first_line_.empty()) {
         throw InputError(fmt::format(
             R"({}: is not MONITOR output, which has lines such as 1700000000.123456 [0 10.0.0.1:5000] "get" "k")",
             reader.name()));

@@ -34,7 +34,8 @@ public:
         CommandForm commands;
     };
 
-    /// Takes a line as MONITOR prints it. Throws InputError, which quotes nothing, for one that is not.
+    /// Takes a line as MONITOR prints it. Once the capture has started, throws InputError, which quotes nothing, for
+    /// one that is not.
     void add(std::string_view text);
     /// Adds the capture of another shard, as if it began when the first did. Throws InputError.
     void read(const std::filesystem::path& path);
@@ -56,9 +57,11 @@ public:
 private:
     static constexpr double ticks_per_second = 10'000;
 
+    void record(std::string_view text);
     std::optional<std::uint32_t> form_of(const CommandForm::Sighting& sighting, DbIndex db);
 
-    std::unique_ptr<TraceFormat> format_;
+    std::string first_line_;               ///< waits for a second, which shows that its time is whole
+    std::unique_ptr<TraceFormat> format_;  ///< null until then
     KindReader kind_of_;
     std::vector<Event> events_;
     std::vector<Form> forms_;

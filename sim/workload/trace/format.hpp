@@ -13,6 +13,9 @@ namespace ttlsim {
 /// The longest key or value that a server accepts by default.
 inline constexpr Bytes longest_trace_string = Bytes{512} << 20U;
 
+/// A first line this far before the second has lost the front of its time, as `tail -c` leaves it.
+inline constexpr std::chrono::years longest_trace{10};
+
 /// What one line says. Its views last until the next line is read.
 struct TraceLine {
     Duration time{};  ///< on the trace's clock
@@ -49,6 +52,9 @@ std::unique_ptr<TraceFormat> detect_csv(std::string_view first_line, std::option
 
 /// The output of MONITOR. With `keeps_words`, each command has its Spelling.
 std::unique_ptr<TraceFormat> detect_monitor(std::string_view first_line, bool keeps_words = false);
+
+/// None unless `text` is a whole line of MONITOR output.
+std::optional<Duration> monitor_time(std::string_view text);
 
 /// A whole or decimal number of units, exactly. The unit divides a second. Throws InputError.
 Duration parse_timestamp(std::string_view text, Duration unit = std::chrono::seconds{1});

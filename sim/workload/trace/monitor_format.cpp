@@ -102,7 +102,16 @@ private:
 }  // namespace
 
 std::unique_ptr<TraceFormat> detect_monitor(std::string_view first_line, bool keeps_words) {
-    return cut(trim(first_line)) ? std::make_unique<MonitorFormat>(keeps_words) : nullptr;
+    return monitor_time(first_line) ? std::make_unique<MonitorFormat>(keeps_words) : nullptr;
+}
+
+std::optional<Duration> monitor_time(std::string_view text) {
+    try {
+        TraceLine line;
+        return MonitorFormat(false).parse(text, line) ? std::optional(line.time) : std::nullopt;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
 }
 
 }  // namespace ttlsim

@@ -1,6 +1,7 @@
 #include "workload/trace/trace_reader.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -15,8 +16,6 @@ constexpr std::size_t usual_chunk = 8192;
 /// Requests with one timestamp wait in memory to be counted. Beyond this many, more than a server can answer in a
 /// second, the rest are due at the end of that second.
 constexpr std::size_t largest_chunk = std::size_t{1} << 21U;
-
-constexpr std::chrono::years longest_trace{10};
 
 /// Of a block of code, as in a chat or a ticket.
 bool is_fence(std::string_view text) {
@@ -36,6 +35,15 @@ TraceReader::TraceReader(const ClientSpec& spec, GroupId group, std::uint64_t se
         throw InputError(fmt::format("{}: has its own times, so the client's \"rate\" has no effect", lines_.name()));
     }
     if (!has_line_ && !read_line()) throw InputError(fmt::format("{}: has a header but no request", lines_.name()));
+    origin_ = time_ = line_.time;
+    add_line(opening_.emplace());
+    if (!read_line() || line_.time - origin_ <= longest_trace) return;
+
+    // The first line's time is cut, so the trace starts afresh with the second.
+    opening_.reset();
+    maker_ = RequestMaker(spec, group, seed);
+    tally_.unmodelled.clear();
+    ++tally_.lines_before_start;
     origin_ = time_ = line_.time;
 }
 
@@ -93,6 +101,7 @@ void TraceReader::read(TraceChunk& chunk) {
     chunk.details.clear();
     chunk.names.clear();
     chunk.patterns.clear();
+    if (opening_) chunk = *std::exchange(opening_, std::nullopt);
     while (has_line_ && chunk.requests.size() < largest_chunk) {
         if (line_.time > time_) {
             if (line_.time - origin_ > longest_trace) {

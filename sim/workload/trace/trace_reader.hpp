@@ -37,7 +37,7 @@ struct TraceChunk {
 /// Reads a trace in any format, and gives each request its time in the run.
 class TraceReader {
 public:
-    /// Reads up to the first request. Throws InputError.
+    /// Reads up to the second request. Throws InputError.
     TraceReader(const ClientSpec& spec, GroupId group, std::uint64_t seed);
 
     /// Replaces `chunk` with the next one. Throws InputError.
@@ -60,6 +60,7 @@ private:
     Instant stop_;
     std::uint64_t allowance_;  ///< requests that the client may still send
 
+    std::optional<TraceChunk> opening_;  ///< has the first line, until read() takes it
     TraceLine line_;
     bool has_line_ = false;  ///< line_ is read but not added
     Duration origin_{};      ///< the first timestamp
