@@ -8,7 +8,7 @@
 #include "cli/terminal.hpp"
 #include "io/output_file.hpp"
 #include "scenario/document.hpp"
-#include "study/parallel.hpp"
+#include "study/cell.hpp"
 
 namespace ttlsim {
 

@@ -7,12 +7,12 @@
 #include "cli/memory.hpp"
 #include "cli/study_options.hpp"
 #include "report/chart/plot.hpp"
+#include "report/expectation_text.hpp"
 #include "report/history_report.hpp"
 #include "report/result_json.hpp"
 #include "report/run_text.hpp"
 #include "report/table.hpp"
 #include "run/gate/condition.hpp"
-#include "run/gate/gate.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {
@@ -71,9 +71,9 @@ std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, 
     require_room(scenario);
     if (scenario.duration && scenario.sample_every) {
         // Each value is kept as a double, and for a file also as JSON and as text.
-        const Bytes per_sample = std::ssize(series_fields()) * (arguments.has("output") ? 32 : 8);
-        const std::int64_t samples = *scenario.duration / *scenario.sample_every * static_cast<std::int64_t>(seeds);
-        require_memory(samples * per_sample, "keeping the series", "raise sample_every, or use fewer seeds");
+        const Bytes per_row = std::ssize(series_fields()) * (arguments.has("output") ? 32 : 8);
+        const std::int64_t rows = *scenario.duration / *scenario.sample_every * static_cast<std::int64_t>(seeds);
+        require_memory(rows * per_row, "keeping the series", "raise sample_every, or use fewer seeds");
     }
     if (const double run_s = estimate_seconds(scenario); run_s > long_run_s) {
         print_note(fmt::format(
@@ -81,11 +81,9 @@ std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, 
             scenario.one_in ? "" : ", since a smaller sample could mislead; --one-in N takes one all the same"));
     }
     ProgressBar bar("simulating");
-    const Workers team = workers(arguments, bar);
-    if (seeds > 1) return simulate_all(with_seeds(scenario, seeds), team);
-    std::vector<Result> runs;
-    runs.push_back(simulate_and_decide(scenario, team));
-    return runs;
+    Cell cell = cell_of(scenario, seeds);
+    run_cells({&cell, 1}, workers(arguments, bar));
+    return std::move(cell.runs);
 }
 
 chart::Page page_of_seeds(std::span<const Result> runs, const std::optional<History>& history, const Document& document,
@@ -145,7 +143,9 @@ ExitStatus run_action(const Arguments& arguments) {
                   .page = [&] { return page_of_seeds(runs, history, document, arguments); },
                   .gate = gate});
     if (output.takes_stdout()) {
-        for (const std::string& line : missed_expectations(runs)) print_error(line);
+        for (const Ruling& ruling : rulings(runs)) {
+            if (!ruling.expectation.met) print_error(ruling.text());
+        }
     }
     return std::ranges::all_of(runs, meets_expectations) ? ExitStatus::done : ExitStatus::missed;
 }

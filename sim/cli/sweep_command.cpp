@@ -66,14 +66,15 @@ void check_room(const Sweep& sweep, bool keeps_all_series) {
 }
 
 void restore_series(Sweep& sweep, const std::vector<std::size_t>& cells, const Workers& team) {
-    const auto first_run = [&](std::size_t index) -> Result& { return sweep.cells[cells[index]].runs.front(); };
-    simulate_each(
-        cells.size(), [&](std::size_t index) { return first_run(index).scenario; },
-        [&](std::size_t index, Result result) {
-            first_run(index).series = std::move(result.series);
-            first_run(index).errors = std::move(result.errors);
-        },
-        team);
+    std::vector<Cell> again;
+    again.reserve(cells.size());
+    for (const std::size_t index : cells) again.push_back(cell_of(sweep.cells[index].runs.front().scenario, 1));
+    run_cells(again, team);
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+        Result& run = sweep.cells[cells[at]].runs.front();
+        run.series = std::move(again[at].runs.front().series);
+        run.errors = std::move(again[at].runs.front().errors);
+    }
 }
 
 ExitStatus sweep_action(const Arguments& arguments) {

@@ -14,7 +14,8 @@ Keyspace::Keyspace(const KeyspaceOptions& options, const Shapes& shapes, std::sp
       options_(options),
       shapes_(shapes),
       tables_{options.tables, memory, clock},
-      feed_(options.version, options.allocator, options.shares_integers, shapes, bodies) {
+      feed_(options.version, options.allocator, options.shares_integers, shapes, bodies),
+      group_bytes_(options.groups) {
     learn_shapes();
     for (const Preload* preload : preloads) load(*preload);
     feed_.load(preloads, size_, options.fragmentation, Random(options.seed, "server/heap"));

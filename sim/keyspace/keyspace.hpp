@@ -66,6 +66,8 @@ public:
     /// Those in use, by rising index.
     [[nodiscard]] std::span<Database* const> databases() const { return in_use_; }
     [[nodiscard]] std::int64_t size() const { return size_; }
+    /// Account::keys by group, dead keys included.
+    [[nodiscard]] std::span<const Bytes> group_bytes() const { return group_bytes_; }
     [[nodiscard]] bool stamped() const { return options_.store.stamped; }
 
     /// Takes in shapes that were added since the last call.
@@ -90,7 +92,10 @@ public:
         database.replace(key, record);
         const Bytes old_bytes = bytes_of(old);
         const Bytes bytes = bytes_of(record);
-        memory.add(Account::keys, bytes - old_bytes);
+        if (bytes != old_bytes || old.shape() != record.shape()) {
+            charge(footprint(old.shape()).group, -old_bytes);
+            charge(footprint(record.shape()).group, bytes);
+        }
         if ((bytes != old_bytes || is_forked()) && heap().tracks(record.position())) feed_.replace(old, record, what);
         if (old.has_ttl()) ledger.leave(footprint(old.shape()).group, old.deadline(), {1, old_bytes});
         if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {1, bytes});
@@ -128,7 +133,7 @@ public:
 
     void count_out(GroupId group, Deadline deadline, KeysAndBytes amount) {
         size_ -= amount.keys;
-        memory.add(Account::keys, -amount.bytes);
+        charge(group, -amount.bytes);
         if (deadline != no_deadline) ledger.leave(group, deadline, amount);
     }
 
@@ -153,10 +158,15 @@ public:
     Bodies bodies;
 
 private:
+    void charge(GroupId group, Bytes bytes) {
+        memory.add(Account::keys, bytes);
+        group_bytes_[group] += bytes;
+    }
+
     void count_in(Record record, std::int64_t keys = 1) {
         const Bytes bytes = keys * bytes_of(record);
         size_ += keys;
-        memory.add(Account::keys, bytes);
+        charge(footprint(record.shape()).group, bytes);
         if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {keys, bytes});
     }
 
@@ -175,6 +185,7 @@ private:
     TableContext tables_;
     HeapFeed feed_;
     std::int64_t size_ = 0;
+    std::vector<Bytes> group_bytes_;
     std::vector<Footprint> footprints_;
     std::vector<std::unique_ptr<Database>> by_index_;
     std::vector<Database*> in_use_;

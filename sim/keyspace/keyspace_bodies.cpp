@@ -65,7 +65,7 @@ void Keyspace::give_body(const Database& database, Record record, std::unique_pt
 void Keyspace::count_body(Record record, Body& body, Bytes bytes) {
     const Bytes more = bytes - std::exchange(body.counted, bytes);
     if (more == 0) return;
-    memory.add(Account::keys, more);
+    charge(body.group, more);
     if (record.has_ttl()) ledger.resize(footprint(record.shape()).group, record.deadline(), more);
 }
 
@@ -79,7 +79,7 @@ void Keyspace::move_body(Record old, Record record) {
 
 void Keyspace::count_fields(GroupId group) {
     for (const auto& [deadline, fields, bytes] : bodies.editor.field_changes) {
-        memory.add(Account::keys, bytes);
+        charge(group, bytes);
         ledger.count_fields(group, deadline, {fields, bytes});
     }
     bodies.editor.field_changes.clear();

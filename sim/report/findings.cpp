@@ -131,8 +131,7 @@ std::string describe_sampling(const Result& result) {
         result.one_in);
     std::map<std::string, std::vector<std::string>> names_by_reason;
     for (const Headline& headline : headlines_of({&result, 1})) {
-        const auto field = std::ranges::find(summary_fields(), headline.figure, &Field<Summary>::member);
-        const auto reason = result.unresolved.find(std::string(field->name));
+        const auto reason = result.unresolved.find(std::string(field_of(headline.figure).name));
         if (reason != result.unresolved.end())
             names_by_reason[reason->second].push_back("the " +
                                                       std::string(headline.label.substr(0, headline.label.find(','))));

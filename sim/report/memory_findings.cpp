@@ -6,7 +6,6 @@
 
 #include "report/wording.hpp"
 #include "run/cluster.hpp"
-#include "run/outlook.hpp"
 #include "study/symptom.hpp"
 
 namespace ttlsim {
@@ -19,10 +18,11 @@ std::string describe_peak(const Result& result) {
     if (summary.peak_cow_bytes > 0)
         text += fmt::format(", and a snapshot copied up to {}", in_bytes(summary.peak_cow_bytes));
     if (summary.oom_killed_s) return text + ".";
-    if (const auto doubt = unsettled(result)) return fmt::format("{}, but it has not settled: {}.", text, doubt->cause);
-    return fmt::format("{}, so {} needs a limit of {}{}.", text, result.nodes.empty() ? "the run" : "a node",
+    if (result.unsettled) return fmt::format("{}, but it has not settled: {}.", text, result.unsettled->cause);
+    return fmt::format("{}, so {} needs a limit of {}{}{}.", text, result.nodes.empty() ? "the run" : "a node",
                        in_bytes(neediest_node(result).peak_footprint),
-                       summary.forks > 0 ? "" : " if it takes no snapshot");
+                       summary.forks > 0 ? "" : " if it takes no snapshot",
+                       result.may_be_unsettled ? ", or more if memory has yet to settle" : "");
 }
 
 std::string describe_stranding(const Summary& summary) {

@@ -86,7 +86,8 @@ void read_sampling(const Node& node, Result& result) {
     if (const auto errors = node.find("errors")) result.errors.summary = read_summary(*errors);
     if (const auto keys = node.find("key_errors")) result.errors.keys = read_named(*keys, group_fields());
     if (const auto clients = node.find("client_errors")) result.errors.clients = read_named(*clients, client_fields());
-    if (const auto series = node.find("series_errors")) {
+    // A sweep that was saved without its series may still have their errors.
+    if (const auto series = node.find("series_errors"); series && node.find("series")) {
         result.errors.series = read_series(*series);
         if (result.errors.series.t_s != result.series.t_s) series->fail("must have the times of \"series\"");
     }
@@ -176,6 +177,9 @@ Result read_result(const Node& node) {
     }
     for (const Node& item : items_of(node, "warnings")) result.warnings.push_back(item.text());
     if (const auto cut_short = node.find("cut_short")) result.cut_short = cut_short->flag();
+    result.may_be_unsettled = std::ranges::any_of(result.scenario.clients, [&](const ClientSpec& client) {
+        return result.scenario.duration && never_stops_making_keys(client, result.scenario.keys);
+    });
     result.deadline_windows = read_windows(items_of(node, "deadline_windows"));
     result.refusal_windows = read_windows(items_of(node, "refusal_windows"));
     if (const auto series = node.find("series")) result.series = read_series(*series);

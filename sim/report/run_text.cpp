@@ -105,12 +105,4 @@ GateReport run_gate_report(std::string_view name, std::span<const Result> runs) 
     return report;
 }
 
-std::vector<std::string> missed_expectations(std::span<const Result> runs) {
-    std::vector<std::string> lines;
-    for (const Ruling& ruling : rulings(runs)) {
-        if (!ruling.expectation.met) lines.push_back(ruling.text());
-    }
-    return lines;
-}
-
 }  // namespace ttlsim

@@ -17,7 +17,4 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
 
 GateReport run_gate_report(std::string_view name, std::span<const Result> runs);
 
-/// A line for each condition that a run missed, with the value that it had.
-std::vector<std::string> missed_expectations(std::span<const Result> runs);
-
 }  // namespace ttlsim

@@ -126,6 +126,11 @@ Result cluster_result(const Scenario& cluster, const std::vector<Result>& nodes)
     result.refusal_windows = merged_windows(nodes, &Result::refusal_windows);
     result.warnings = merged_warnings(cluster, nodes);
     result.cut_short = std::ranges::any_of(nodes, &Result::cut_short);
+    const auto wait = [](const Result& node) {
+        return node.unsettled ? node.unsettled->deciding.value_or(Duration::max()) : Duration{};
+    };
+    result.unsettled =
+        result.summary.oom_killed_s ? std::nullopt : std::ranges::max_element(nodes, {}, wait)->unsettled;
     for (std::size_t index = 0; index < nodes.size(); ++index) {
         result.nodes.push_back({cluster.shards[index].name, nodes[index].summary, nodes[index].errors.summary});
     }

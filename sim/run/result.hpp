@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <span>
@@ -89,6 +90,12 @@ struct NodeResult {
     Summary errors;
 };
 
+/// Why a run says too little of what follows it.
+struct Unsettled {
+    std::string cause;                 ///< a clause: "memory is still rising when the run ends"
+    std::optional<Duration> deciding;  ///< a duration that would show more; none if memory rises for ever
+};
+
 struct Result {
     Scenario scenario;  ///< running it gives this result again
     Summary summary;
@@ -96,7 +103,9 @@ struct Result {
     std::vector<ClientResult> clients;
     std::vector<Expectation> expectations;
     std::vector<std::string> warnings;
-    bool cut_short = false;                ///< it ended before a shared deadline, or inside a jitter window or a drain
+    bool cut_short = false;  ///< it ended before a shared deadline, or inside a jitter window or a drain
+    std::optional<Unsettled> unsettled;
+    bool may_be_unsettled = false;         ///< it was read from a file, which does not tell
     std::vector<Window> deadline_windows;  ///< when keys died; near ones are merged to keep a few dozen
     std::vector<Window> refusal_windows;   ///< when writes would be refused; merged likewise
     Series series;
@@ -124,22 +133,40 @@ constexpr bool is_amount(Unit unit) {
     return unit == Unit::count || unit == Unit::bytes || unit == Unit::per_second;
 }
 
-/// Names a member of a result for files, conditions and tables.
-template <typename Owner, typename Value = Figure>
-struct Field {
+/// What a figure does as its run goes on.
+enum class Nature : std::uint8_t {
+    level,      ///< it may rise or fall: a state at the end, a mean or a quantile
+    peak,       ///< it is the most so far
+    tally,      ///< it counts routine work, so it grows with any run, and a condition on it speaks of that length
+    incidents,  ///< it counts what need never happen
+    first,      ///< it is when something first happened; null means never
+};
+
+/// A figure's row, by which files, conditions, tables, samples and clusters treat it.
+struct FieldRow {
     std::string_view name;
-    Value Owner::*member;
+    Nature nature;
     Unit unit;
     std::string_view help;
     Scaling scaling = unit == Unit::milliseconds ? Scaling::pause : is_amount(unit) ? Scaling::amount : Scaling::same;
-    Total total = is_amount(unit)                                ? Total::sum
+    Total total = nature == Nature::first                        ? Total::least
+                  : is_amount(unit)                              ? Total::sum
                   : unit == Unit::share || unit == Unit::percent ? Total::mean
                                                                  : Total::most;
+};
+
+template <typename Owner, typename Value = Figure>
+struct Field : FieldRow {
+    Value Owner::*member;
 };
 
 std::span<const Field<Summary>> summary_fields();
 std::span<const Field<GroupResult>> group_fields();
 std::span<const Field<ClientResult>> client_fields();
 std::span<const Field<Series, Series::Column>> series_fields();
+
+inline const FieldRow& field_of(Figure Summary::*member) {
+    return *std::ranges::find(summary_fields(), member, &Field<Summary>::member);
+}
 
 }  // namespace ttlsim

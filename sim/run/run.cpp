@@ -4,7 +4,7 @@
 
 #include "run/cluster.hpp"
 #include "run/gate/condition.hpp"
-#include "run/memory_estimate.hpp"
+#include "run/sample/demand.hpp"
 #include "run/sample/errors.hpp"
 #include "run/sample/scaling.hpp"
 #include "run/simulation.hpp"
@@ -12,6 +12,11 @@
 
 namespace ttlsim {
 namespace {
+
+Bytes memory_for(const Scenario& node, std::uint32_t one_in) {
+    constexpr double most_that_fits = 1e18;
+    return std::llround(std::min(demand_of(sample_of(node, one_in)).own_bytes, most_that_fits));
+}
 
 /// A part's result is put forward as that of `whole`, over the part's time.
 void give_scenario(Result& result, Scenario whole) {
@@ -42,8 +47,7 @@ Result Run::advance(Instant until, const Workers& workers, bool goes_on) {
         const std::size_t turn = index % runs_a_node;
         const std::uint32_t one_in = turn == 0 ? one_in_ : coarser * one_in_;
         if (turn != 0) node.seed = hash_text(fmt::format("check/{}", turn - 1), node.seed);
-        return Job{turn == 0 ? least_memory(sample_of(node, one_in)) : 0,
-                   [&, index, node, one_in](const Progress& progress) {
+        return Job{turn == 0 ? memory_for(node, one_in) : 0, [&, index, node, one_in](const Progress& progress) {
                        std::unique_ptr<Simulation>& simulation = simulations_[index];
                        if (!simulation) simulation = std::make_unique<Simulation>(sample_of(node, one_in), one_in);
                        simulation->advance_to(until, progress);
@@ -70,7 +74,7 @@ Result Run::advance(Instant until, const Workers& workers, bool goes_on) {
 Bytes estimate_memory(const Scenario& scenario) {
     const std::uint32_t one_in = chosen_one_in(scenario);
     Bytes most = 0;
-    for (const Scenario& server : nodes_of(scenario)) most = std::max(most, least_memory(sample_of(server, one_in)));
+    for (const Scenario& server : nodes_of(scenario)) most = std::max(most, memory_for(server, one_in));
     return most;
 }
 

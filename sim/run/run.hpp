@@ -41,7 +41,7 @@ inline Result simulate(const Scenario& scenario, const Workers& workers = {}) {
     return Run(scenario).finish(workers);
 }
 
-/// About how much of the simulator's own memory the run needs at least.
+/// About how much of the simulator's own memory the run needs.
 Bytes estimate_memory(const Scenario& scenario);
 
 }  // namespace ttlsim

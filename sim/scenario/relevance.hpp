@@ -1,23 +1,12 @@
 #pragma once
 
-#include <algorithm>
-#include <initializer_list>
-
 #include "workload/spec.hpp"
 
 // Which settings can have an effect on a group or a client. The reader refuses the rest, and the writer omits them.
 namespace ttlsim {
 
-inline bool sends(const ClientSpec& client, std::initializer_list<Verb> verbs) {
-    return std::ranges::find_first_of(client.commands, verbs, {}, &WeightedVerb::verb) != client.commands.end();
-}
-
 inline bool names_keys(const ClientSpec& client) {
     return !client.trace && !client.only_watches();
-}
-
-inline bool creates_keys(const ClientSpec& client) {
-    return client.refill || sends(client, {Verb::set, Verb::session});
 }
 
 /// In a group with no count, a write makes a new key and so has nothing to pick.
@@ -28,10 +17,6 @@ inline bool picks_keys(const ClientSpec& client, const std::vector<GroupSpec>& g
 
 inline bool takes_ttl_rule(const ClientSpec& client) {
     return client.send.empty() ? client.writes() && !client.trace : client.sends_drawn_ttl || client.refill;
-}
-
-inline bool has_deadline(const TtlChoice& choice) {
-    return choice.kind != TtlChoice::Kind::none && choice.kind != TtlChoice::Kind::keep;
 }
 
 inline bool is_collection(const GroupSpec& group) {

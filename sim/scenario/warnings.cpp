@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "scenario/changes.hpp"
-#include "scenario/relevance.hpp"
 
 namespace ttlsim {
 namespace {

@@ -18,7 +18,8 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
       cron_(state_, expiry_),
       commands_(state_, eviction_, setup.seed),
       process_(state_, setup.machine),
-      idle_stretch_(state_, expiry_.rounds()) {
+      idle_stretch_(state_, expiry_.rounds()),
+      growth_(state_) {
     // The server was running before the run began, so its timers have any phase.
     Random random(setup.seed, "server/timers");
     const auto first_time = [&] {
@@ -96,6 +97,7 @@ inline void Server::run_timers() {
     if (pause_start_ >= next_tick_) {
         cron_.tick(std::ssize(connections_) + state_.settings.idle_clients);
         process_.tick();
+        growth_.look();
         pause_ends();
         // Missed ticks are not made up.
         next_tick_ = pause_start_ + state_.timers.tick;
@@ -151,6 +153,8 @@ Reading Server::read(Instant instant) const {
                     .dead = keyspace.ledger.integrals_at(millisecond_of(instant), keyspace.size())};
     process_.measure(reading.residence, reading.memory, reading.clock);
     if (refusals_.since) reading.refusals.end(std::max(instant, *refusals_.since));
+    expiry_.report(reading.pending, instant);
+    process_.report(reading.pending);
     return reading;
 }
 

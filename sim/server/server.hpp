@@ -6,6 +6,7 @@
 #include "server/commands/commands.hpp"
 #include "server/cron.hpp"
 #include "server/expiry/idle_stretch.hpp"
+#include "server/growth.hpp"
 #include "server/process/process.hpp"
 
 namespace ttlsim {
@@ -29,6 +30,7 @@ struct Reading {
     ResidenceLog residence;
     Refusals refusals;
     DeadIntegrals dead;
+    std::vector<Pending> pending;
 };
 
 /// The server's one thread. A turn of its event loop reads once from each connection that has sent something, runs
@@ -84,7 +86,7 @@ public:
     [[nodiscard]] const Process& process() const { return process_; }
     [[nodiscard]] int hz() const { return state_.timers.hz; }
     [[nodiscard]] double stale_percent() const { return expiry_.stale_percent(); }
-    [[nodiscard]] bool expiry_is_behind() const { return expiry_.out_of_time(); }
+    [[nodiscard]] const Growth& growth() const { return growth_; }
 
     [[nodiscard]] std::optional<Instant> refusing_since() const { return refusals_.since; }
 
@@ -118,6 +120,7 @@ private:
     Instant next_wake_;
     Instant pause_start_{};
     IdleStretch idle_stretch_;
+    Growth growth_;
 
     Refusals refusals_;
 };

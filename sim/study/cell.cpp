@@ -8,9 +8,23 @@
 
 #include "core/error.hpp"
 #include "run/gate/condition.hpp"
-#include "run/gate/gate.hpp"
 
 namespace ttlsim {
+
+namespace {
+
+/// A lone run can use the threads for its nodes and its checks.
+void run_each(std::size_t count, const std::function<const Scenario&(std::size_t)>& scenario_at,
+              const std::function<void(std::size_t, const Workers&)>& run, const Workers& workers) {
+    const auto job_at = [&](std::size_t index) {
+        return Job{estimate_memory(scenario_at(index)), [&, index](const Progress& progress) {
+                       run(index, {count == 1 ? workers.jobs : 1, workers.memory, progress});
+                   }};
+    };
+    side_by_side(count, job_at, workers);
+}
+
+}  // namespace
 
 std::vector<Assignment> overridden(std::vector<Assignment> settings, const std::vector<Assignment>& later) {
     std::erase_if(settings,
@@ -33,11 +47,15 @@ Scenario read_variant(Document base, std::span<const Assignment> settings) {
     }
 }
 
+Cell cell_of(const Scenario& scenario, std::size_t seeds) {
+    Cell cell{.runs = std::vector(seeds, Result{.scenario = scenario})};
+    for (std::size_t index = 0; index < seeds; ++index) cell.runs[index].scenario.seed += index;
+    return cell;
+}
+
 Cell plan_cell(const Document& base, std::vector<Assignment> settings, std::size_t seeds) {
-    Cell cell{.settings = std::move(settings)};
-    for (Scenario& scenario : with_seeds(read_variant(base, cell.settings), seeds)) {
-        cell.runs.push_back({.scenario = std::move(scenario)});
-    }
+    Cell cell = cell_of(read_variant(base, settings), seeds);
+    cell.settings = std::move(settings);
     return cell;
 }
 
@@ -54,22 +72,37 @@ void run_cells(std::span<Cell> cells, const Workers& workers,
             slots.push_back({&cells[cell].runs[run], !keeps_series || keeps_series(cell, run), cells[cell].sharpens});
         }
     }
-    const auto scenario_at = [&](std::size_t index) { return slots[index].result->scenario; };
-    const auto deliver = [&](std::size_t index, Result result) {
+    const auto run = [&](std::size_t index, const Workers& own) {
+        Result& result = *slots[index].result;
+        result = simulate_and_decide(result.scenario, own);
         if (slots[index].sharpens) sharpen(result);
         if (!slots[index].keeps_series) result.series = result.errors.series = {};
-        *slots[index].result = std::move(result);
     };
-    simulate_each(slots.size(), scenario_at, deliver, workers);
+    run_each(
+        slots.size(), [&](std::size_t index) -> const Scenario& { return slots[index].result->scenario; }, run,
+        workers);
 }
 
-void Rounds::run(std::span<Cell> cells) {
-    if (cells.empty()) return;
-    const double from = std::exchange(share_done_, std::lerp(share_done_, 1.0, 0.3));
+Workers Rounds::next() {
+    constexpr double share_of_the_rest = 0.3;
+    const double from = std::exchange(share_done_, std::lerp(share_done_, 1.0, share_of_the_rest));
     Workers staged = workers_;
     if (workers_.progress)
-        staged.progress = [&](double share) { workers_.progress(std::lerp(from, share_done_, share)); };
-    run_cells(cells, staged);
+        staged.progress = [this, from, to = share_done_](double share) {
+            workers_.progress(std::lerp(from, to, share));
+        };
+    return staged;
+}
+
+void Rounds::run(std::span<const Scenario> scenarios,
+                 const std::function<void(std::size_t, Sequel&, const Workers&)>& study) {
+    const auto run = [&](std::size_t index, const Workers& own) {
+        Sequel sequel(scenarios[index], own);
+        study(index, sequel, own);
+    };
+    if (!scenarios.empty())
+        run_each(
+            scenarios.size(), [&](std::size_t index) -> const Scenario& { return scenarios[index]; }, run, next());
 }
 
 }  // namespace ttlsim

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "run/gate/gate.hpp"
 #include "scenario/document.hpp"
-#include "study/parallel.hpp"
 
 namespace ttlsim {
 
@@ -33,19 +33,28 @@ struct Cell {
 /// The scenario that `settings` make of `base`, fit to run. Throws InputError, which names the settings.
 Scenario read_variant(Document base, std::span<const Assignment> settings);
 
-/// A cell with `seeds` runs to do. Cells have the same seeds, and so the same random streams.
+/// A cell with `seeds` runs to do, whose seeds count up from the scenario's.
+Cell cell_of(const Scenario& scenario, std::size_t seeds);
+
+/// The same for a variant. Cells have the same seeds, and so the same random streams.
 Cell plan_cell(const Document& base, std::vector<Assignment> settings, std::size_t seeds = 1);
 
-/// Does every run, side by side. A study of many runs saves memory by keeping the series of few.
+/// Does every run, side by side. A study of many runs saves memory by keeping the series of few. If runs fail, the
+/// failure of the first is thrown, whatever the number of jobs.
 void run_cells(std::span<Cell> cells, const Workers& workers,
                const std::function<bool(std::size_t cell, std::size_t run)>& keeps_series = {});
 
-/// Runs batch after batch of cells, where their number is not known ahead: each takes a share of the progress left.
+/// Runs batch after batch, where their number is not known ahead: each takes a share of the progress left.
 class Rounds {
 public:
     explicit Rounds(Workers workers) : workers_(std::move(workers)) {}
 
-    void run(std::span<Cell> cells);
+    /// For one run on the caller's thread.
+    Workers next();
+
+    /// Runs the scenarios side by side. `study` is called for each on its worker's thread, while it can still go on.
+    void run(std::span<const Scenario> scenarios,
+             const std::function<void(std::size_t, Sequel&, const Workers&)>& study);
 
 private:
     Workers workers_;

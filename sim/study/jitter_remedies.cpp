@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include "run/reading/client_result.hpp"
-#include "scenario/relevance.hpp"
 #include "study/key_groups.hpp"
 #include "study/scale.hpp"
 
@@ -55,10 +54,10 @@ std::vector<Bunch> bunches_of(const Patient& patient, std::set<std::string>& spa
     for (std::size_t group = 0; group < scenario.keys.size(); ++group) {
         if (!is_culprit(patient, group)) continue;
         const std::string& name = scenario.keys[group].name;
-        for (const GivenRule& given : rules_given_to(scenario, group)) {
-            const bool is_mix = given.rule.size() > 1;
-            for (std::size_t index = 0; index < given.rule.size(); ++index) {
-                const TtlChoice& choice = given.rule[index];
+        for (const GivenRule& given : rules_given_to(scenario.keys[group], group, scenario.clients)) {
+            const bool is_mix = given.last().size() > 1;
+            for (std::size_t index = 0; index < given.last().size(); ++index) {
+                const TtlChoice& choice = given.last()[index];
                 const std::string path =
                     is_mix && !given.path.empty() ? fmt::format("{}.{}", given.path, index) : given.path;
                 if (!bunches(scenario, group, given, choice) || std::ranges::count(found, path, &Bunch::path) > 0)

@@ -5,7 +5,6 @@
 
 #include "run/reading/client_result.hpp"
 #include "scenario/changes.hpp"
-#include "scenario/relevance.hpp"
 
 namespace ttlsim {
 namespace {
@@ -23,24 +22,14 @@ double misses_on(const Result& result, std::size_t group) {
 
 }  // namespace
 
-std::vector<GivenRule> rules_given_to(const Scenario& scenario, std::size_t group) {
-    const GroupSpec& spec = scenario.keys[group];
-    std::vector<GivenRule> rules = rules_at_start(spec);
-    for (const ClientSpec& client : scenario.clients) {
-        if (client.enabled && client.group == group)
-            std::ranges::move(rules_given_by(client, spec), std::back_inserter(rules));
-    }
-    return rules;
-}
-
 std::string why_not_a_cache(const Scenario& scenario, std::size_t group) {
     bool has_long_ttl = false;
     bool has_short_ttl = false;
     bool has_none = false;
-    for (const GivenRule& given : rules_given_to(scenario, group)) {
+    for (const GivenRule& given : rules_given_to(scenario.keys[group], group, scenario.clients)) {
         // What is fetched again on a miss is a cache, whatever its TTL.
         if (given.writer != nullptr && given.writer->refill) return "";
-        for (const TtlChoice& choice : given.rule) {
+        for (const TtlChoice& choice : given.last()) {
             has_none |= choice.kind == TtlChoice::Kind::none;
             has_short_ttl |= !given.is_on_fields && is_short(choice);
             has_long_ttl |= !given.is_on_fields && has_deadline(choice) && !is_short(choice);

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "scenario/given_rules.hpp"
 #include "study/remedy.hpp"
+#include "workload/given_rules.hpp"
 
 // What advice must know of each group of keys before it touches one.
 namespace ttlsim {
@@ -16,8 +16,6 @@ inline constexpr Millis short_ttl = std::chrono::minutes{1};
 inline bool is_short(const TtlChoice& choice) {
     return (choice.kind == TtlChoice::Kind::after || choice.kind == TtlChoice::Kind::every) && choice.time < short_ttl;
 }
-
-std::vector<GivenRule> rules_given_to(const Scenario& scenario, std::size_t group);
 
 /// Why evicting the group's live keys under the scenario's policy breaks an application: "no TTL". Empty for a cache.
 std::string why_not_a_cache(const Scenario& scenario, std::size_t group);

@@ -41,16 +41,6 @@ std::string heading_of(std::string_view name) {
     return std::string(row == headings.end() ? name : row->second);
 }
 
-std::string_view meaning_of(std::string_view name) {
-    const auto help_in = [&](const auto& fields) {
-        const auto field =
-            std::ranges::find(fields, name.substr(name.rfind('.') + 1), [](const auto& each) { return each.name; });
-        return field == fields.end() ? "" : field->help;
-    };
-    if (name.starts_with("keys.")) return help_in(group_fields());
-    return name.starts_with("clients.") ? help_in(client_fields()) : help_in(summary_fields());
-}
-
 }  // namespace
 
 FigureRange Measure::range(std::span<const Result> runs) const {
@@ -61,20 +51,14 @@ FigureRange Measure::range(std::span<const Result> runs) const {
 }
 
 Measure measure_of(Figure Summary::*member) {
-    const Field<Summary>& field = *std::ranges::find(summary_fields(), member, &Field<Summary>::member);
-    return {std::string(field.name),
-            heading_of(field.name),
-            field.unit,
-            field.help,
-            [member](const Result& result) { return result.summary.*member; },
-            [member](const Result& result) { return result.errors.summary.*member; }};
+    return measure_of(FigureName(field_of(member).name));
 }
 
 Measure measure_of(const FigureName& figure) {
     return {figure.name(),
             heading_of(figure.name()),
             figure.unit(),
-            meaning_of(figure.name()),
+            figure.row().help,
             [figure](const Result& result) { return figure.in(result); },
             [figure](const Result& result) { return figure.error_in(result); }};
 }

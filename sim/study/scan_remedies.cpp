@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "core/text.hpp"
-#include "scenario/relevance.hpp"
 #include "study/key_groups.hpp"
 #include "study/scale.hpp"
 

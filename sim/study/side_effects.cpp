@@ -53,8 +53,7 @@ bool has_endless_drain(const Result& result) {
 
 /// A remedy that puts things off is run for longer, in which time any tally grows.
 double stretch_of(const Result& before, const Result& after, Figure Summary::*member) {
-    const bool is_tally =
-        member == &Summary::misses || member == &Summary::expiry_cpu_s || member == &Summary::replication_bytes;
+    const bool is_tally = field_of(member).nature == Nature::tally;
     const bool is_longer = before.scenario.duration && after.scenario.duration > before.scenario.duration;
     return is_tally && is_longer ? *after.summary.duration_s / *before.summary.duration_s : 1;
 }

@@ -1,11 +1,11 @@
 #include "study/trials.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "run/reading/client_result.hpp"
-#include "study/horizon.hpp"
 
 namespace ttlsim {
 
@@ -18,25 +18,20 @@ Trials::Trials(Document base, std::string path, Scale scale, std::vector<std::st
 
 void Trials::run(std::vector<TrialKey> keys) {
     std::erase_if(keys, [&](const TrialKey& key) { return trials_.contains(key); });
-    std::vector<Cell> cells;
-    cells.reserve(keys.size());
-    for (const TrialKey& key : keys) cells.push_back(plan(key));
-    rounds_.run(cells);
-
-    std::vector<TrialKey> doubted;
-    for (std::size_t index = 0; index < keys.size(); ++index) {
-        Trial& trial = trials_[keys[index]] = judged(keys[index], std::move(cells[index].runs.front()));
-        if (trial.standing != Trial::Standing::met || !may_hide_trouble(trial)) continue;
-        trial.standing = Trial::Standing::postponed;
-        if (trial.result.scenario.duration && path_ != "duration") doubted.push_back(trial.key);
-    }
-    look_past_the_end(doubted);
+    std::vector<Scenario> scenarios;
+    scenarios.reserve(keys.size());
+    for (const TrialKey& key : keys) scenarios.push_back(plan(key));
+    std::vector<Trial> done(keys.size());
+    rounds_.run(scenarios, [&](std::size_t index, Sequel& sequel, const Workers& workers) {
+        Trial& trial = done[index] = judged(keys[index], sequel.decide(workers));
+        if (trial.standing == Trial::Standing::met && may_hide_trouble(trial) && !holds_later(trial, sequel, workers))
+            trial.standing = Trial::Standing::postponed;
+    });
+    for (Trial& trial : done) trials_.emplace(trial.key, std::move(trial));
 }
 
-Cell Trials::plan(const TrialKey& key, std::vector<Assignment> more) const {
-    more.insert(more.begin(), {path_, scale_.spell(key.amount)});
-    Cell cell = plan_cell(base_, std::move(more));
-    Scenario& scenario = cell.runs.front().scenario;
+Scenario Trials::plan(const TrialKey& key) const {
+    Scenario scenario = read_variant(base_, std::array{Assignment{path_, scale_.spell(key.amount)}});
     scenario.seed += key.seed_index;
     if (key.one_in) scenario.one_in = key.one_in;
     scenario.machine.slowdown *= key.slowdown;
@@ -44,7 +39,7 @@ Cell Trials::plan(const TrialKey& key, std::vector<Assignment> more) const {
     check_expectations(scenario);
     // A search for the duration asks about the run alone, and not what follows it.
     if (path_ == "duration") scenario.expect.clear();
-    return cell;
+    return scenario;
 }
 
 Trial Trials::judged(const TrialKey& key, Result result) const {
@@ -84,18 +79,14 @@ bool Trials::may_hide_trouble(const Trial& trial) const {
 }
 
 /// Such a trial counts only if a longer run, which gets to the trouble, meets the conditions too.
-void Trials::look_past_the_end(const std::vector<TrialKey>& doubted) {
-    std::vector<Cell> cells;
-    for (const TrialKey& key : doubted) {
-        const Duration delay = scale_.kind() == Scale::Kind::duration ? from_seconds(key.amount) : Duration{};
-        cells.push_back(plan(key, {longer_duration(trials_.at(key).result, delay)}));
-    }
-    rounds_.run(cells);
-    for (std::size_t index = 0; index < doubted.size(); ++index) {
-        const Result& longer = cells[index].runs.front();
-        const bool still_waiting = (longer.cut_short && !longer.summary.last_deadline_s) || leaves_batch_undone(longer);
-        if (meets_expectations(longer) && !still_waiting) trials_.at(doubted[index]).standing = Trial::Standing::met;
-    }
+bool Trials::holds_later(const Trial& trial, Sequel& sequel, const Workers& workers) const {
+    const std::optional<Duration> duration = trial.result.scenario.duration;
+    if (!duration || path_ == "duration") return false;
+    const Duration delay = scale_.kind() == Scale::Kind::duration ? from_seconds(trial.key.amount) : Duration{};
+    sequel.run_on_to(2 * *duration + delay, workers);
+    const Result longer = sequel.decide(workers);
+    const bool still_waiting = (longer.cut_short && !longer.summary.last_deadline_s) || leaves_batch_undone(longer);
+    return meets_expectations(longer) && !still_waiting;
 }
 
 }  // namespace ttlsim

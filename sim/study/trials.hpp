@@ -53,11 +53,11 @@ public:
     [[nodiscard]] const std::map<TrialKey, Trial>& all() const { return trials_; }
 
 private:
-    [[nodiscard]] Cell plan(const TrialKey& key, std::vector<Assignment> more = {}) const;
+    [[nodiscard]] Scenario plan(const TrialKey& key) const;
     [[nodiscard]] Trial judged(const TrialKey& key, Result result) const;
     [[nodiscard]] bool leaves_batch_undone(const Result& result) const;
     [[nodiscard]] bool may_hide_trouble(const Trial& trial) const;
-    void look_past_the_end(const std::vector<TrialKey>& doubted);
+    [[nodiscard]] bool holds_later(const Trial& trial, Sequel& sequel, const Workers& workers) const;
 
     Document base_;
     std::string path_;

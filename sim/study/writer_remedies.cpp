@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "run/reading/client_result.hpp"
-#include "scenario/relevance.hpp"
 #include "study/key_groups.hpp"
 #include "study/scale.hpp"
 
@@ -15,8 +14,9 @@ namespace {
 using Kind = TtlChoice::Kind;
 
 bool gives_ttl(const ClientSpec& client, const Scenario& scenario, Kind kind) {
-    const TtlRule& rule = client.ttl.empty() ? scenario.keys[*client.group].ttl : client.ttl;
-    return std::ranges::count(rule, kind, &TtlChoice::kind) > 0;
+    return std::ranges::any_of(rules_given_by(client, scenario.keys[*client.group]), [&](const GivenRule& given) {
+        return std::ranges::count(given.last(), kind, &TtlChoice::kind) > 0;
+    });
 }
 
 /// The writer that was refused most, or else the busiest, of those that start at a chosen time or write a batch.

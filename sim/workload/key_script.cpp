@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "workload/given_rules.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -28,7 +30,7 @@ KeyScript::KeyScript(const ClientSpec& spec, KeyGroup& group, bool plans_ahead, 
       group_(group),
       lookahead_(plans_ahead ? 2 * prefetch_distance : 0),
       verbs_(by_weight(spec.commands)),
-      ttls_(spec, group.spec()),
+      ttls_(drawn_rule(spec, group.spec()).in_turn),
       draws_ttls_(!ttls_.constant_for_requests()),
       key_draws_(seed, "keys/" + spec.name),
       verb_draws_(seed, "verbs/" + spec.name),

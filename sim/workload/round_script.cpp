@@ -1,5 +1,7 @@
 #include "workload/round_script.hpp"
 
+#include "workload/given_rules.hpp"
+
 namespace ttlsim {
 
 RoundScript::RoundScript(const ClientSpec& spec, const KeyGroup* group, std::unique_ptr<Script> picker, Shapes& shapes,
@@ -11,9 +13,7 @@ RoundScript::RoundScript(const ClientSpec& spec, const KeyGroup* group, std::uni
       random_(seed, "rounds/" + spec.name),
       // Far from any other client's, so that their {unique} names differ too.
       serial_(static_cast<std::uint32_t>(random_.bits())) {
-    if (group != nullptr && spec.ttl.empty() && spec.later_ttls.empty() && !group->spec().field_ttl.empty()) {
-        field_ttls_.emplace(group->spec().field_ttl);
-    }
+    if (group != nullptr && draws_field_ttl(spec, group->spec())) field_ttls_.emplace(group->spec().field_ttl);
     for (const Round::Step& step : round_.steps()) patterns_.push_back(pattern_of(step, shapes, seed));
 
     if (const std::optional<Millis> window = round_.window();

@@ -11,12 +11,19 @@ double mean_life_s(const TtlRule& rule, double longest_s) {
     double weights = 0;
     double life_s = 0;
     for (const TtlChoice& choice : rule) {
-        const bool lasts = choice.kind == TtlChoice::Kind::none || choice.kind == TtlChoice::Kind::keep;
         const Millis shift = earliest_shift(choice.jitter) + choice.jitter.width / 2;
         weights += choice.weight;
-        life_s += choice.weight * (lasts ? longest_s : std::clamp(to_seconds(choice.time + shift), 0.0, longest_s));
+        life_s += choice.weight *
+                  (has_deadline(choice) ? std::clamp(to_seconds(choice.time + shift), 0.0, longest_s) : longest_s);
     }
     return rule.empty() ? longest_s : life_s / weights;
+}
+
+double longest_life_s(const TtlRule& rule) {
+    double life_s = rule.empty() ? HUGE_VAL : 0;
+    for (const TtlChoice& choice : rule)
+        life_s = std::max(life_s, has_deadline(choice) ? to_seconds(choice.time + choice.jitter.width) : HUGE_VAL);
+    return life_s;
 }
 
 double lasting_rate(const Rate& rate) {
@@ -30,10 +37,7 @@ double lasting_rate(const Rate& rate) {
 }
 
 bool ClientSpec::writes() const {
-    return trace || refill || std::ranges::any_of(commands, [](const WeightedVerb& command) {
-               return command.verb == Verb::set || command.verb == Verb::expire || command.verb == Verb::getex ||
-                      command.verb == Verb::session;
-           });
+    return trace || refill || sends(*this, {Verb::set, Verb::expire, Verb::getex, Verb::session});
 }
 
 bool ClientSpec::ends(const std::vector<GroupSpec>& groups) const {

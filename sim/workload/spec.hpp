@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <variant>
@@ -44,11 +45,18 @@ struct TtlChoice {
     double weight = 1;
 };
 
+inline bool has_deadline(const TtlChoice& choice) {
+    return choice.kind != TtlChoice::Kind::none && choice.kind != TtlChoice::Kind::keep;
+}
+
 /// One choice, or a weighted mix. Empty where no rule is given.
 using TtlRule = std::vector<TtlChoice>;
 
 /// About how long a key that is written by `rule` lives, where none counts as living longer than `longest_s`.
 double mean_life_s(const TtlRule& rule, double longest_s);
+
+/// Infinite if some keys get no deadline.
+double longest_life_s(const TtlRule& rule);
 
 struct UniformSize {
     Bytes low = 0;
@@ -217,5 +225,17 @@ struct ClientSpec {
         return !only_watches() && ends(groups);
     }
 };
+
+inline bool sends(const ClientSpec& client, std::initializer_list<Verb> verbs) {
+    return std::ranges::find_first_of(client.commands, verbs, {}, &WeightedVerb::verb) != client.commands.end();
+}
+
+inline bool creates_keys(const ClientSpec& client) {
+    return client.refill || sends(client, {Verb::set, Verb::session});
+}
+
+inline bool never_stops_making_keys(const ClientSpec& client, const std::vector<GroupSpec>& groups) {
+    return client.enabled && creates_keys(client) && !client.ends(groups);
+}
 
 }  // namespace ttlsim

@@ -22,7 +22,7 @@ Deadline storable(Millis time) {
 }
 
 TtlDrawer::Start start_by(const TtlChoice& choice, Random& random) {
-    if (choice.kind == Kind::none || choice.kind == Kind::keep) return {};
+    if (!has_deadline(choice)) return {};
     if (choice.kind != Kind::after) return {storable(choice.time + draw_shift(choice.jitter, random))};
     const Millis ttl = draw_ttl(choice, random);
     return {.deadline = storable(ttl), .ttl = ttl};
@@ -60,8 +60,7 @@ bool TtlDrawer::constant_at_start(GroupSpec::Age age) const {
 }
 
 bool TtlDrawer::gives_ttls() const {
-    return std::ranges::any_of(
-        rule_, [](const TtlChoice& choice) { return choice.kind != Kind::none && choice.kind != Kind::keep; });
+    return std::ranges::any_of(rule_, has_deadline);
 }
 
 void TtlDrawer::apply(Request& request, Instant now, Random& random) const {
@@ -121,12 +120,8 @@ Millis TtlDrawer::draw_held_ttl(double renewals, Random& random) const {
     }
 }
 
-TtlSchedule::TtlSchedule(const ClientSpec& client, const GroupSpec& group)
-    : first_(client.ttl.empty() ? group.ttl : client.ttl) {
-    for (const auto& [at, rule] : group.later_ttls) {
-        if (client.ttl.empty() && in_force(client.later_ttls, at) == nullptr) later_.push_back({at, TtlDrawer(rule)});
-    }
-    for (const auto& [at, rule] : client.later_ttls) later_.push_back({at, TtlDrawer(rule)});
+TtlSchedule::TtlSchedule(std::span<const From<TtlRule>> in_turn) : first_(in_turn.front().value) {
+    for (const auto& [at, rule] : in_turn.subspan(1)) later_.push_back({at, TtlDrawer(rule)});
 }
 
 }  // namespace ttlsim

@@ -47,10 +47,10 @@ private:
     WeightedIndex mix_;
 };
 
-/// The rule for a client's writes, through the run: its own from when it has one, or else its group's.
+/// A drawer for each rule in turn, through the run.
 class TtlSchedule {
 public:
-    TtlSchedule(const ClientSpec& client, const GroupSpec& group);
+    explicit TtlSchedule(std::span<const From<TtlRule>> in_turn);
 
     [[nodiscard]] bool constant_for_requests() const { return later_.empty() && first_.constant_for_requests(); }
 

@@ -42,7 +42,8 @@ std::vector<SteadyTraffic> steady_traffic(const std::vector<GroupSpec>& groups,
 }  // namespace
 
 Workload::Workload(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients,
-                   const AccessRules& access, std::uint64_t seed) {
+                   const AccessRules& access, std::uint64_t seed)
+    : specs_(groups) {
     add_groups(groups, steady_traffic(groups, clients), access, seed);
     const std::vector<bool> followed = followed_groups(groups, clients);
     clients_.reserve(clients.size());

@@ -5,10 +5,20 @@
 #include <span>
 #include <vector>
 
+#include "core/pending.hpp"
 #include "workload/client.hpp"
 #include "workload/preloaded_database.hpp"
 
 namespace ttlsim {
+
+/// A client that makes keys and never stops.
+struct Inflow {
+    const ClientSpec* client;
+    /// By when its keys die as fast as they come, or are all there, and it has been through a whole period of its rate
+    /// since. Infinite if that is never.
+    double level_s;
+    bool makes_lasting_keys;  ///< with no TTL
+};
 
 /// The keys and the enabled clients of one run. Groups are numbered as in the scenario; after them, each enabled
 /// trace client has a group of its own.
@@ -26,6 +36,10 @@ public:
     [[nodiscard]] const std::vector<std::string>& group_names() const { return group_names_; }
     [[nodiscard]] std::vector<const Preload*> preloads() const;
 
+    [[nodiscard]] std::vector<Inflow> inflows(Instant now) const;
+    /// The first group, if any, whose keys die within a window of jitter that is open at `now`.
+    void report(std::vector<Pending>& pending, Instant now) const;
+
     /// Key `index` of a preloaded group, as it is at time 0.
     [[nodiscard]] PreloadedKey preloaded_key(GroupId group, std::uint64_t index) const {
         PreloadedKey key{.position = groups_[group].position(index)};
@@ -38,6 +52,7 @@ private:
                     std::uint64_t seed);
     std::unique_ptr<Script> make_script(const ClientSpec& spec, const std::vector<bool>& followed, std::uint64_t seed);
 
+    const std::vector<GroupSpec>& specs_;
     Shapes shapes_;
     std::vector<KeyGroup> groups_;
     std::vector<std::string> group_names_;

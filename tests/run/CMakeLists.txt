@@ -1,1 +1,1 @@
-ttlsim_tests(run test_fixtures)
+ttlsim_tests(run test_fixtures ttlsim_report)

@@ -78,31 +78,29 @@ TEST_CASE("cells draw the same workload") {
 }
 
 TEST_CASE("runs do not overlap beyond the memory budget") {
-    const Scenario scenario = document_of(small_cliff).read();
-    std::atomic<int> delivering = 0;
+    std::atomic<int> running = 0;
     std::atomic<int> overlaps = 0;
-    // A run holds its share of the budget until it is delivered.
-    const auto deliver = [&](std::size_t /*index*/, const Result& /*result*/) {
-        if (++delivering > 1) ++overlaps;
+    const std::vector scenarios(8, document_of(small_cliff).read());
+    Rounds rounds({.jobs = 4, .memory = estimate_memory(scenarios.front())});
+    // A run holds its share of the budget while it is studied.
+    rounds.run(scenarios, [&](std::size_t /*index*/, Sequel& /*sequel*/, const Workers& /*workers*/) {
+        if (++running > 1) ++overlaps;
         std::this_thread::sleep_for(std::chrono::milliseconds{10});
-        --delivering;
-    };
-    simulate_each(8, [&](std::size_t) { return Scenario(scenario); }, deliver,
-                  {.jobs = 4, .memory = estimate_memory(scenario)});
+        --running;
+    });
     CHECK(overlaps == 0);
 }
 
 TEST_CASE("the first failure is the one reported, at any number of jobs") {
-    const Scenario scenario = document_of(small_cliff).read();
-    const auto scenario_at = [&](std::size_t index) {
+    const auto job_at = [](std::size_t index) {
         if (index > 2) throw InputError("later");
-        return Scenario(scenario);
-    };
-    const auto deliver = [](std::size_t index, const Result& /*result*/) {
-        if (index == 2) throw InputError("first");
+        return Job{0, [index](const Progress& /*progress*/) {
+                       simulate(document_of(small_cliff).read());
+                       if (index == 2) throw InputError("first");
+                   }};
     };
     const unsigned jobs = GENERATE(1U, 8U);
-    CHECK_THROWS_WITH(simulate_each(50, scenario_at, deliver, {.jobs = jobs}), "first");
+    CHECK_THROWS_WITH(side_by_side(50, job_at, {.jobs = jobs}), "first");
 }
 
 TEST_CASE("the progress callback can abandon a batch") {
@@ -110,7 +108,8 @@ TEST_CASE("the progress callback can abandon a batch") {
     endless.set("duration=1000d");
     endless.set(R"(clients.reader={"command": "get", "keys": "old", "pick": "uniform"})");
     const Workers stopping{.jobs = 2, .progress = [](double) { throw std::runtime_error("stop"); }};
-    CHECK_THROWS_WITH(simulate_all(with_seeds(endless.read(), 4), stopping), "stop");
+    Cell cell = cell_of(endless.read(), 4);
+    CHECK_THROWS_WITH(run_cells({&cell, 1}, stopping), "stop");
 }
 
 TEST_CASE("a figure that was not reached ranks highest") {

@@ -47,10 +47,8 @@ void KeyStore::cut_into_shards(int shard_bits) {
     std::vector<Position>& fetched = fetched_[index];
     if (std::ranges::find(fetched, position) != fetched.end()) return nullptr;
 
-    // A small store is soon listed whole, and has little memory to spare by waiting.
-    constexpr std::size_t most_fetched = 512;
     Shard& shard = shards_[index];
-    if (fetched.size() < std::min(most_fetched, shards_.size() / 128)) {
+    if (fetched.size() < fetches_before_listing(shards_.size())) {
         fetched.push_back(position);
         if (!shard.has_room()) shard.fit(1);
         add_preloaded(shard, *key);

@@ -35,6 +35,9 @@ public:
     /// `preload` may be null; otherwise it must outlive the store.
     KeyStore(const Preload* preload, StoreOptions options);
 
+    /// A small store is soon listed whole, and has little memory to spare by waiting.
+    static std::size_t fetches_before_listing(std::size_t shards) { return std::min<std::size_t>(512, shards / 128); }
+
     KeyRef find(Position position) {
         const std::size_t index = index_of(position);
         KeyRef key;

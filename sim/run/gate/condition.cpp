@@ -93,8 +93,8 @@ FigureName::FigureName(std::string_view name) : name_(name.substr(name.starts_wi
     const std::string figure = section.empty() ? name_ : name_.substr(last_dot + 1);
     if (section.empty() || section == "nodes") {
         const auto& field = find_named(summary_fields(), figure, "figure");
-        unit_ = field.unit;
-        may_be_never_ = field.total == Total::least && unit_ == Unit::seconds;
+        row_ = &field;
+
         const auto member = field.member;
         find_ = [member](const Result& result) { return result.summary.*member; };
         find_error_ = [member](const Result& result) { return result.errors.summary.*member; };
@@ -103,13 +103,13 @@ FigureName::FigureName(std::string_view name) : name_(name.substr(name.starts_wi
         find_error_ = finder(&Result::nodes, owner_, [member](const NodeResult& node) { return node.errors.*member; });
     } else if (section == "keys") {
         const auto& field = find_named(group_fields(), figure, "figure");
-        unit_ = field.unit;
+        row_ = &field;
         find_ = finder(&Result::keys, owner_, field.member);
         find_error_ = finder(
             [](const Result& result) -> auto& { return result.errors.keys; }, owner_, field.member);
     } else if (section == "clients") {
         const auto& field = find_named(client_fields(), figure, "figure");
-        unit_ = field.unit;
+        row_ = &field;
         find_ = finder(&Result::clients, owner_, field.member);
         find_error_ = finder(
             [](const Result& result) -> auto& { return result.errors.clients; }, owner_, field.member);

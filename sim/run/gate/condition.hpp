@@ -23,15 +23,14 @@ public:
     [[nodiscard]] Figure error_in(const Result& result) const { return find_error_(result); }
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] const std::string& owner() const { return owner_; }
-    /// Whether it is when something first happened, so that null means never.
-    [[nodiscard]] bool may_be_never() const { return may_be_never_; }
-    [[nodiscard]] Unit unit() const { return unit_; }
+    [[nodiscard]] const FieldRow& row() const { return *row_; }
+    [[nodiscard]] Unit unit() const { return row_->unit; }
+    [[nodiscard]] bool may_be_never() const { return row_->nature == Nature::first; }
 
 private:
     std::string name_;
     std::string owner_;  ///< the group, the client or the node
-    Unit unit_ = Unit::count;
-    bool may_be_never_ = false;
+    const FieldRow* row_;
     std::function<Figure(const Result&)> find_;
     std::function<Figure(const Result&)> find_error_;
 };

@@ -1,7 +1,6 @@
 #include "run/gate/gate.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <utility>
 
@@ -14,13 +13,15 @@ namespace {
 
 constexpr double longest_sequel_s = 10;
 
-/// A tally of routine work grows with any run, so a condition on one speaks of the run's own length.
-bool is_routine_tally(std::string_view figure) {
-    constexpr auto tallies = std::to_array<std::string_view>(
-        {"duration_s", "last_deadline_s", "commands", "hits", "misses", "expired", "expired_lazy", "expired_active",
-         "expiry_cpu_s", "limited_by_budget_s", "limited_by_sample_s", "limited_by_stall_s", "replication_bytes",
-         "aof_bytes"});
-    return std::ranges::count(tallies, figure.substr(figure.rfind('.') + 1)) > 0;
+/// A sample with a fixed N may grow coarser with its length, but a whole run stays whole.
+Scenario lengthened(Scenario scenario, Duration duration) {
+    scenario.duration = duration;
+    scenario.sample_every.reset();
+    if (scenario.one_in > 1U) {
+        const std::uint32_t shorter = *std::exchange(scenario.one_in, std::nullopt);
+        scenario.one_in = std::max(shorter, chosen_one_in(scenario));
+    }
+    return scenario;
 }
 
 Workers aside(Workers workers) {
@@ -48,32 +49,58 @@ Expectation ruling_on(const std::string& text, const Result& run) {
 
 }  // namespace
 
-Scenario lengthened(Scenario scenario, Duration duration) {
-    scenario.duration = duration;
-    scenario.sample_every.reset();
-    if (scenario.one_in > 1U) {
-        const std::uint32_t shorter = *std::exchange(scenario.one_in, std::nullopt);
-        scenario.one_in = std::max(shorter, chosen_one_in(scenario));
-    }
-    return scenario;
+Sequel::Sequel(Scenario scenario, const Workers& workers)
+    : scenario_(std::move(scenario)), last_(start(scenario_, workers)) {}
+
+/// A run that can go on holds the memory of all its nodes at once.
+Result Sequel::start(const Scenario& scenario, const Workers& workers) {
+    run_.reset();
+    if (!scenario.duration || estimate_seconds(scenario) > longest_sequel_s) return simulate(scenario, workers);
+    return run_.emplace(scenario).advance_to(never, workers);
 }
 
-std::optional<Duration> next_duration(const Result& result) {
-    const std::optional<Unsettled> doubt = unsettled(result);
-    if (!doubt || !doubt->deciding || doubt->deciding == result.scenario.duration) return std::nullopt;
-    return estimate_seconds(lengthened(result.scenario, *doubt->deciding)) <= longest_sequel_s ? doubt->deciding
-                                                                                               : std::nullopt;
+void Sequel::run_on_to(Duration duration, const Workers& workers) {
+    if (duration <= last_.scenario.duration.value()) return;
+    const Scenario longer = lengthened(scenario_, duration);
+    if (run_ && run_->one_in() == chosen_one_in(longer)) {
+        run_->lengthen(duration);
+        last_ = run_->advance_to(never, aside(workers));
+    } else {
+        last_ = start(longer, aside(workers));
+    }
 }
 
-Sequel run_on(const Result& result, const Workers& workers) {
-    Sequel sequel;
-    for (int count = 0; count < most_sequels; ++count) {
-        const std::optional<Duration> duration = next_duration(sequel.longer ? *sequel.longer : result);
-        if (!duration) break;
-        sequel.longer = simulate(lengthened(result.scenario, *duration), aside(workers));
+void Sequel::settle(const Workers& workers) {
+    constexpr int most_runs = 8;
+    for (int count = 0; count < most_runs && last_.unsettled; ++count) {
+        const std::optional<Duration> duration = last_.unsettled->deciding;
+        if (!duration || estimate_seconds(lengthened(scenario_, *duration)) > longest_sequel_s) return;
+        run_on_to(*duration, workers);
     }
-    sequel.doubt = unsettled(sequel.longer ? *sequel.longer : result);
-    return sequel;
+}
+
+Result Sequel::decide(const Workers& workers) {
+    Result result = last_;
+    for (Expectation& expectation : result.expectations) expectation = ruling_on(expectation.condition, result);
+
+    const auto may_yet_fail = [](const Expectation& expectation) {
+        return (expectation.met || expectation.is_blurred) &&
+               Condition(expectation.condition).figure().row().nature != Nature::tally;
+    };
+    if (std::ranges::any_of(result.expectations, may_yet_fail)) settle(workers);
+    for (Expectation& expectation : result.expectations) {
+        if (!may_yet_fail(expectation)) continue;
+        if (last_.scenario.duration != result.scenario.duration) {
+            expectation = ruling_on(expectation.condition, last_);
+            expectation.run_on_to_s = to_seconds(*last_.scenario.duration);
+        }
+        if (last_.unsettled && may_yet_fail(expectation)) {
+            expectation.met = expectation.is_blurred = false;
+            expectation.undecided = describe(*last_.unsettled);
+        }
+    }
+    if (!scenario_.one_in) sharpen(result, workers);
+    return result;
 }
 
 std::string describe(const Unsettled& doubt) {
@@ -82,26 +109,7 @@ std::string describe(const Unsettled& doubt) {
 }
 
 Result simulate_and_decide(const Scenario& scenario, const Workers& workers) {
-    Result result = simulate(scenario, workers);
-    for (Expectation& expectation : result.expectations) expectation = ruling_on(expectation.condition, result);
-    const auto may_yet_fail = [](const Expectation& expectation) {
-        return (expectation.met || expectation.is_blurred) &&
-               !is_routine_tally(Condition(expectation.condition).figure().name());
-    };
-    const Sequel sequel = std::ranges::any_of(result.expectations, may_yet_fail) ? run_on(result, workers) : Sequel{};
-    for (Expectation& expectation : result.expectations) {
-        if (!may_yet_fail(expectation)) continue;
-        if (sequel.longer) {
-            expectation = ruling_on(expectation.condition, *sequel.longer);
-            expectation.run_on_to_s = to_seconds(*sequel.longer->scenario.duration);
-        }
-        if (sequel.doubt && may_yet_fail(expectation)) {
-            expectation.met = expectation.is_blurred = false;
-            expectation.undecided = describe(*sequel.doubt);
-        }
-    }
-    if (!scenario.one_in) sharpen(result, workers);
-    return result;
+    return scenario.expect.empty() ? simulate(scenario, workers) : Sequel(scenario, workers).decide(workers);
 }
 
 void sharpen(Result& result, const Workers& workers) {

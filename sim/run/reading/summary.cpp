@@ -1,8 +1,8 @@
 #include "run/reading/summary.hpp"
 
 #include "run/figures.hpp"
-#include "run/loose_ends.hpp"
 #include "run/reading/client_result.hpp"
+#include "run/reading/pending.hpp"
 #include "run/reading/reclaim_lag.hpp"
 #include "scenario/warnings.hpp"
 
@@ -146,10 +146,7 @@ void summarize(Result& result, const Workload& workload, const Server& server, c
     result.deadline_windows = windows_of(state.keyspace.ledger.deaths());
     result.refusal_windows = windows_of(reading.refusals.ended);
     result.warnings = scenario_warnings(result.scenario);
-    for (std::string& warning : loose_ends(result.scenario, server, reading.at)) {
-        result.warnings.push_back(std::move(warning));
-        result.cut_short = true;
-    }
+    note_pending(result, workload, server, reading);
     const bool evicts = state.settings.policy.ranking != Ranking::none;
     if (evicts && reading.memory.over_limit() && state.counters.evicted() == 0 && result.refusal_windows.empty()) {
         result.warnings.emplace_back(

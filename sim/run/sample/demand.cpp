@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "keyspace/store/key_store.hpp"
+#include "run/result.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/relevance.hpp"
+#include "workload/given_rules.hpp"
 #include "workload/round.hpp"
 #include "workload/sizes.hpp"
 #include "workload/zipf.hpp"
@@ -27,6 +30,14 @@ constexpr double key_in_a_cliff = 10e-9;
 constexpr double lone_death = 150e-9;
 constexpr double trace_byte = 3e-9;
 }  // namespace effort
+
+/// And in bytes.
+namespace room {
+constexpr double stored_key = 30;
+constexpr double described_key = 0.05;  ///< even a shard that lists nothing has a header
+constexpr double deadline = 80;         ///< a millisecond of the calendar
+constexpr double timed_hash = 400;
+}  // namespace room
 
 double ceiling_rate(const ClientSpec& client, const Machine& machine) {
     const Costs& costs = machine.costs;
@@ -56,14 +67,12 @@ double picks_until(double end_s, const ClientSpec& client, const Scenario& scena
 }
 
 /// The rules that a client's writes follow at some time.
-std::vector<const TtlRule*> rules_of(const ClientSpec& client, const GroupSpec& group) {
-    if (!client.send.empty() && !takes_ttl_rule(client)) return {&client.sent_ttl};
-    if (!client.send.empty() && client.ttl.empty() && !group.field_ttl.empty()) return {&group.field_ttl};
-    std::vector<const TtlRule*> rules{client.ttl.empty() ? &group.ttl : &client.ttl};
-    for (const From<TtlRule>& change : client.later_ttls) rules.push_back(&change.value);
-    if (!client.ttl.empty()) return rules;
-    for (const From<TtlRule>& change : group.later_ttls) rules.push_back(&change.value);
-    return rules;
+std::vector<TtlRule> rules_of(const ClientSpec& client, const GroupSpec& group) {
+    std::vector<TtlRule> rules;
+    for (const GivenRule& given : rules_given_by(client, group)) {
+        for (const From<TtlRule>& turn : given.in_turn) rules.push_back(turn.value);
+    }
+    return rules.empty() ? std::vector<TtlRule>(1) : rules;
 }
 
 double last_deadline_s(const TtlRule& rule) {
@@ -86,8 +95,8 @@ double open_length_s(const Scenario& scenario) {
         const double picks = picks_until(to_seconds(open_run_cap), client, scenario);
         const double done_s = client.repeat ? to_seconds(client.stop)
                                             : to_seconds(client.start) + picks / busiest_rate(client, scenario.machine);
-        for (const TtlRule* rule : rules_of(client, scenario.keys[*client.group])) {
-            length_s = std::max(length_s, done_s + last_deadline_s(*rule));
+        for (const TtlRule& rule : rules_of(client, scenario.keys[*client.group])) {
+            length_s = std::max(length_s, done_s + last_deadline_s(rule));
         }
     }
     return std::min(length_s + drain_guess_s(keys, scenario.machine), to_seconds(open_run_cap));
@@ -161,14 +170,14 @@ void add_writes(GroupDemand& demand, const ClientSpec& client, double picks, con
     }
     const double mean_rate = picks / std::max(1e-9, length_s);
     const double rate = client.repeat ? mean_rate : busiest_rate(client, scenario.machine);
-    for (const TtlRule* rule : rules_of(client, group)) {
-        const double life_s = mean_life_s(*rule, length_s) + client.touches * to_seconds(client.touch_every);
+    for (const TtlRule& rule : rules_of(client, group)) {
+        const double life_s = mean_life_s(rule, length_s) + client.touches * to_seconds(client.touch_every);
         const double within_a_life =
             std::min(picks, rate * std::max(life_s, to_seconds(client.repeat.value_or(Duration{}))));
         demand.keys = std::max(demand.keys, keys_reached(within_a_life * creating / all, client, group));
         const bool is_burst = !client.rate && (client.limit || client.ends(scenario.keys) || client.repeat);
-        add_deaths(demand, std::min(demand.keys, within_a_life), *rule, is_burst, length_s);
-        demand.is_fixture &= std::ranges::none_of(*rule, has_deadline);
+        add_deaths(demand, std::min(demand.keys, within_a_life), rule, is_burst, length_s);
+        demand.is_fixture &= std::ranges::none_of(rule, has_deadline);
     }
 }
 
@@ -183,7 +192,7 @@ void add_elements(GroupDemand& demand, std::size_t group, const std::vector<doub
         const Round round(client.send, &scenario.keys[group]);
         const Round::Growth growth = round.growth();
         const double life_s = round.window() ? to_seconds(*round.window())
-                                             : mean_life_s(*rules_of(client, scenario.keys[group]).front(), length_s);
+                                             : mean_life_s(rules_of(client, scenario.keys[group]).front(), length_s);
         all.elements += growth.elements * std::min(picks[index], busiest_rate(client, scenario.machine) * life_s);
         all.element_bytes = std::max(all.element_bytes, growth.element_bytes);
         if (growth.element_bytes > 0) all.most_elements = std::max(all.most_elements, growth.most_elements);
@@ -229,11 +238,22 @@ double traffic_effort_s(const ClientSpec& client, double picks) {
            (effort::command + (client.send.empty() ? 0 : effort::sent_command) + effort::batch / client.pipeline);
 }
 
-double effort_s(const Demand& demand, const Scenario& scenario) {
-    constexpr double keys_listed_by_a_lookup = 3000;
+/// Whether all keys die at one instant and nothing else reads them, so that a sweep lists and frees shard by shard.
+bool passes_through(const Demand& demand, const Scenario& scenario) {
+    const auto dies_with_the_first = [&](const GroupSpec& group) {
+        return group.ttl.size() == 1 && group.ttl.front().time == scenario.keys.front().ttl.front().time;
+    };
+    return demand.lookups == 0 && std::ranges::all_of(scenario.keys, dies_with_the_first);
+}
+
+/// What the simulator spends on the keys and the traffic, in time and in memory.
+void add_costs(Demand& demand, const Scenario& scenario) {
+    // A walk lists a whole shard. So do lookups, once they have fetched more keys than a shard of a large store allows.
+    constexpr double keys_a_shard = 3000;
     // A cycle that does not follow SCAN's order meets the keys of a cliff far apart in memory.
     const ExpiryOrder expiry_order = scenario.server.version->expiry_order;
     const bool in_order = expiry_order != ExpiryOrder::random_keys && expiry_order != ExpiryOrder::bucket_order;
+    const bool is_one_cliff = passes_through(demand, scenario);
     double seconds = 0;
     double deaths = 0;
     for (std::size_t index = 0; index < scenario.clients.size(); ++index) {
@@ -244,19 +264,32 @@ double effort_s(const Demand& demand, const Scenario& scenario) {
         const GroupDemand& group = demand.groups[index];
         const auto preloaded = static_cast<double>(scenario.keys[index].keys_at_start());
         const double lone = group.deaths_a_second * demand.length_s + (group.cliff_window_s > 0 ? group.cliff_keys : 0);
-        const double listed = std::min(preloaded, (demand.lookups + lone + group.cliff_keys) * keys_listed_by_a_lookup);
+        const double fetches =
+            1 +
+            static_cast<double>(KeyStore::fetches_before_listing(static_cast<std::size_t>(preloaded / keys_a_shard)));
+        const double listed = std::min(preloaded, (demand.lookups / fetches + lone + group.cliff_keys) * keys_a_shard);
         const bool alike = lone == 0 && group.bytes_squared < 1.001 * group.bytes * group.bytes;
         seconds += (alike ? 0 : (preloaded + listed) * effort::drawn_key) + listed * effort::listed_key +
                    group.cliff_keys * (in_order ? effort::key_in_a_cliff : effort::lone_death) +
                    lone * effort::lone_death;
         if (group.dying_fields > 0) seconds += preloaded * effort::body + group.dying_fields * effort::drawn_key;
         deaths += lone;
+
+        const double stored =
+            in_order && lone == 0 && is_one_cliff ? 0 : listed + std::max(0.0, group.keys - preloaded);
+        const double deadlines = std::min({lone, group.keys, 1000 * demand.length_s});
+        demand.own_bytes += stored * room::stored_key + deadlines * room::deadline +
+                            preloaded * (group.dying_fields > 0 ? room::timed_hash : room::described_key);
     }
     // Ticks are passed over between rare finds, unless keys are drawn at random, and in thousands between commands.
     const double ticks_a_death = expiry_order == ExpiryOrder::random_keys ? 2000 : 4;
     const double ticks =
         std::min(demand.length_s * scenario.server.hz, 2000 * (demand.lookups + 1) + ticks_a_death * deaths);
-    return seconds + ticks * effort::tick;
+    demand.effort_s += seconds + ticks * effort::tick;
+    if (scenario.duration && scenario.sample_every) {
+        const auto rows = static_cast<double>(*scenario.duration / *scenario.sample_every);
+        demand.own_bytes += rows * static_cast<double>(series_fields().size() * sizeof(double));
+    }
 }
 
 }  // namespace
@@ -286,7 +319,7 @@ Demand demand_of(const Scenario& scenario) {
             add_elements(demand.groups[group], group, demand.picks, scenario, demand.length_s);
     }
     hold_to_limit(demand, scenario);
-    demand.effort_s += effort_s(demand, scenario);
+    add_costs(demand, scenario);
     return demand;
 }
 

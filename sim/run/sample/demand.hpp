@@ -27,6 +27,7 @@ struct Demand {
     double bytes = 0;
     double lookups = 0;
     double effort_s = 0;
+    double own_bytes = 0;  ///< the simulator's memory
 
     /// The simulator's time for a run of one key in `one_in`, on a machine of today.
     [[nodiscard]] double run_s(std::uint32_t one_in) const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 namespace ttlsim {
 
 void ActiveExpiry::run_fast_cycle() {
@@ -94,6 +96,31 @@ bool ActiveExpiry::worth_repeating(const ExpiryRounds::Round& round) const {
     if (state_.version.expiry_order == ExpiryOrder::random_keys) return round.expired > 5;
     // The server compares a whole percentage, rounded down. An empty round repeats.
     return round.expired * 100 >= (tolerated_percent() + 1) * round.keys;
+}
+
+void ActiveExpiry::report(std::vector<Pending>& pending, Instant now) const {
+    const DeadAccount& total = state_.keyspace.ledger.total();
+    if (!total.last_death && state_.keyspace.ledger.awaits_deaths()) {
+        pending.push_back({Pending::Kind::deadline, "before any deadline had passed"});
+    } else if (total.has_dead() && !keeps_up_with_churn(now)) {
+        const std::int64_t left = total.dead.keys != 0 ? total.dead.keys : total.dead_fields;
+        pending.push_back(
+            {Pending::Kind::drain, fmt::format("inside a drain, with {} dead {} left",
+                                               humanize(static_cast<double>(left * state_.one_in), Unit::count),
+                                               total.dead.keys != 0 ? "keys" : "fields")});
+    } else if (total.dead.keys == 0 && total.last_removal > std::max(now, state_.clock.now())) {
+        pending.push_back({Pending::Kind::drain, "inside a drain, with values still being freed in the background"});
+    }
+}
+
+/// Whether keys have been dying one by one until `now`, and the cycle has time for them.
+bool ActiveExpiry::keeps_up_with_churn(Instant now) const {
+    const Duration lately = std::max<Duration>(std::chrono::seconds{1}, (now - run_start) / 20);
+    const std::span<const Stretches::Stretch> dying = state_.keyspace.ledger.deaths().all();
+    std::size_t first = dying.size() - 1;
+    // Deaths at random times leave short gaps.
+    while (first > 0 && dying[first].from - dying[first - 1].to < lately / 4) --first;
+    return now - dying.back().to < lately && dying.back().to - dying[first].from > lately && !out_of_time_;
 }
 
 }  // namespace ttlsim

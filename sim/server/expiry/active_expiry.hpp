@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/pending.hpp"
 #include "server/expiry/expiry_rounds.hpp"
 #include "server/expiry/field_expiry.hpp"
 
@@ -28,8 +29,8 @@ public:
     void count_quiet_cycles(std::int64_t cycles);
     [[nodiscard]] ExpiryRounds& rounds() { return rounds_; }
 
-    /// Whether the last cycle ran out of time.
-    [[nodiscard]] bool out_of_time() const { return out_of_time_; }
+    /// The first deaths, or a drain. Steady churn always leaves a few dead keys, and is neither.
+    void report(std::vector<Pending>& pending, Instant now) const;
     /// A moving average of the dead share of the keys that cycles examine.
     [[nodiscard]] double stale_percent() const { return stale_share_ * 100; }
 
@@ -47,6 +48,7 @@ private:
     [[nodiscard]] int tolerated_percent() const { return 10 - extra_effort(); }
     [[nodiscard]] bool worth_repeating(const ExpiryRounds::Round& round) const;
 
+    [[nodiscard]] bool keeps_up_with_churn(Instant now) const;
     Ending run_cycle(Duration budget);
     void visit_databases(Cycle& cycle, int quota);
     void work_on(Database& database, Cycle& cycle);

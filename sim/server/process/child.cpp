@@ -1,6 +1,7 @@
 #include "server/process/child.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ttlsim {
 
@@ -22,15 +23,39 @@ Instant Child::next_save() const {
 }
 
 std::optional<Child::Purpose> Child::wanted() const {
-    const Settings& settings = state_.settings;
     if (is_running()) return std::nullopt;
     if (state_.chores.bgsave || state_.clock.now() >= next_save()) return Purpose::snapshot;
     if (state_.chores.rewrite_aof) return Purpose::aof_rewrite;
-    if (!settings.appendonly || settings.aof_rewrite_percentage == 0) return std::nullopt;
-    const Bytes appended = state_.counters.stream_bytes - stream_in_base_;
-    const bool has_grown = aof_base_ + appended > state_.fixed(settings.aof_rewrite_min_size) &&
-                           100 * appended / settings.aof_rewrite_percentage >= aof_base_;
+    const std::optional<Bytes> enough = growth_that_rewrites();
+    const bool has_grown = enough && state_.counters.stream_bytes - stream_in_base_ >= *enough;
     return has_grown ? std::optional(Purpose::aof_rewrite) : std::nullopt;
+}
+
+std::optional<Bytes> Child::growth_that_rewrites() const {
+    const Settings& settings = state_.settings;
+    if (!settings.appendonly || settings.aof_rewrite_percentage == 0) return std::nullopt;
+    const double by_share = std::ceil(static_cast<double>(aof_base_) * settings.aof_rewrite_percentage / 100);
+    return std::max<Bytes>(state_.fixed(settings.aof_rewrite_min_size) + 1 - aof_base_,
+                           std::llround(std::min(by_share, 1e18)));
+}
+
+void Child::report(std::vector<Pending>& pending, bool can_kill) const {
+    const Counters& counters = state_.counters;
+    const Instant now = state_.clock.now();
+    if (counters.forks == 1 && is_running())
+        pending.push_back({Pending::Kind::surge, "the run ends during the first snapshot", to_seconds(ends_)});
+    if (counters.forks != 0) return;
+    double save_s = HUGE_VAL;
+    for (const auto& [after, changes] : state_.settings.save)
+        save_s = std::min(save_s,
+                          std::max(to_seconds(after), time_to_reach_s(changes, counters.changes * state_.one_in, now)));
+    const std::optional<Bytes> enough = can_kill ? growth_that_rewrites() : std::nullopt;
+    const double rewrite_s = enough ? time_to_reach_s(*enough, counters.stream_bytes, now) : HUGE_VAL;
+    if (rewrite_s < save_s) {
+        pending.push_back({Pending::Kind::surge, "the run ends before the first AOF rewrite", rewrite_s});
+    } else if (!state_.settings.save.empty()) {
+        pending.push_back({Pending::Kind::surge, "the run ends before the first snapshot", save_s});
+    }
 }
 
 void Child::start(Purpose purpose, Bytes resident, Bytes unpurged) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/pending.hpp"
 #include "server/state.hpp"
 
 namespace ttlsim {
@@ -17,6 +18,10 @@ public:
     /// Without a change, they ask for nothing before this.
     [[nodiscard]] Instant next_save() const;
 
+    /// Until one has run its course: when the first is due at the pace of changes so far. An AOF rewrite may be years
+    /// away, so it counts only where it `can_kill` the server.
+    void report(std::vector<Pending>& pending, bool can_kill) const;
+
     /// Forks a server that has `resident` bytes, `unpurged` of them unused.
     void start(Purpose purpose, Bytes resident, Bytes unpurged);
     void end_if_done();
@@ -30,6 +35,9 @@ public:
     [[nodiscard]] Bytes private_bytes(Bytes unpurged, Instant now) const;
 
 private:
+    /// The bytes to append before the AOF is rewritten; none if it never is.
+    [[nodiscard]] std::optional<Bytes> growth_that_rewrites() const;
+
     ServerState& state_;
     double bytes_a_second_;
     std::optional<Purpose> purpose_;

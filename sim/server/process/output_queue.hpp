@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/pending.hpp"
 #include "server/state.hpp"
 
 namespace ttlsim {
@@ -24,9 +25,14 @@ public:
         return limit.hard != 0 ? std::min(held, state.fixed(limit.hard)) : held;
     }
 
-    /// Whether the server closes the connection, given that it holds `held`.
+    [[nodiscard]] bool is_filling(const ServerState& state) const {
+        return trend_.is_rising(state.keyspace.memory.used());
+    }
+
+    /// At each tick: whether the server closes the connection, given that it holds `held`.
     bool breaks(const OutputLimit& limit, Bytes held, const ServerState& state) {
         const Instant now = state.clock.now();
+        trend_.note(now, bytes_);
         const auto reaches = [&](Bytes bytes) { return bytes != 0 && held != 0 && held >= state.fixed(bytes); };
         soft_since_ = reaches(limit.soft) ? std::min(soft_since_, now) : never;
         return reaches(limit.hard) || (soft_since_ != never && now - soft_since_ > limit.soft_for);
@@ -35,6 +41,7 @@ public:
 private:
     Bytes bytes_ = 0;
     Instant soft_since_ = never;
+    Trend trend_;
 };
 
 /// A client that was cut off, and is not stalled, connects again after this.

@@ -105,4 +105,11 @@ bool Process::has_work() const {
            (!settings.subscribers_stalled && !subscribers_.is_settled());
 }
 
+void Process::report(std::vector<Pending>& pending) const {
+    child_.report(pending, limit_ != Memory::unlimited);
+    replication_.report(pending);
+    if (subscribers_.is_filling())
+        pending.push_back({Pending::Kind::surge, "the subscribers are still falling behind when the run ends"});
+}
+
 }  // namespace ttlsim

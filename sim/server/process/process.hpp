@@ -58,6 +58,8 @@ public:
     [[nodiscard]] Instant idle_until() const;
     /// Whether a child, defrag or a queue is on its way to an end.
     [[nodiscard]] bool has_work() const;
+    /// The first child, and buffers that fill.
+    void report(std::vector<Pending>& pending) const;
 
     [[nodiscard]] const ResidenceLog& log() const { return log_; }
     [[nodiscard]] const Residence& last() const { return log_.last; }

@@ -16,6 +16,18 @@ bool Replication::is_settled() const {
                                             : link_ == Link::online && held() == 0;
 }
 
+void Replication::report(std::vector<Pending>& pending) const {
+    // Room in the backlog counts from one part in this many of the server's memory.
+    constexpr Bytes notable_parts = 100;
+    if (state_.settings.replicas == 0) return;
+    if (state_.counters.replica_cutoffs.count == 0 && gap_.is_filling(state_))
+        pending.push_back({Pending::Kind::surge, "the replicas are still falling behind when the run ends"});
+    const Bytes room = state_.fixed(state_.settings.repl_backlog_size) - backlog_;
+    if (stream_seen_ == 0 || room < state_.keyspace.memory.used() / notable_parts) return;
+    pending.push_back({Pending::Kind::surge, "the replication backlog is still filling when the run ends",
+                       time_to_reach_s(stream_seen_ + room, stream_seen_, state_.clock.now())});
+}
+
 OutputLimit Replication::limit() const {
     OutputLimit limit = state_.settings.output_limits.replica;
     if (state_.version.shares_stream && limit.hard != 0) {

@@ -18,6 +18,8 @@ public:
     [[nodiscard]] bool wants_child() const { return link_ == Link::awaiting_child && state_.clock.now() >= until_; }
     /// Whether time alone changes nothing.
     [[nodiscard]] bool is_settled() const;
+    /// A first cut-off that the replicas are heading for, and a backlog that is yet to fill.
+    void report(std::vector<Pending>& pending) const;
 
 private:
     enum class Link : std::uint8_t { online, cut_off, awaiting_child, receiving, loading };

@@ -15,6 +15,10 @@ public:
 
     /// Whether time alone changes nothing.
     [[nodiscard]] bool is_settled() const { return state_.keyspace.memory.of(Account::subscribers) == 0; }
+    /// Whether they are on the way to their first cut-off.
+    [[nodiscard]] bool is_filling() const {
+        return state_.counters.subscriber_cutoffs.count == 0 && queue_.is_filling(state_);
+    }
 
 private:
     ServerState& state_;
