@@ -167,10 +167,10 @@ private:
             if (!result_.server.commands)
                 result_.server.commands = sources_.capture->commands() / sources_.capture->seconds();
             result_.scenario.clients =
-                fit_capture(*sources_.capture, kinds_, plan_, *server().version, rates, result_.assumptions);
+                fit_capture(*sources_.capture, kinds_, plan_, server(), rates, result_.assumptions);
         } else if (sources_.has_writers) {
             plan_.settle_names(true);
-            result_.scenario.clients = infer_traffic(plan_, rates, result_.assumptions);
+            result_.scenario.clients = infer_traffic(plan_, server(), rates, result_.assumptions);
         }
         if (result_.scenario.clients.empty()) assume("No client reads or writes.");
 

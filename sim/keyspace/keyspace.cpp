@@ -78,12 +78,7 @@ void Keyspace::add_footprints() {
         const auto id = static_cast<ShapeId>(footprints_.size());
         const Shape& shape = shapes_[id];
         const bool may_have_body = is_collection(shape.type) || shape.elements == 0;
-        // A stated size is taken to be of a key with a TTL.
-        const auto object = [&, layout = options_.version.layout] {
-            return used_by(string_blocks(shape, shape.stated_bytes != 0 && has_ttl_field(layout), layout),
-                           options_.allocator);
-        };
-        const Bytes content = may_have_body ? bodies.describe(id, object()) : 0;
+        const Bytes content = may_have_body ? bodies.describe(id, options_.version.layout) : 0;
         const auto bytes = [&](bool has_ttl) {
             return key_footprint(shape, has_ttl, options_.version.layout, options_.allocator,
                                  options_.shares_integers) +

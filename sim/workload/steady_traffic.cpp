@@ -4,9 +4,8 @@
 #include <map>
 #include <utility>
 
-#include <boost/math/tools/roots.hpp>
-
 #include "command/preload.hpp"
+#include "workload/key_life.hpp"
 #include "workload/round.hpp"
 
 namespace ttlsim {
@@ -62,35 +61,30 @@ void SteadyTraffic::add(KeyRates sent, double exponent, double stands_for) {
     }
 }
 
-/// A key comes when it is asked for, and stays until its TTL ends or nothing has asked for it for some time, as LRU has
-/// it (Che, Tung and Wang, 2002). This finds the time that makes them `present` in number, and parts each band in two.
+/// A key comes when it is asked for, and stays until its TTL ends or LRU takes it. This finds the idle time that makes
+/// them `present` in number, and parts each band in two.
 void SteadyTraffic::put_first(std::uint64_t present, double ttl_s) {
-    const auto held = [&](std::size_t band, double log_time) {
+    const auto held = [&](std::size_t band, double idle_s) {
         const auto [reads, writes, renewals] = rates_[band];
-        const double time_s = std::exp(log_time);
-        const double lasts_s = renewals > 0 ? std::expm1(renewals * ttl_s) / renewals : ttl_s;
-        // How many times as long it stays as it is away. More keys than their TTL allows must have had a longer one.
-        const double stay =
-            std::min((reads + writes) * std::max(lasts_s, time_s), std::expm1((reads + writes) * time_s));
-        return static_cast<double>(bands_[band].keys) * (1 - 1 / (1 + stay));
+        const KeyLife life{.creating = 1, .renewing = renewals / (reads + writes), .ttl_s = ttl_s, .idle_s = idle_s};
+        return reads + writes > 0 ? static_cast<double>(bands_[band].keys) * life.presence(reads + writes) : 0;
     };
-    const auto surplus = [&](double log_time) {
+    const auto all_held = [&](double idle_s) {
         double keys = 0;
-        for (std::size_t band = 0; band < bands_.size(); ++band) keys += held(band, log_time);
-        return keys - static_cast<double>(present);
+        for (std::size_t band = 0; band < bands_.size(); ++band) keys += held(band, idle_s);
+        return keys;
     };
-    constexpr double widest = 500;
-    if (surplus(widest) <= 0) return;
-    const double log_time = boost::math::tools::bisect(surplus, -widest, widest, [](double low, double high) {
-                                return high - low < 1e-9;
-                            }).second;
+    constexpr double for_ever_s = 1e200;
+    if (all_held(for_ever_s) <= static_cast<double>(present)) return;
+    const double idle_s =
+        characteristic_time_s(all_held, static_cast<double>(present), rates_.front().reads + rates_.front().writes);
 
     std::vector<RankBand> bands;
     std::vector<KeyRates> rates;
     for (const bool is_present : {true, false}) {
         double sum = 0;
         for (std::size_t band = 0; band < bands_.size(); ++band) {
-            const double before = std::exchange(sum, sum + held(band, log_time));
+            const double before = std::exchange(sum, sum + held(band, idle_s));
             RankBand part = bands_[band];
             const auto keys = std::min(part.keys, static_cast<std::uint64_t>(std::round(sum) - std::round(before)));
             part.keys = is_present ? keys : part.keys - keys;

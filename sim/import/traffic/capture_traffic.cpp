@@ -99,7 +99,7 @@ std::vector<std::pair<KeyTraffic, std::size_t>> place_traffic(const Capture& cap
 
 }  // namespace
 
-std::vector<ClientSpec> fit_capture(const Capture& capture, const KindMap& kinds, KeyPlan& plan, const Version& version,
+std::vector<ClientSpec> fit_capture(const Capture& capture, const KindMap& kinds, KeyPlan& plan, const Settings& server,
                                     const ServerRates& rates, Assumptions& assumptions) {
     const bool has_snapshot =
         std::ranges::any_of(plan.groups, [](const PlannedGroup& group) { return group.kind.has_value(); });
@@ -107,7 +107,7 @@ std::vector<ClientSpec> fit_capture(const Capture& capture, const KindMap& kinds
     plan.settle_names(true);
 
     std::ranges::copy(capture.assumptions(), std::back_inserter(assumptions));
-    FitSetting setting{version, capture.seconds(), rates.evicted > notable_share * rates.expired, has_snapshot,
+    FitSetting setting{*server.version, capture.seconds(), rates.evicted > notable_share * rates.expired, has_snapshot,
                        assumptions};
     constexpr double least_believable_factor = 0.01;
     constexpr double tolerable_log_ratio = 0.15;
@@ -148,7 +148,7 @@ std::vector<ClientSpec> fit_capture(const Capture& capture, const KindMap& kinds
         if (plan.groups[index].turnover() > 0 && !written.contains(plan.groups[index].name))
             clients.push_back(writer_for(plan, index));
     }
-    add_field_writers(plan, clients);
+    add_field_writers(plan, server, clients);
     if (misses > 0) clients.push_back(missing_reader(plan, misses));
     if (commands - misses > minor_share * capture.commands() / setting.seconds)
         clients.push_back(steady_client("other-commands", Verb::ping, {}, commands - misses));

@@ -10,6 +10,12 @@
 namespace ttlsim {
 namespace {
 
+// Where the clues leave it open, the skew is that of a typical cache: a guess, give or take the doubt.
+constexpr double usual_exponent = 0.9;
+constexpr double exponent_doubt = 0.5;
+constexpr double flattest_exponent = 0.1;
+constexpr double steepest_exponent = 2;
+
 /// Gives the place and the value.
 template <typename Cost>
 std::pair<double, double> minimum(const Cost& cost, double low, double high) {
@@ -29,23 +35,12 @@ double misfit(const Population& population, const std::vector<Clue>& clues) {
 
 }  // namespace
 
-double KeyLife::presence(double picks_per_s) const {
-    const double created = creating * picks_per_s;
-    const double renewed = renewing * picks_per_s;
-    const double deleted = deleting * picks_per_s;
-    if (created == 0) return 0;
-    // A key's life ends with a delete, or with a TTL that passes without a pick that touches it.
-    const double undisturbed = ttl_s > 0 ? std::exp(-(renewed + deleted) * ttl_s) : 0;
-    const double deaths_per_s =
-        undisturbed > 1 - 1e-9 ? 1 / ttl_s : (deleted + renewed * undisturbed) / (1 - undisturbed);
-    return created / (created + deaths_per_s);
-}
-
 Population::Population(double key_count, double zipf_exponent, double picks_per_s)
     : keys(key_count), exponent(zipf_exponent), rate(picks_per_s) {
+    constexpr double rank_to_width = 6;  // coarser than a run's bands, since a fit tries thousands of laws
     double sum = 0;
     for (double start = 0; start < keys;) {
-        const double width = std::min(std::max(std::floor(start / 6), 1.0), keys - start);
+        const double width = std::min(std::max(std::floor(start / rank_to_width), 1.0), keys - start);
         bands_.push_back({width, std::pow(start + (width + 1) / 2, -exponent)});
         sum += width * bands_.back().share;
         start += width;
@@ -73,13 +68,12 @@ double Population::found(const KeyLife& life) const {
 
 KeyLife Population::cut_to(const KeyLife& life, double most_keys) const {
     if (most_keys == 0 || present(life) <= most_keys) return life;
-    // Such a key goes once it has not been picked for some time, which is the same for all.
-    KeyLife cut{life.creating, 1 - life.deleting, life.deleting};
-    const auto excess = [&](double log_seconds) {
-        cut.ttl_s = std::exp(log_seconds);
-        return std::abs(std::log(present(cut) / most_keys));
+    KeyLife cut = life;
+    const auto present_with = [&](double idle_s) {
+        cut.idle_s = idle_s;
+        return present(cut);
     };
-    cut.ttl_s = std::exp(minimum(excess, std::log(most_keys / rate), std::log(1000 * most_keys / rate)).first);
+    cut.idle_s = characteristic_time_s(present_with, most_keys, rate);
     return cut;
 }
 
@@ -88,12 +82,14 @@ Pick Population::pick() const {
 }
 
 Clue reach_clue(double seconds, double keys, double seen_keys) {
+    constexpr double least_tolerance = 0.01;
     return {[seconds](const Population& population) { return population.reach(seconds); }, keys,
-            0.01 + 1 / std::sqrt(std::max(seen_keys, 1.0))};
+            least_tolerance + 1 / std::sqrt(std::max(seen_keys, 1.0))};
 }
 
 PopulationBounds at_least(double keys, double rate) {
-    return {keys, 300 * keys, rate, rate};
+    constexpr double most_keys_a_seen_one = 300;
+    return {keys, most_keys_a_seen_one * keys, rate, rate};
 }
 
 Population fit_population(const std::vector<Clue>& clues, const PopulationBounds& bounds) {
@@ -116,13 +112,14 @@ Population fit_population(const std::vector<Clue>& clues, const PopulationBounds
         };
         return minimum(cost, 0, std::log(most_keys / least_keys));
     };
-    // Where the clues leave it open, the skew is that of a typical cache.
-    const auto [skewed, cost] =
-        minimum([&](double exponent) { return best_size(exponent).second + 4 * std::pow(exponent - 0.9, 2); }, 0.1, 2);
+    const auto with_prior = [&](double exponent) {
+        return best_size(exponent).second + std::pow((exponent - usual_exponent) / exponent_doubt, 2);
+    };
+    const auto [skewed, cost] = minimum(with_prior, flattest_exponent, steepest_exponent);
     const double exponent =
         best_size(0).second < cost && clues.size() > 1 ? 0 : round_figure(skewed, skewed < 1 ? 2 : 3);
     const double keys = round_figure(least_keys * std::exp(best_size(exponent).first));
-    return at_best_rate(std::round(keys > 1.02 * least_keys ? keys : least_keys), exponent);
+    return at_best_rate(std::round(keys > (1 + Clue::usual_tolerance) * least_keys ? keys : least_keys), exponent);
 }
 
 }  // namespace ttlsim

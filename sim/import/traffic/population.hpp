@@ -4,20 +4,10 @@
 #include <optional>
 #include <vector>
 
+#include "workload/key_life.hpp"
 #include "workload/spec.hpp"
 
 namespace ttlsim {
-
-/// What picks do to a key, each as a share of all picks.
-struct KeyLife {
-    double creating = 0;  ///< those that store a key that is not there
-    double renewing = 0;  ///< those that start the TTL of a present key anew
-    double deleting = 0;
-    double ttl_s = 0;  ///< 0 for none
-
-    /// The share of the time that a key exists, if it is picked at this rate.
-    [[nodiscard]] double presence(double picks_per_s) const;
-};
 
 /// Keys that are picked independently, by Zipf's law, at a steady rate.
 class Population {
@@ -52,9 +42,11 @@ private:
 
 /// A figure that was observed, and that a population predicts.
 struct Clue {
+    static constexpr double usual_tolerance = 0.02;
+
     std::function<double(const Population&)> predict;
     double observed = 0;
-    double tolerance = 0.02;  ///< as a share of it
+    double tolerance = usual_tolerance;  ///< as a share of it
 };
 
 /// Of a count that is as uncertain as a Poisson draw, or a little more.

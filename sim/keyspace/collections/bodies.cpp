@@ -2,7 +2,7 @@
 
 namespace ttlsim {
 
-Bytes Bodies::describe(ShapeId shape, Bytes object_bytes) {
+Bytes Bodies::describe(ShapeId shape, Layout layout) {
     if (shapes_[shape].elements == 0) return 0;
     constexpr int draws = 256;
     int timed = 0;
@@ -10,7 +10,7 @@ Bytes Bodies::describe(ShapeId shape, Bytes object_bytes) {
     for (int left = shapes_.has_field_ttls(shape) ? draws : 0; left > 0; --left) {
         timed += static_cast<int>(shapes_.element_order(shapes_[shape].group)(random) < MemberSet::untimed);
     }
-    return descriptions_.try_emplace(shape, shapes_[shape], object_bytes, static_cast<double>(timed) / draws, editor)
+    return descriptions_.try_emplace(shape, shapes_[shape], layout, static_cast<double>(timed) / draws, editor)
         .first->second.contents()
         .bytes;
 }

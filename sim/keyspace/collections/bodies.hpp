@@ -29,7 +29,7 @@ public:
         : editor{layout, {}}, shapes_(shapes), random_(seed, "server/elements") {}
 
     /// Once for each shape of collection, before a key has it. Returns what the value takes.
-    Bytes describe(ShapeId shape, Bytes object_bytes);
+    Bytes describe(ShapeId shape, Layout layout);
 
     [[nodiscard]] bool empty() const { return bodies_.empty(); }
     /// Null for a key that its shape still describes.

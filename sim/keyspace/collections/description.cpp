@@ -4,10 +4,12 @@
 
 namespace ttlsim {
 
-Description::Description(const Shape& shape, Bytes object_bytes, double timed_share, Editor& editor)
+Description::Description(const Shape& shape, Layout layout, double timed_share, Editor& editor)
     : shape_(shape), timed_share_(timed_share) {
     if (shape.elements == 0) return;
     if (shape.stated_bytes != 0) {
+        // A stated size is taken to be of a key with a TTL.
+        const Bytes object_bytes = editor.layout.used_by(string_blocks(shape, has_ttl_field(layout), layout));
         fit(std::max<Bytes>(shape.stated_bytes - object_bytes, 0), editor);
     } else {
         contents_ = measure(editor);

@@ -7,11 +7,12 @@ namespace ttlsim {
 /// A collection that only a shape describes, as a server would hold it after loading it.
 class Description {
 public:
-    /// `object_bytes` is what the key takes without its value. If the shape states a size, its elements get the length
-    /// that comes nearest, given the share of its fields that have a TTL.
-    Description(const Shape& shape, Bytes object_bytes, double timed_share, Editor& editor);
+    /// If the shape states a size, its elements get the length that comes nearest, given the share of its fields that
+    /// have a TTL.
+    Description(const Shape& shape, Layout layout, double timed_share, Editor& editor);
 
     [[nodiscard]] const Contents& contents() const { return contents_; }
+    [[nodiscard]] Bytes value_bytes() const { return shape_.value_bytes; }
 
     /// Gives an empty body the elements. `order`, if it is set, draws their scores, deadlines or IDs.
     void fill(Body& body, Editor& editor, const Shapes::ElementOrder& order, Random random) const;

@@ -12,8 +12,7 @@ std::uint8_t intset_width_of(std::int64_t value) {
 std::optional<MemberSet::Spot> MemberSet::find(Atom name, const Editor& editor) {
     const std::optional<Spot> spot = list_.find(name.id);
     // Only a sorted set looks a new member up apart from adding it.
-    if (is_table() && (spot || type_ == ValueType::zset))
-        table_.step(spot.has_value(), editor.layout.table_rules(type_));
+    if (is_table() && (spot || type_ == ValueType::zset)) table_.step(editor.layout.table_rules(type_));
     return spot;
 }
 
@@ -69,7 +68,6 @@ MemberSet::Spot MemberSet::at_rank(std::int64_t rank) const {
 MemberSet::Spot MemberSet::remove(Spot spot, std::uint32_t copies, Editor& editor) {
     count(list_[spot], -std::int64_t{copies}, editor);
     for (std::uint32_t left = is_table() ? copies : 0; left > 0; --left) {
-        table_.step(true, editor.layout.table_rules(type_));
         table_.erase(editor.layout.table_rules(type_));
     }
     return (list_[spot].copies -= copies) == 0 ? list_.erase(spot) : spot;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 // What to expect of a hash table whose keys fall into buckets at random, `load` of them to a bucket.
@@ -25,6 +27,19 @@ inline double overflow_buckets(double load) {
         expected += chance * overflow;
     }
     return expected;
+}
+
+/// The same, read off a table, for those who ask at every command.
+inline double tabulated_overflow(double load) {
+    constexpr std::size_t steps = 32;
+    static const auto values = [] {
+        std::array<double, 16 * steps + 1> all{};
+        for (std::size_t at = 0; at < all.size(); ++at) all[at] = overflow_buckets(static_cast<double>(at) / steps);
+        return all;
+    }();
+    const double place = std::min(load * steps, static_cast<double>(values.size() - 2));
+    const auto below = static_cast<std::size_t>(place);
+    return values[below] + (place - static_cast<double>(below)) * (values[below + 1] - values[below]);
 }
 
 }  // namespace ttlsim

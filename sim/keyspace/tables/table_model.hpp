@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 
 #include "core/work_clock.hpp"
-#include "keyspace/tables/table_rules.hpp"
+#include "keyspace/tables/table_arrays.hpp"
 #include "memory/memory.hpp"
 
 namespace ttlsim {
@@ -20,9 +19,8 @@ struct TableContext {
     bool forked = false;
 };
 
-/// One of the server's hash tables, as counters: array sizes, rehash progress, and the expected number of chain nodes
-/// or overflow buckets, given that keys fall into buckets at random. A resize moves nothing here, but it takes the
-/// server's time and memory.
+/// One of the server's hash tables, as counters. A resize moves nothing here, but it takes the server's time and
+/// memory, and may wait for a child or for room under maxmemory.
 ///
 /// Operations only count. The count_ functions return true when it is time to settle() them, which is on the very key
 /// that crosses a resize threshold, and otherwise often enough to keep memory smooth.
@@ -62,43 +60,30 @@ public:
     [[nodiscard]] std::int64_t size() const { return size_; }
     /// The buckets that hold its keys, which a change to one writes.
     [[nodiscard]] Bytes bucket_bytes_in_use(const TableRules& rules) const;
-    [[nodiscard]] bool rehashing() const { return old_.buckets != 0; }
+    [[nodiscard]] bool rehashing() const { return arrays_.rehashing(); }
     [[nodiscard]] bool resize_due(const TableRules& rules) const;
 
-    [[nodiscard]] std::int64_t all_buckets() const { return old_.buckets + current_.buckets; }
-    [[nodiscard]] std::int64_t large_buckets() const { return std::max(old_.buckets, current_.buckets); }
+    [[nodiscard]] std::int64_t all_buckets() const { return arrays_.old_buckets() + arrays_.buckets(); }
+    [[nodiscard]] std::int64_t large_buckets() const { return std::max(arrays_.old_buckets(), arrays_.buckets()); }
     /// The steps of a whole SCAN, each of which covers one bucket of the small array and its images in the large.
     [[nodiscard]] std::int64_t small_buckets() const {
-        return rehashing() ? std::min(old_.buckets, current_.buckets) : current_.buckets;
+        return rehashing() ? std::min(arrays_.old_buckets(), arrays_.buckets()) : arrays_.buckets();
     }
 
     /// The expiry cycle skips a table that has fewer keys than this: one for a hundred buckets.
     [[nodiscard]] std::int64_t sparse_below() const { return (all_buckets() + 99) / 100; }
 
 private:
-    struct Array {
-        std::int64_t buckets = 0;
-        double keys = 0;
-        double nodes = 0;
-
-        /// Takes out keys chosen at random.
-        void remove(double count);
-    };
-
-    [[nodiscard]] double old_buckets_left() const { return static_cast<double>(old_.buckets) - passed_; }
-
-    /// The new array's load where the rehash has not yet brought its keys, and where it has.
-    [[nodiscard]] std::pair<double, double> loads(double keys) const;
-    [[nodiscard]] Work rehash_cost(double keys, double buckets, const TableContext& context) const;
+    [[nodiscard]] Work rehash_cost(TableArrays::Stride stride, const TableContext& context) const;
 
     [[nodiscard]] bool is_frozen(const TableContext& context) const;
 
     void apply_counts(TableContext& context);
-    void take_steps(double steps, TableContext& context);
-    void move(double keys, double buckets, TableContext& context);
+
+    void move(TableArrays::Stride stride, TableContext& context);
     void try_to_grow(TableContext& context);
     void try_to_shrink(TableContext& context);
-    void start_resize(std::int64_t buckets);
+
     /// Updates the server's memory, and decides when to settle next.
     void publish(TableContext& context);
 
@@ -107,11 +92,7 @@ private:
     std::int64_t inserts_ = 0;
     std::int64_t erases_ = 0;
     std::int64_t steps_ = 0;
-    Array old_;  ///< has buckets only during a rehash
-    Array current_;
-    double keys_to_move_ = 0;  ///< when the rehash began
-    double passed_ = 0;        ///< buckets of the old array that the rehash has passed
-    double chain_length_ = 1;  ///< keys in an occupied bucket of the old array
+    TableArrays arrays_;
     Bytes bytes_ = 0;
 };
 

@@ -47,6 +47,10 @@ struct TableRules {
 
     [[nodiscard]] bool has_seven_slots() const { return buckets == Buckets::seven_slots; }
     [[nodiscard]] std::int64_t bucket_bytes() const { return has_seven_slots() ? 64 : 8; }
+    /// Of a chain's entry or node, or of an overflow bucket.
+    [[nodiscard]] std::int64_t link_bytes() const {
+        return has_seven_slots() ? 64 : buckets == Buckets::chained ? 24 : 16;
+    }
     /// The keys that so many buckets take before they grow.
     [[nodiscard]] std::int64_t capacity(std::int64_t count) const { return count * (has_seven_slots() ? 7 : 1); }
 
