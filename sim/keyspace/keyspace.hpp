@@ -66,6 +66,11 @@ public:
     /// Those in use, by rising index.
     [[nodiscard]] std::span<Database* const> databases() const { return in_use_; }
     [[nodiscard]] std::int64_t size() const { return size_; }
+    [[nodiscard]] std::int64_t keys_with_ttl() const {
+        std::int64_t keys = 0;
+        for (const Database* database : in_use_) keys += database->size(KeySet::ttl_keys);
+        return keys;
+    }
     /// Account::keys by group, dead keys included.
     [[nodiscard]] std::span<const Bytes> group_bytes() const { return group_bytes_; }
     [[nodiscard]] bool stamped() const { return options_.store.stamped; }

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <future>
 #include <mutex>
-#include <thread>
 
 namespace ttlsim {
 namespace {
@@ -27,15 +27,16 @@ public:
           end_(count) {}
 
     void run() {
-        {
-            std::vector<std::jthread> threads;
-            try {
-                for (std::atomic<double>& share : shares_) threads.emplace_back([this, &share] { work(share); });
-                watch();
-            } catch (...) {
-                end_ = 0;
-                throw;
+        std::vector<std::future<void>> threads;
+        try {
+            for (std::atomic<double>& share : shares_)
+                threads.push_back(std::async(std::launch::async, [this, &share] { work(share); }));
+            for (const std::future<void>& thread : threads) {
+                while (thread.wait_for(progress_interval) != std::future_status::ready) report();
             }
+        } catch (...) {
+            end_ = 0;
+            throw;
         }
         if (failure_) std::rethrow_exception(failure_);
     }
@@ -43,26 +44,23 @@ public:
 private:
     void work(std::atomic<double>& share) {
         for (std::size_t index = next_++; index < end_; index = next_++) {
+            Bytes held = 0;
             try {
-                run_one(index, share);
+                const Job job = job_at_(index);
+                reserve(held = job.memory);
+                job.run([&](double share_done) {
+                    if (index >= end_.load(std::memory_order_relaxed)) throw Abandoned{};
+                    share.store(share_done, std::memory_order_relaxed);
+                });
             } catch (...) {
                 fail(index, std::current_exception());
             }
             share = 0;
             ++done_;
+            const std::lock_guard lock(mutex_);
+            reserved_ -= held;
+            room_.notify_all();
         }
-        const std::lock_guard lock(mutex_);
-        ++retired_;
-        retirement_.notify_one();
-    }
-
-    void run_one(std::size_t index, std::atomic<double>& share) {
-        const Job job = job_at_(index);
-        const Reservation reservation(*this, job.memory);
-        job.run([&](double share_done) {
-            if (index >= end_.load(std::memory_order_relaxed)) throw Abandoned{};
-            share.store(share_done, std::memory_order_relaxed);
-        });
     }
 
     /// Runs before `index` go on, since one of them may fail too and would then be the one to report.
@@ -73,40 +71,18 @@ private:
         failure_ = std::move(failure);
     }
 
-    void watch() {
-        while (!all_retire_soon()) {
-            auto done = static_cast<double>(done_);
-            for (const std::atomic<double>& share : shares_) done += share;
-            if (workers_.progress) workers_.progress(std::min(1.0, done / static_cast<double>(count_)));
-        }
-    }
-
-    bool all_retire_soon() {
-        std::unique_lock lock(mutex_);
-        return retirement_.wait_for(lock, progress_interval, [&] { return retired_ == shares_.size(); });
+    void report() {
+        auto done = static_cast<double>(done_);
+        for (const std::atomic<double>& share : shares_) done += share;
+        if (workers_.progress) workers_.progress(std::min(1.0, done / static_cast<double>(count_)));
     }
 
     /// Waits until `bytes` fit beside the other runs. A run that is too big for the budget goes alone.
-    class Reservation {
-    public:
-        Reservation(RunQueue& queue, Bytes bytes) : batch_(queue), bytes_(bytes) {
-            std::unique_lock lock(queue.mutex_);
-            queue.room_.wait(lock,
-                             [&] { return queue.reserved_ == 0 || bytes <= queue.workers_.memory - queue.reserved_; });
-            queue.reserved_ += bytes;
-        }
-        Reservation(const Reservation&) = delete;
-        Reservation& operator=(const Reservation&) = delete;
-        ~Reservation() {
-            const std::lock_guard lock(batch_.mutex_);
-            batch_.reserved_ -= bytes_;
-            batch_.room_.notify_all();
-        }
-
-    private:
-        RunQueue& batch_;
-        Bytes bytes_;
-    };
+    void reserve(Bytes bytes) {
+        std::unique_lock lock(mutex_);
+        room_.wait(lock, [&] { return reserved_ == 0 || bytes <= workers_.memory - reserved_; });
+        reserved_ += bytes;
+    }
 
     std::size_t count_;
     const std::function<Job(std::size_t)>& job_at_;
@@ -119,9 +95,7 @@ private:
 
     std::mutex mutex_;  ///< guards what follows
     std::condition_variable room_;
-    std::condition_variable retirement_;
     Bytes reserved_ = 0;
-    std::size_t retired_ = 0;
     std::exception_ptr failure_;
 };
 

@@ -176,10 +176,7 @@ double Simulation::share_done() const {
     if (scenario_.duration) return to_seconds(server_.now()) / to_seconds(end_);
     const ServerState& state = server_.state();
     const auto gone = static_cast<double>(state.counters.expired() + state.counters.evicted());
-    double left = 1;
-    for (const Database* database : state.keyspace.databases())
-        left += static_cast<double>(database->size(KeySet::ttl_keys));
-    return gone / (gone + left);
+    return gone / (gone + 1 + static_cast<double>(state.keyspace.keys_with_ttl()));
 }
 
 }  // namespace ttlsim

@@ -42,16 +42,14 @@ bool Eviction::await_background_frees(Instant start) {
 
 KeySet Eviction::among() const {
     const EvictionPolicy& policy = state_.settings.policy;
-    const bool ttl_only = policy.volatile_only || (policy.volatile_first && has_keys(KeySet::ttl_keys));
+    const bool ttl_only = policy.volatile_only || (policy.volatile_first && state_.keyspace.keys_with_ttl() != 0);
     return ttl_only ? KeySet::ttl_keys : KeySet::all_keys;
 }
 
-bool Eviction::has_keys(KeySet kind) const {
-    return std::ranges::any_of(state_.keyspace.databases(), [&](const Database* db) { return db->size(kind) != 0; });
-}
-
 bool Eviction::has_candidates() const {
-    return state_.settings.policy.ranking != Ranking::none && has_keys(among());
+    const EvictionPolicy& policy = state_.settings.policy;
+    return policy.ranking != Ranking::none &&
+           (policy.volatile_only ? state_.keyspace.keys_with_ttl() : state_.keyspace.size()) != 0;
 }
 
 std::uint64_t Eviction::score(KeyRef key) const {

@@ -40,7 +40,6 @@ private:
     };
 
     [[nodiscard]] KeySet among() const;
-    [[nodiscard]] bool has_keys(KeySet kind) const;
     bool await_background_frees(Instant start);
     [[nodiscard]] std::uint64_t score(KeyRef key) const;
 

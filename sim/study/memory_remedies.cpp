@@ -73,14 +73,6 @@ Treatment lower_maxmemories(const Patient& patient, double used, double excess) 
     return sizes;
 }
 
-bool asks_for_snapshots(const ClientSpec& client) {
-    if (!client.enabled || client.send.empty()) return false;
-    const Round round(client.send, nullptr);
-    return std::ranges::any_of(round.steps(), [](const Round::Step& step) {
-        return step.action.op == Op::bgsave || step.action.op == Op::rewrite_aof;
-    });
-}
-
 /// The instants at which RSS is least, before the snapshot that needs most and after it.
 std::vector<Duration> calm_times(const Result& unkilled) {
     const Series& series = unkilled.series;
@@ -102,7 +94,7 @@ void add_snapshot_moves(const Patient& patient, Prescription& prescription) {
     const Scenario& scenario = patient.result.scenario;
     const std::vector<Duration> calm = calm_times(patient.unkilled);
     for (const ClientSpec& client : scenario.clients) {
-        if (!asks_for_snapshots(client) || client.stop != never) continue;
+        if (!asks_for_forks(client) || client.stop != never) continue;
         Treatment sizes;
         for (const Duration at : calm) {
             sizes.push_back(

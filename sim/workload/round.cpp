@@ -177,6 +177,10 @@ std::optional<Millis> Round::window() const {
     return std::nullopt;
 }
 
+bool asks_for_forks(const ClientSpec& client) {
+    return client.enabled && Round(client.send, nullptr).has({Op::bgsave, Op::rewrite_aof});
+}
+
 void set_send(ClientSpec& client, std::vector<std::string> lines, Dialect dialect) {
     const Round round(lines, nullptr, dialect);
     client.commands = {{round.verb()}};

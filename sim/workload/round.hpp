@@ -65,6 +65,9 @@ private:
     bool in_transaction_ = false;
 };
 
+/// Whether the client sends BGSAVE or BGREWRITEAOF.
+bool asks_for_forks(const ClientSpec& client);
+
 /// Makes `lines` what the client sends. Throws Round::Mistake.
 void set_send(ClientSpec& client, std::vector<std::string> lines, Dialect dialect = {});
 

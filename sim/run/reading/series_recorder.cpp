@@ -76,9 +76,7 @@ void SeriesRecorder::record(const Server& server, Instant instant, const Memory&
     const auto add = [](Series::Column& column, auto value) { column.push_back(static_cast<double>(value)); };
     add(series_.t_s, to_seconds(instant));
     add(series_.dbsize, state.keyspace.size());
-    std::int64_t expires = 0;
-    for (const Database* database : state.keyspace.databases()) expires += database->size(KeySet::ttl_keys);
-    add(series_.expires, expires);
+    add(series_.expires, state.keyspace.keys_with_ttl());
     add(series_.used_memory, memory.used());
     add(series_.refused_writes, counters.refused_writes);
     add(series_.dead_keys, ledger.total().dead.keys);

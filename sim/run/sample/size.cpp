@@ -101,13 +101,12 @@ double shortest_span_s(const Demand& demand, const Scenario& scenario) {
         if (churn.deaths_a_second > 0 && churn.keys > notable_share * demand.keys)
             span_s = std::min(span_s, churn.keys / churn.deaths_a_second / lives_a_lag);
     }
-    const bool asks_for_forks = std::ranges::any_of(scenario.clients, [](const ClientSpec& client) {
-        return Round(client.send, nullptr).has({Op::bgsave, Op::rewrite_aof});
-    });
+    const bool is_asked_to_fork = std::ranges::any_of(scenario.clients, asks_for_forks);
     for (const Settings& settings : settings_in_turn(scenario)) {
         // A child and a filling buffer need fewer ticks than a drain, since they follow the clock.
         const double snapshot_s = demand.bytes / static_cast<double>(scenario.machine.snapshot_rate);
-        if (asks_for_forks || !settings.save.empty() || settings.appendonly) span_s = std::min(span_s, 4 * snapshot_s);
+        if (is_asked_to_fork || !settings.save.empty() || settings.appendonly)
+            span_s = std::min(span_s, 4 * snapshot_s);
         const bool falls_behind = settings.replica_rate != 0 || settings.replicas_stalled ||
                                   settings.subscriber_rate != 0 || settings.subscribers_stalled;
         if (falls_behind) span_s = std::min(span_s, 4 * quick_cutoff_s);

@@ -10,32 +10,11 @@ namespace {
 /// Redis 8.8 on loopback, on a two-core virtual machine. scripts/fit-costs fits `reclaim`, `rehash_key` and the growth
 /// to recordings of it. The other costs are estimates, which `calibrate` measures.
 Machine reference() {
-    return {.profile = "reference",
-            .costs = {.round_trip = 50'000,
-                      .wakeup = 2'000,
-                      .socket = 8'000,
-                      .tick = 30'000,
-                      .command = 300,
-                      .info = 80'000,
-                      .value_byte = 0.15,
-                      .propagate = 250,
-                      .notify = 300,
-                      .free_element = 38,
-                      .free_page = 850,
-                      .fork_page = 73,
-                      .lookup = 250,
-                      .store = 350,
-                      .set_ttl = 300,
-                      .reclaim = 1080,
-                      .examine = 120,
-                      .bucket = 60,
-                      .evict_sample = 200,
-                      .rehash_key = 300,
-                      .rehash_bucket = 1.2,
-                      .defrag_block = 310,
-                      .defrag_move = 310},
-            .growth = {{30'000, 0.48}, {1'000'000, 1}, {5'000'000, 1.49}, {50'000'000, 1.88}},
-            .fitted_to = "recordings of a two-core virtual machine"};
+    Machine machine{.profile = "reference",
+                    .growth = {{30'000, 0.48}, {1'000'000, 1}, {5'000'000, 1.49}, {50'000'000, 1.88}},
+                    .fitted_to = "recordings of a two-core virtual machine"};
+    for (const CostField& field : cost_fields()) machine.costs.*field.member = field.reference_ns;
+    return machine;
 }
 
 /// The reference machine with every CPU cost times `factor`, and its growth to the power `steepness`.
@@ -52,34 +31,42 @@ Machine scaled(std::string name, std::string_view fitted_to, double factor, doub
 
 }  // namespace
 
+// Spells each name once, for the file and the members.
+#define TTLSIM_COST(name, reference_ns, bound_by, help) \
+    { #name, &Costs::name, &CostsIn < Work> ::name, reference_ns, bound_by, help }
+
 std::span<const CostField> cost_fields() {
+    constexpr bool cpu = false;
+    constexpr bool memory = true;
     static constexpr auto fields = std::to_array<CostField>({
-        {"round_trip", &Costs::round_trip, "from a reply leaving the server to the client's next request arriving"},
-        {"wakeup", &Costs::wakeup, "one turn of the event loop"},
-        {"socket", &Costs::socket, "one read from a client, and the write of its replies"},
-        {"tick", &Costs::tick, "one cron tick, without expiry and rehashing"},
-        {"command", &Costs::command, "parsing and dispatching a command, and building its reply"},
-        {"info", &Costs::info, "building the reply to INFO"},
-        {"value_byte", &Costs::value_byte, "moving one byte of a value in or out"},
-        {"propagate", &Costs::propagate, "feeding one command to the AOF, or to the replicas"},
-        {"notify", &Costs::notify, "publishing one keyspace notification"},
-        {"free_element", &Costs::free_element, "freeing, or building, an element of a collection that is two blocks"},
-        {"free_page", &Costs::free_page, "the same for each 4 KiB of a collection that has several blocks"},
-        {"fork_page", &Costs::fork_page, "forking, for each resident page of 4 KiB"},
-        {"lookup", &Costs::lookup, "finding a key"},
-        {"store", &Costs::store, "storing a value"},
-        {"set_ttl", &Costs::set_ttl, "setting or clearing a TTL"},
-        {"reclaim", &Costs::reclaim, "deleting a key"},
-        {"examine", &Costs::examine, "looking at one key in an expiry cycle, SCAN or KEYS"},
-        {"bucket", &Costs::bucket, "visiting one bucket with a SCAN cursor"},
-        {"evict_sample", &Costs::evict_sample, "sampling one key for eviction"},
-        {"rehash_key", &Costs::rehash_key, "moving one key in a rehash"},
-        {"rehash_bucket", &Costs::rehash_bucket, "passing one bucket in index order"},
-        {"defrag_block", &Costs::defrag_block, "asking whether a block should move, in active defrag"},
-        {"defrag_move", &Costs::defrag_move, "moving it"},
+        TTLSIM_COST(round_trip, 50'000, cpu, "from a reply leaving the server to the client's next request arriving"),
+        TTLSIM_COST(wakeup, 2'000, cpu, "one turn of the event loop"),
+        TTLSIM_COST(socket, 8'000, cpu, "one read from a client, and the write of its replies"),
+        TTLSIM_COST(tick, 30'000, cpu, "one cron tick, without expiry and rehashing"),
+        TTLSIM_COST(command, 300, cpu, "parsing and dispatching a command, and building its reply"),
+        TTLSIM_COST(info, 80'000, cpu, "building the reply to INFO"),
+        TTLSIM_COST(value_byte, 0.15, cpu, "moving one byte of a value in or out"),
+        TTLSIM_COST(propagate, 250, cpu, "feeding one command to the AOF, or to the replicas"),
+        TTLSIM_COST(notify, 300, cpu, "publishing one keyspace notification"),
+        TTLSIM_COST(free_element, 38, cpu, "freeing, or building, an element of a collection that is two blocks"),
+        TTLSIM_COST(free_page, 850, cpu, "the same for each 4 KiB of a collection that has several blocks"),
+        TTLSIM_COST(fork_page, 73, cpu, "forking, for each resident page of 4 KiB"),
+        TTLSIM_COST(lookup, 250, memory, "finding a key"),
+        TTLSIM_COST(store, 350, memory, "storing a value"),
+        TTLSIM_COST(set_ttl, 300, memory, "setting or clearing a TTL"),
+        TTLSIM_COST(reclaim, 1080, memory, "deleting a key"),
+        TTLSIM_COST(examine, 120, memory, "looking at one key in an expiry cycle, SCAN or KEYS"),
+        TTLSIM_COST(bucket, 60, memory, "visiting one bucket with a SCAN cursor"),
+        TTLSIM_COST(evict_sample, 200, memory, "sampling one key for eviction"),
+        TTLSIM_COST(rehash_key, 300, memory, "moving one key in a rehash"),
+        TTLSIM_COST(rehash_bucket, 1.2, memory, "passing one bucket in index order"),
+        TTLSIM_COST(defrag_block, 310, memory, "asking whether a block should move, in active defrag"),
+        TTLSIM_COST(defrag_move, 310, memory, "moving it"),
     });
     return fields;
 }
+
+#undef TTLSIM_COST
 
 double Machine::growth_at(double keys) const {
     if (growth.empty()) return 1;

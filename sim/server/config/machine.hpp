@@ -5,42 +5,48 @@
 #include <string_view>
 #include <vector>
 
+#include "core/time.hpp"
 #include "core/units.hpp"
 
 namespace ttlsim {
 
-/// What each piece of the server's work takes, in nanoseconds. cost_fields() describes them.
-struct Costs {
-    double round_trip = 0;
-    double wakeup = 0;
-    double socket = 0;
-    double tick = 0;
-    double command = 0;
-    double info = 0;
-    double value_byte = 0;
-    double propagate = 0;
-    double notify = 0;
-    double free_element = 0;
-    double free_page = 0;
-    double fork_page = 0;
-
-    // These wait on memory, so they follow Machine::growth.
-    double lookup = 0;
-    double store = 0;
-    double set_ttl = 0;
-    double reclaim = 0;
-    double examine = 0;
-    double bucket = 0;
-    double evict_sample = 0;
-    double rehash_key = 0;
-    double rehash_bucket = 0;
-    double defrag_block = 0;
-    double defrag_move = 0;
+/// What each piece of the server's work takes. cost_fields() describes them.
+template <typename Time>
+struct CostsIn {
+    Time round_trip{};
+    Time wakeup{};
+    Time socket{};
+    Time tick{};
+    Time command{};
+    Time info{};
+    Time value_byte{};
+    Time propagate{};
+    Time notify{};
+    Time free_element{};
+    Time free_page{};
+    Time fork_page{};
+    Time lookup{};
+    Time store{};
+    Time set_ttl{};
+    Time reclaim{};
+    Time examine{};
+    Time bucket{};
+    Time evict_sample{};
+    Time rehash_key{};
+    Time rehash_bucket{};
+    Time defrag_block{};
+    Time defrag_move{};
 };
+
+/// In nanoseconds.
+using Costs = CostsIn<double>;
 
 struct CostField {
     std::string_view name;
     double Costs::*member;
+    Work CostsIn<Work>::*as_work;
+    double reference_ns;
+    bool waits_on_memory;  ///< so it follows Machine::growth
     std::string_view help;
 };
 

@@ -25,11 +25,10 @@ void IdleStretch::note_tick(bool rehashed, bool busy) {
     quiet_.expiring += now.expiring - before.expiring;
 }
 
-/// As keys leave, a tick passes more empty buckets.
+/// As keys leave, a tick passes more empty buckets, so a mean lasts until one part of them has gone.
 void IdleStretch::measure_afresh() {
-    std::int64_t keys = 0;
-    for (const Database* database : state_.keyspace.databases()) keys += database->size(KeySet::ttl_keys);
-    mean_lasts_until_ = state_.counters.expired() + keys / 64;
+    constexpr std::int64_t parts = 64;
+    mean_lasts_until_ = state_.counters.expired() + state_.keyspace.keys_with_ttl() / parts;
     quiet_ticks_ = 0;
     quiet_ = {};
 }
