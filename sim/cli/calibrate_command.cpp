@@ -9,7 +9,6 @@
 #include "io/file_claims.hpp"
 #include "io/input_file.hpp"
 #include "live/calibration.hpp"
-#include "live/info_fit.hpp"
 #include "report/table.hpp"
 #include "scenario/machine_file.hpp"
 

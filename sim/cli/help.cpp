@@ -1,11 +1,10 @@
-#include "cli/help.hpp"
-
 #include <algorithm>
 #include <array>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
+#include "cli/subcommand.hpp"
 #include "core/release.hpp"
 #include "core/text.hpp"
 #include "scenario/document.hpp"

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "cli/help.hpp"
 #include "cli/subcommand.hpp"
 #include "cli/terminal.hpp"
 #include "core/names.hpp"

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "cli/study_options.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "report/study/solution_report.hpp"
 
 namespace ttlsim {

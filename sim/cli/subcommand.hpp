@@ -88,4 +88,11 @@ std::span<const Subcommand> subcommands();
 /// `words` follow the subcommand's name. Operands are not counted if --help is among them.
 Arguments parse_arguments(const Subcommand& subcommand, const std::vector<std::string>& words);
 
+// All of these are made from the descriptions of the subcommands, so they cannot fall out of step.
+
+std::string main_help();
+std::string subcommand_help(const Subcommand& subcommand);
+std::string man_page();
+std::string bash_completion();
+
 }  // namespace ttlsim

@@ -4,7 +4,7 @@
 
 #include "cli/memory.hpp"
 #include "cli/study_options.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "report/study/sweep_file.hpp"
 #include "report/study/sweep_report.hpp"
 #include "report/study/sweep_table.hpp"

@@ -10,7 +10,7 @@
 #include "io/file_claims.hpp"
 #include "live/agreement.hpp"
 #include "live/recorder.hpp"
-#include "live/server_binary.hpp"
+#include "live/server_process.hpp"
 #include "live/stand_in.hpp"
 #include "report/chart/plot.hpp"
 #include "report/findings.hpp"

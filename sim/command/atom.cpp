@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "command/rows/rows.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 

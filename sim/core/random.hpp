@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
+#include <boost/random/discrete_distribution.hpp>
 #include <boost/random/uniform_01.hpp>
 
 namespace ttlsim {
@@ -51,5 +53,17 @@ private:
 
     std::uint64_t state_;
 };
+
+/// Draws an index with the chances that weights give, in constant time.
+using WeightedIndex = boost::random::discrete_distribution<std::uint32_t>;
+
+/// For things that have a `weight`.
+template <typename Weighted>
+WeightedIndex by_weight(const std::vector<Weighted>& choices) {
+    std::vector<double> weights;
+    weights.reserve(choices.size());
+    for (const Weighted& choice : choices) weights.push_back(choice.weight);
+    return {weights.begin(), weights.end()};
+}
 
 }  // namespace ttlsim

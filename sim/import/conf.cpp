@@ -10,8 +10,8 @@
 #include <glob.h>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "io/input_file.hpp"
-#include "io/text.hpp"
 #include "io/word_splitter.hpp"
 #include "server/config/settings.hpp"
 

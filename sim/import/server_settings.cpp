@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "import/census/steady_flow.hpp"
-#include "io/text.hpp"
 
 namespace ttlsim {
 namespace {

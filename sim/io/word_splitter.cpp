@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 namespace {

@@ -8,7 +8,7 @@
 #include "keyspace/collections/collection_rules.hpp"
 #include "keyspace/layout.hpp"
 #include "keyspace/tables/table_rules.hpp"
-#include "memory/heap_rules.hpp"
+#include "memory/size_class.hpp"
 
 namespace ttlsim {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "live/recorder.hpp"
-#include "live/server_binary.hpp"
+#include "live/server_process.hpp"
 
 namespace ttlsim {
 

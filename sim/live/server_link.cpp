@@ -1,6 +1,6 @@
 #include "live/server_link.hpp"
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 

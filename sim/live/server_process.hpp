@@ -8,7 +8,9 @@
 
 #include <sys/types.h>
 
+#include "import/info.hpp"
 #include "live/held_signals.hpp"
+#include "server/config/settings.hpp"
 
 namespace ttlsim {
 
@@ -62,6 +64,21 @@ private:
     std::string password_;
     std::uint16_t port_ = 0;
     pid_t pid_ = 0;
+};
+
+/// A redis-server or valkey-server, and what it says of itself.
+struct ServerBinary {
+    std::filesystem::path path;
+    Release release;
+    Allocator allocator = Allocator::jemalloc;
+
+    /// Starts it for a moment. Throws std::runtime_error if it is no server.
+    static ServerBinary inspect(const std::filesystem::path& path);
+
+    /// The model's settings for it, as it runs without a configuration.
+    [[nodiscard]] Settings defaults() const;
+    /// As the setting `allocator` spells it.
+    [[nodiscard]] std::string allocator_name() const;
 };
 
 }  // namespace ttlsim

@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "workload/written_names.hpp"
+#include "workload/round.hpp"
 
 namespace ttlsim {
 namespace {

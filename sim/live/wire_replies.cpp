@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "command/detail.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 namespace {

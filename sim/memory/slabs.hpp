@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/marks.hpp"
-#include "memory/heap_rules.hpp"
+#include "memory/size_class.hpp"
 
 namespace ttlsim {
 

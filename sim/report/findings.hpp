@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "run/result.hpp"
+#include "scenario/scenario.hpp"
 
 namespace ttlsim {
 
@@ -16,5 +17,8 @@ std::string describe_sampling(const Result& result);
 
 /// The server and the machine in a line: "redis-8.8, hz 10, no maxmemory, machine reference".
 std::string describe_setup(const Scenario& scenario);
+
+/// What a reader should know before acting on this scenario's figures: which of them rest on a fit, or on no binary.
+std::string caveats(const Scenario& scenario);
 
 }  // namespace ttlsim

@@ -5,11 +5,9 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "report/caveats.hpp"
 #include "report/expectation_text.hpp"
 #include "report/findings.hpp"
 #include "report/headlines.hpp"
-#include "report/text_chart.hpp"
 
 namespace ttlsim {
 namespace {

@@ -17,4 +17,8 @@ std::string run_text(std::string_view name, std::span<const Result> runs, const 
 
 GateReport run_gate_report(std::string_view name, std::span<const Result> runs);
 
+/// dbsize and used_memory side by side, in block characters, with the dead part of each set apart. Each takes half
+/// of the style's width.
+std::string text_chart(const Result& result, const Style& style);
+
 }  // namespace ttlsim

@@ -1,5 +1,3 @@
-#include "report/text_chart.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "report/run_text.hpp"
 
 namespace ttlsim {
 namespace {

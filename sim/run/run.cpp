@@ -5,8 +5,7 @@
 #include "run/cluster.hpp"
 #include "run/gate/condition.hpp"
 #include "run/sample/demand.hpp"
-#include "run/sample/errors.hpp"
-#include "run/sample/scaling.hpp"
+#include "run/sample/estimates.hpp"
 #include "run/simulation.hpp"
 #include "scenario/share.hpp"
 

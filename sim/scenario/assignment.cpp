@@ -1,5 +1,3 @@
-#include "scenario/assignment.hpp"
-
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -9,7 +7,8 @@
 
 #include "core/error.hpp"
 #include "core/names.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
+#include "scenario/document.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/vocabulary.hpp"
 

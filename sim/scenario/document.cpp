@@ -7,9 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/names.hpp"
+#include "core/text.hpp"
 #include "io/input_file.hpp"
-#include "io/text.hpp"
-#include "scenario/assignment.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/read/reader.hpp"
 #include "scenario/report_page.hpp"

@@ -11,7 +11,6 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/input_file.hpp"
-#include "io/text.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {

@@ -8,7 +8,7 @@
 
 #include "core/names.hpp"
 #include "core/release.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "scenario/vocabulary.hpp"
 
 namespace ttlsim {

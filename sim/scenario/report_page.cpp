@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "scenario/node.hpp"
 #include "scenario/writer.hpp"
 

@@ -9,7 +9,7 @@
 
 #include "core/error.hpp"
 #include "core/names.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 namespace {

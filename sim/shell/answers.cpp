@@ -7,7 +7,7 @@
 
 #include "command/glob.hpp"
 #include "core/random.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 namespace {

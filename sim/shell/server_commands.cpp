@@ -7,7 +7,7 @@
 
 #include "command/glob.hpp"
 #include "core/error.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "shell/answers.hpp"
 
 namespace ttlsim {

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 namespace {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "study/side_effects.hpp"
-
 namespace ttlsim {
 namespace {
 

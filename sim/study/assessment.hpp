@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "study/measure.hpp"
 #include "study/remedy.hpp"
 
 namespace ttlsim {
@@ -39,5 +40,18 @@ inline constexpr double notable_relief = 0.1;
 /// are measured against the same run `unkilled`.
 Assessment assess(Remedy remedy, const std::vector<Symptom>& symptoms, const Result& before, const Result& unkilled,
                   Result after);
+
+/// Something that a remedy makes worse.
+struct SideEffect {
+    std::string text;    ///< "peak memory 165 MB -> 290 MB"
+    double burden = 0;   ///< where 1 would cancel a whole cure
+    bool harms = false;  ///< it loses writes or data, which no gain makes up for
+};
+
+/// Every figure that is notably worse `after`, the groups that lose live keys, and what an added client costs.
+std::vector<SideEffect> side_effects(const Result& before, const Result& after);
+
+/// "peak memory 165 MB -> 290 MB"
+std::string describe_change(const Measure& measure, const Result& before, const Result& after);
 
 }  // namespace ttlsim

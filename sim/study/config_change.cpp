@@ -1,11 +1,10 @@
-#include "study/config_change.hpp"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "core/text.hpp"
 #include "scenario/node.hpp"
+#include "study/remedy.hpp"
 
 namespace ttlsim {
 namespace {

@@ -1,10 +1,9 @@
-#include "study/key_groups.hpp"
-
 #include <algorithm>
 #include <iterator>
 
 #include "run/reading/client_result.hpp"
 #include "scenario/changes.hpp"
+#include "study/remedy.hpp"
 
 namespace ttlsim {
 namespace {

@@ -5,9 +5,17 @@
 #include <string>
 
 #include "run/gate/condition.hpp"
-#include "study/figure_range.hpp"
+#include "run/result.hpp"
 
 namespace ttlsim {
+
+/// One figure over several seeds. A figure that a run did not reach ranks above all others, as a drain that never
+/// ended does, so `high` is null if any run's is, and `median` if half of them are.
+struct FigureRange {
+    Figure low, median, high;
+};
+
+FigureRange range_of(std::span<const Figure> figures);
 
 /// A figure by which a study compares its cells.
 struct Measure {

@@ -6,7 +6,7 @@
 
 #include "run/cluster.hpp"
 #include "scenario/changes.hpp"
-#include "study/config_change.hpp"
+#include "study/remedy.hpp"
 #include "study/scale.hpp"
 #include "workload/round.hpp"
 

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <string>
 #include <vector>
 
 #include "study/cell.hpp"
 #include "study/symptom.hpp"
+#include "workload/given_rules.hpp"
 
 namespace ttlsim {
 
@@ -76,5 +78,41 @@ void prescribe_jitter(const Patient& patient, Prescription& prescription);
 void prescribe_for_writer(const Patient& patient, Prescription& prescription);
 /// A sweeper, or an earlier start for a scanner that is there.
 void prescribe_scans(const Patient& patient, Prescription& prescription);
+
+// Remedies that change a setting of the server, in the terms of whoever hosts it.
+
+/// Sets `name` from the start, and wherever a change would undo that.
+std::vector<Assignment> throughout(const Document& document, const std::string& name, const std::string& value);
+
+Remedy config_change(const Patient& patient, const std::string& name, const std::string& value);
+
+/// Prescribes a treatment that changes `setting`, or lists it as left out if the hosting does not allow that.
+void offer(const Patient& patient, std::string_view setting, Treatment sizes, Prescription& prescription);
+
+struct MemoryLimit {
+    std::string path;
+    double bytes;
+};
+
+/// Each maxmemory that is in force at some time.
+std::vector<MemoryLimit> memory_limits(const Document& document, const Scenario& scenario);
+
+// What advice must know of each group of keys before it touches one.
+
+/// A TTL below this marks locks and rate limits, whose meaning is their exact life.
+inline constexpr Millis short_ttl = std::chrono::minutes{1};
+
+inline bool is_short(const TtlChoice& choice) {
+    return (choice.kind == TtlChoice::Kind::after || choice.kind == TtlChoice::Kind::every) && choice.time < short_ttl;
+}
+
+/// Why evicting the group's live keys under the scenario's policy breaks an application: "no TTL". Empty for a cache.
+std::string why_not_a_cache(const Scenario& scenario, std::size_t group);
+
+/// Whether the deaths in one of the result's groups have a part in the symptoms.
+bool is_culprit(const Patient& patient, std::size_t group);
+
+/// How long dead keys wait.
+double drain_of(const Result& result);
 
 }  // namespace ttlsim

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "core/text.hpp"
-#include "study/key_groups.hpp"
+#include "study/remedy.hpp"
 #include "study/scale.hpp"
 
 namespace ttlsim {

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "scenario/changes.hpp"
-#include "study/config_change.hpp"
+#include "study/remedy.hpp"
 #include "study/scale.hpp"
 
 namespace ttlsim {

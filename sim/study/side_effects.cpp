@@ -1,5 +1,3 @@
-#include "study/side_effects.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -8,7 +6,8 @@
 #include <fmt/ranges.h>
 
 #include "scenario/changes.hpp"
-#include "study/key_groups.hpp"
+#include "study/assessment.hpp"
+#include "study/remedy.hpp"
 
 namespace ttlsim {
 namespace {

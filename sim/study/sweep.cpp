@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "io/text.hpp"
-#include "scenario/assignment.hpp"
+#include "core/text.hpp"
+#include "scenario/document.hpp"
 #include "study/scale.hpp"
 
 namespace ttlsim {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "run/reading/client_result.hpp"
-#include "study/key_groups.hpp"
+#include "study/remedy.hpp"
 #include "study/scale.hpp"
 
 namespace ttlsim {

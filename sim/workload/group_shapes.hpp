@@ -3,7 +3,6 @@
 #include "core/digits.hpp"
 #include "core/random.hpp"
 #include "workload/spec.hpp"
-#include "workload/weights.hpp"
 
 namespace ttlsim {
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "command/atom.hpp"
 #include "command/table.hpp"
 #include "core/error.hpp"
 #include "workload/spec.hpp"
@@ -70,5 +71,13 @@ bool asks_for_forks(const ClientSpec& client);
 
 /// Makes `lines` what the client sends. Throws Round::Mistake.
 void set_send(ClientSpec& client, std::vector<std::string> lines, Dialect dialect = {});
+
+/// The names that clients give to the members of a group's collections, which its preloaded members are taken to have.
+struct WrittenNames {
+    WrittenNames(const GroupSpec& group, std::size_t index, const std::vector<ClientSpec>& clients);
+
+    std::vector<std::string> spelt_out;
+    std::optional<Atom> drawn;  ///< a {oneof} or a {number}
+};
 
 }  // namespace ttlsim

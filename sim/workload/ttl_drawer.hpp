@@ -3,7 +3,6 @@
 #include "command/request.hpp"
 #include "core/random.hpp"
 #include "workload/spec.hpp"
-#include "workload/weights.hpp"
 
 namespace ttlsim {
 

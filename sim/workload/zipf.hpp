@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/random.hpp"
-#include "workload/weights.hpp"
 
 namespace ttlsim {
 

@@ -2,7 +2,7 @@
 #include <string_view>
 
 #include "core/error.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "shell/shell.hpp"
 
 // The first byte picks the version, and the rest is a script. No line may throw or crash.

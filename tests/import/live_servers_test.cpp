@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "imported.hpp"
-#include "live/remote/cluster_map.hpp"
 #include "live/remote/survey.hpp"
 #include "live/server_link.hpp"
 #include "scenario/document.hpp"

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "live/calibration.hpp"
-#include "live/info_fit.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

@@ -7,7 +7,6 @@
 #include "report/result_json.hpp"
 #include "report/run_text.hpp"
 #include "report/table.hpp"
-#include "report/text_chart.hpp"
 #include "run/gate/condition.hpp"
 #include "run/run.hpp"
 #include "support/catch.hpp"

@@ -1,7 +1,7 @@
 #include "scenario/machine_file.hpp"
 
 #include "fixtures/documents.hpp"
-#include "report/caveats.hpp"
+#include "report/findings.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

@@ -1,7 +1,7 @@
 #include "shell/shell.hpp"
 
 #include "command/glob.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

@@ -9,8 +9,8 @@
 
 #include "core/error.hpp"
 #include "core/random.hpp"
-#include "live/server_binary.hpp"
 #include "live/server_link.hpp"
+#include "live/server_process.hpp"
 #include "shell/shell.hpp"
 #include "support/catch.hpp"
 #include "support/real_server.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fixtures/small_scenarios.hpp"
-#include "study/side_effects.hpp"
+#include "study/assessment.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 #include "fixtures/small_scenarios.hpp"
-#include "study/figure_range.hpp"
+#include "study/measure.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {

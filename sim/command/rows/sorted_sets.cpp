@@ -2,7 +2,7 @@
 #include <array>
 
 #include "command/rows/rows.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim::rows {
 namespace {

@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "import/census/deadline_sketch.hpp"
 #include "import/thresholds.hpp"
-#include "io/text.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {

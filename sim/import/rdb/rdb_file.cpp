@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "import/rdb/values.hpp"
-#include "io/text.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {

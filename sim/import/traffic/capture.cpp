@@ -7,9 +7,9 @@
 #include <fmt/ranges.h>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "import/thresholds.hpp"
 #include "io/line_reader.hpp"
-#include "io/text.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {

@@ -8,8 +8,8 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "import/census/steady_flow.hpp"
-#include "io/text.hpp"
 
 namespace ttlsim {
 namespace {

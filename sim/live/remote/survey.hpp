@@ -1,6 +1,9 @@
 #pragma once
 
+#include <vector>
+
 #include "live/remote/key_survey.hpp"
+#include "live/remote/server_url.hpp"
 
 namespace ttlsim {
 
@@ -25,5 +28,15 @@ struct Watched {
 /// Captures MONITOR on all the servers at once, for `length` or until one falls behind. Gives a sentence if it was
 /// denied or cut short.
 std::string watch_servers(std::span<Watched> servers, Duration length, const Progress& progress, Capture& capture);
+
+struct ClusterShard {
+    ServerUrl primary;
+    int first_slot = 0;
+    int slots = 0;
+    bool is_asked = false;  ///< the node that answered is its primary, or one of its replicas
+};
+
+/// The shards that serve slots, in the order of those, from a reply to CLUSTER NODES by the node at `asked`.
+std::vector<ClusterShard> parse_shards(std::string_view nodes, const ServerUrl& asked);
 
 }  // namespace ttlsim

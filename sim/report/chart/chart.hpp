@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "run/result.hpp"
-#include "study/figure_range.hpp"
+#include "study/measure.hpp"
 
 // What a chart shows, in the units of the data. Nothing here knows a pixel.
 namespace ttlsim::chart {

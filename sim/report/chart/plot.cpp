@@ -7,8 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.hpp"
-#include "io/text.hpp"
-#include "report/caveats.hpp"
+#include "core/text.hpp"
 #include "report/chart/timeline.hpp"
 #include "report/expectation_text.hpp"
 #include "report/findings.hpp"

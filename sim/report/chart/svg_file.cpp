@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "io/text.hpp"
 #include "report/chart/markup.hpp"
 #include "report/chart/page.hpp"
 #include "report/chart/panel.hpp"

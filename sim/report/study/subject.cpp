@@ -12,7 +12,6 @@
 
 #include "core/release.hpp"
 #include "core/text.hpp"
-#include "report/caveats.hpp"
 #include "report/findings.hpp"
 #include "scenario/report_page.hpp"
 

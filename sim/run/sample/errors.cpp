@@ -1,11 +1,10 @@
-#include "run/sample/errors.hpp"
-
 #include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
 
 #include "run/figures.hpp"
+#include "run/sample/estimates.hpp"
 #include "run/sample/size.hpp"
 #include "scenario/changes.hpp"
 

@@ -1,8 +1,7 @@
-#include "run/sample/scaling.hpp"
-
 #include <fmt/format.h>
 
 #include "run/figures.hpp"
+#include "run/sample/estimates.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/share.hpp"
 

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "scenario/metrics/readings.hpp"
 
 namespace ttlsim {

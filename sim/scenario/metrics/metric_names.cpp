@@ -3,7 +3,7 @@
 #include <cctype>
 #include <string>
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "scenario/metrics/readings.hpp"
 
 namespace ttlsim {

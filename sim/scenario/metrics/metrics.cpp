@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "io/input_file.hpp"
-#include "io/text.hpp"
 #include "scenario/metrics/readings.hpp"
 
 namespace ttlsim {

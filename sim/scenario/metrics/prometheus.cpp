@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "scenario/metrics/readings.hpp"
 #include "scenario/node.hpp"
 

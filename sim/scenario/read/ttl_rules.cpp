@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/read/reader.hpp"
 #include "scenario/relevance.hpp"

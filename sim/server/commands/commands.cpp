@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "server/access.hpp"
-#include "server/commands/deadlines.hpp"
+#include "server/commands/element_commands.hpp"
 
 namespace ttlsim {
 namespace {

@@ -2,7 +2,6 @@
 //
 // A dead field is deleted by Redis when a read or a conditional write names it; HSET, HDEL and HEXPIRE take it for
 // live. Valkey hides it from all, and lets only a write replace it.
-#include "server/commands/deadlines.hpp"
 #include "server/commands/element_commands.hpp"
 
 namespace ttlsim {

@@ -9,7 +9,7 @@
 
 #include <simde/x86/sse2.h>
 
-#include "io/text.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 

@@ -3,7 +3,7 @@
 
 #include "command/table.hpp"
 #include "core/error.hpp"
-#include "io/text.hpp"
+#include "core/text.hpp"
 #include "io/word_splitter.hpp"
 #include "workload/trace/format.hpp"
 
