@@ -7,13 +7,11 @@ namespace {
 ExitStatus advise_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const StudyOutput output(arguments);
-    const Cell as_it_is = plan_cell(document, {});
-    require_room(as_it_is.runs.front().scenario);
+    const Cell as_it_is = cell_of(read_variant(document, {}), 1);
+    require_room(estimate_memory(as_it_is.runs.front().scenario));
 
-    const Advice advice = [&] {
-        ProgressBar bar("trying remedies");
-        return advise(document, {arguments.has("managed"), arguments.has("short-ttls")}, workers(arguments, bar));
-    }();
+    const Advice advice = advise(document, {arguments.has("managed"), arguments.has("short-ttls")},
+                                 workers(arguments, "trying remedies"));
 
     const Subject subject = subject_of(document, {&as_it_is, 1});
     const std::string run_command = run_command_line(arguments);

@@ -56,8 +56,8 @@ Calibration from_binary(const std::string& path) {
     const ServerBinary binary = ServerBinary::inspect(path);
     const std::string server = binary.release.name();
     print_note(fmt::format("measuring {} takes up to 90 s and 1 GB of memory; keep the machine idle", server));
-    ProgressBar bar("measuring");
-    const std::vector<Measurement> measurements = measure(binary, {measuring_time, available_memory()}, std::ref(bar));
+    const std::vector<Measurement> measurements =
+        measure(binary, measuring_time, available_memory(), progress_bar("measuring"));
 
     Calibration calibration{.machine = fit_machine(measurements)};
     calibration.machine.profile = "calibrated on " + server;

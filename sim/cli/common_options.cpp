@@ -33,22 +33,18 @@ Scenario checked_scenario(const Document& document) {
     for (const ClientSpec& client : scenario.clients) {
         if (client.trace) claim_for_reading(client.trace->file);  // long before a run opens it
     }
-    try {
-        check_expectations(scenario);
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("{}: expect: {}", document.name(), error.what()));
-    }
+    at_place(document.name() + ": expect", [&] { check_expectations(scenario); });
     return scenario;
 }
 
-void require_room(const Scenario& scenario) {
-    require_memory(estimate_memory(scenario), "this run", "use fewer keys, or a machine with more memory");
+void require_room(Bytes needed) {
+    require_memory(needed, "this run", "use fewer keys, or a machine with more memory");
 }
 
-Workers workers(const Arguments& arguments, ProgressBar& bar) {
+Workers workers(const Arguments& arguments, std::string label) {
     return {.jobs = static_cast<unsigned>(arguments.whole("jobs", 1, 1024).value_or(usable_cores())),
             .memory = available_memory(),
-            .progress = std::ref(bar)};
+            .progress = progress_bar(std::move(label))};
 }
 
 std::optional<OutputFile> output_file(const Arguments& arguments, std::string_view option,
@@ -57,7 +53,9 @@ std::optional<OutputFile> output_file(const Arguments& arguments, std::string_vi
     if (!name) return std::nullopt;
     OutputFile file(*name);
     const std::string extension = file.extension();
-    if (!extension.empty() && std::ranges::find(extensions, extension) == extensions.end()) {
+    const bool needs_ending =
+        *extensions.begin() == ".svg" && !file.is_stdout();  // a chart has two formats, and neither is usual
+    if ((needs_ending || !extension.empty()) && std::ranges::find(extensions, extension) == extensions.end()) {
         Arguments::fail(option,
                         fmt::format("the name {} must end in {}", *name, fmt::join(std::span(extensions), " or ")));
     }

@@ -35,10 +35,10 @@ Document load_scenario(const Arguments& arguments);
 Scenario checked_scenario(const Document& document);
 
 /// Throws InputError if a run of `scenario` cannot fit in memory.
-void require_room(const Scenario& scenario);
+void require_room(Bytes needed);
 
 /// Takes --jobs and the memory that is available, and reports to `bar`, which must outlive the workers.
-Workers workers(const Arguments& arguments, ProgressBar& bar);
+Workers workers(const Arguments& arguments, std::string label);
 
 /// The file that `option` names, if it was given. Refuses one that cannot be written, one that is also an input or
 /// the other output, and one with an extension that is not among `extensions` (".json"). Having none is allowed.

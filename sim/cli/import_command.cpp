@@ -74,8 +74,8 @@ void survey(const Arguments& arguments, Sources& sources) {
                         "the server falls behind; Ctrl-C ends it.",
                         spell_duration(watch)));
     }
-    ProgressBar bar("reading the server");
-    survey_servers({url, tls, bounds, sources.is_cluster, sources.has_writers, watch}, std::ref(bar), sources);
+    survey_servers({url, tls, bounds, sources.is_cluster, sources.has_writers, watch},
+                   progress_bar("reading the server"), sources);
     sources.names.push_back(printable(url.address()));
 }
 
@@ -120,7 +120,7 @@ std::string cliff_table(const Import& imported) {
 
 /// The server's figures beside the model's.
 std::string check_table(const Import& imported) {
-    ProgressBar bar("checking");
+    const Progress bar = progress_bar("checking");
     struct OutOfTime : std::exception {};
     const WallClock::time_point give_up = WallClock::now() + std::chrono::seconds{20};
     std::optional<SelfCheck> check;

@@ -66,7 +66,7 @@ Bytes available_memory() {
 void require_memory(Bytes needed, std::string_view what, std::string_view remedy) {
     const Bytes available = available_memory();
     if (needed <= available) return;
-    throw InputError(fmt::format("{} needs at least {} of memory, and {} is available; {}", what,
+    throw InputError(fmt::format("{} needs about {} of memory, and {} is available; {}", what,
                                  humanize(static_cast<double>(needed), Unit::bytes),
                                  humanize(static_cast<double>(available), Unit::bytes), remedy));
 }

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/common_options.hpp"
+#include "cli/study_options.hpp"
 #include "core/text.hpp"
 #include "report/chart/plot.hpp"
 #include "report/result_json.hpp"
@@ -109,7 +109,6 @@ chart::Page page_of(SweepReader reader) {
 ExitStatus plot_action(const Arguments& arguments) {
     const std::optional<OutputFile> output = output_file(arguments, "output", {".svg", ".html"});
     if (!output) throw InputError("plot needs -o FILE.svg or -o FILE.html");
-    const PlotFormat format = plot_format(output->name());
 
     Inputs inputs(arguments.operands);
     if (inputs.sweep.empty() == inputs.runs.empty()) {
@@ -119,10 +118,10 @@ ExitStatus plot_action(const Arguments& arguments) {
     if (inputs.runs.empty()) {
         chart::Page page = page_of(std::move(inputs.sweep));
         if (title) page.title = *title;
-        output->write(render_page(page, format));
+        write_page(*output, page);
     } else {
         const std::string name = title.value_or(in_words(inputs.names));
-        output->write(render_page(plot_page({name, recipe_of_runs(inputs.runs, name), inputs.runs}), format));
+        write_page(*output, plot_page(name, recipe_of_runs(inputs.runs, name), inputs.runs));
     }
     return ExitStatus::done;
 }

@@ -68,7 +68,7 @@ Document requested_document(const Arguments& arguments) {
 }
 
 std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, const Arguments& arguments) {
-    require_room(scenario);
+    require_room(estimate_memory(scenario));
     if (scenario.duration && scenario.sample_every) {
         // Each value is kept as a double, and for a file also as JSON and as text.
         const Bytes per_row = std::ssize(series_fields()) * (arguments.has("output") ? 32 : 8);
@@ -80,9 +80,8 @@ std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, 
             "this run will take about {}{}", humanize(run_s * static_cast<double>(seeds), Unit::seconds),
             scenario.one_in ? "" : ", since a smaller sample could mislead; --one-in N takes one all the same"));
     }
-    ProgressBar bar("simulating");
     Cell cell = cell_of(scenario, seeds);
-    run_cells({&cell, 1}, workers(arguments, bar));
+    run_cells({&cell, 1}, workers(arguments, "simulating"));
     return std::move(cell.runs);
 }
 
@@ -90,11 +89,11 @@ chart::Page page_of_seeds(std::span<const Result> runs, const std::optional<Hist
                           const Arguments& arguments) {
     std::vector<std::string_view> edits{"keys"};
     for (const Shortcut& shortcut : shortcuts) edits.push_back(shortcut.option);
-    Plot plot{document.title(), recipe_for("run", document, arguments, edits)};
+    std::vector<PlottedRun> plotted;
     for (const Result& run : runs)
-        plot.runs.push_back({runs.size() > 1 ? fmt::format("seed {}", run.scenario.seed) : "", &run});
-    if (history) plot.history = &*history;
-    return plot_page(plot);
+        plotted.push_back({runs.size() > 1 ? fmt::format("seed {}", run.scenario.seed) : "", &run});
+    return plot_page(document.title(), recipe_for("run", document, arguments, edits), plotted,
+                     history ? &*history : nullptr);
 }
 
 /// Also gives the scenario the length of the metrics, if it has no duration.
@@ -104,7 +103,7 @@ std::optional<Metrics> requested_metrics(const Arguments& arguments, Document& d
         return std::nullopt;
     }
     if (arguments.has("seeds")) Arguments::fail("observed", "is compared with one run; leave out --seeds");
-    Metrics metrics = read_metrics(arguments.required("observed"), arguments.text("observed-from"));
+    Metrics metrics = read_metrics(*arguments.text("observed"), arguments.text("observed-from"));
     if (!Node(document.json(), document.name()).find("duration"))
         document.set("duration", spell_duration(from_seconds(metrics.span_s())));
     return metrics;
@@ -115,7 +114,8 @@ ExitStatus run_action(const Arguments& arguments) {
     const std::optional<Metrics> metrics = requested_metrics(arguments, document);
     Scenario scenario = checked_scenario(document);
     if (metrics) check_servers(*metrics, scenario);
-    for (const std::string& text : arguments.all("expect")) scenario.expect.push_back(Condition(text, scenario).text());
+    for (const std::string& text : arguments.all("expect"))
+        scenario.expect.push_back(Condition(text, &scenario).text());
     const std::optional<std::uint64_t> seeds = arguments.whole("seeds", 1, most_seeds);
     const StudyOutput output(arguments, {".json", ".csv", ".md", ".xml"});
     output.require_cases(scenario);

@@ -40,7 +40,7 @@ std::pair<std::string, std::string> requested_ends(const Arguments& arguments, c
 Question requested_question(const Arguments& arguments, const Document& document) {
     const bool least = arguments.has("min");
     if (least == arguments.has("max")) throw InputError("solve needs one of --min PATH and --max PATH");
-    Question question{.path = arguments.required(least ? "min" : "max"),
+    Question question{.path = *arguments.text(least ? "min" : "max"),
                       .goal = least ? Goal::least : Goal::greatest,
                       .conditions = arguments.all("until")};
     if (question.conditions.empty()) {
@@ -62,13 +62,11 @@ ExitStatus solve_action(const Arguments& arguments) {
     const StudyOutput output(arguments);
     std::vector<Cell> ends;
     for (const std::string& end : {question.low, question.high}) {
-        require_room(ends.emplace_back(plan_cell(document, {{question.path, end}})).runs.front().scenario);
+        require_room(estimate_memory(
+            ends.emplace_back(cell_of(read_variant(document, {{{question.path, end}}}), 1)).runs.front().scenario));
     }
 
-    const Solution solution = [&] {
-        ProgressBar bar("solving");
-        return solve(document, question, workers(arguments, bar));
-    }();
+    const Solution solution = solve(document, question, workers(arguments, "solving"));
 
     const Subject subject = subject_of(document, ends);
     output.write({.text = [&](const Style& style) { return solution_text(solution, subject, style); },

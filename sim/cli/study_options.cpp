@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "report/chart/plot.hpp"
 #include "scenario/report_page.hpp"
 
 namespace ttlsim {
@@ -25,9 +24,7 @@ std::string spelt_option(const Arguments& arguments, std::string_view name) {
 }  // namespace
 
 StudyOutput::StudyOutput(const Arguments& arguments, std::initializer_list<std::string_view> extensions)
-    : file_(output_file(arguments, "output", extensions)), plot_(output_file(arguments, "plot", {".svg", ".html"})) {
-    if (plot_) plot_format(plot_->name());
-}
+    : file_(output_file(arguments, "output", extensions)), plot_(output_file(arguments, "plot", {".svg", ".html"})) {}
 
 void StudyOutput::require_cases(const Scenario& scenario) const {
     if (!file_ || file_->extension() != ".xml" || !scenario.expect.empty()) return;
@@ -40,8 +37,12 @@ void StudyOutput::write(const StudyReport& report) const {
     if (extension == ".csv") file_->write(report.csv());
     if (extension == ".md") file_->write(gate_markdown(report.gate()));
     if (extension == ".xml") file_->write(gate_junit(report.gate()));
-    if (plot_) plot_->write(render_page(report.page(), plot_format(plot_->name())));
+    if (plot_) write_page(*plot_, report.page());
     if (!takes_stdout()) write_stdout(report.text(stdout_style()));
+}
+
+void write_page(const OutputFile& file, const chart::Page& page) {
+    file.write(file.extension() == ".html" ? chart::html_file(page) : chart::svg_file(page));
 }
 
 std::string run_command_line(const Arguments& arguments) {

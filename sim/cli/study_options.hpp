@@ -57,4 +57,6 @@ std::string run_command_line(const Arguments& arguments);
 chart::Recipe recipe_for(std::string_view subcommand, const Document& document, const Arguments& arguments,
                          std::vector<std::string_view> left_out = {});
 
+void write_page(const OutputFile& file, const chart::Page& page);
+
 }  // namespace ttlsim

@@ -64,11 +64,6 @@ std::optional<std::string> Arguments::text(std::string_view option) const {
     return std::move(values.front());
 }
 
-std::string Arguments::required(std::string_view option) const {
-    if (!has(option)) throw InputError(fmt::format("--{} is required", option));
-    return *text(option);
-}
-
 std::optional<std::uint64_t> Arguments::whole(std::string_view option, std::uint64_t low, std::uint64_t high) const {
     return parse(option, [&](std::string_view given) { return parse_whole(given, low, high); });
 }

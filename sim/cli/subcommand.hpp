@@ -38,7 +38,6 @@ public:
     [[nodiscard]] bool has(std::string_view option) const { return options.contains(option); }
     [[nodiscard]] std::vector<std::string> all(std::string_view option) const;
     [[nodiscard]] std::optional<std::string> text(std::string_view option) const;
-    [[nodiscard]] std::string required(std::string_view option) const;
     [[nodiscard]] std::optional<std::uint64_t> whole(std::string_view option, std::uint64_t low,
                                                      std::uint64_t high) const;
 
@@ -46,11 +45,8 @@ public:
     template <typename Parser>
     auto parse(std::string_view option, const Parser& parser) const -> std::optional<decltype(parser(""))> {
         const std::optional<std::string> given = text(option);
-        try {
-            return given ? std::optional(parser(*given)) : std::nullopt;
-        } catch (const InputError& error) {
-            fail(option, error.what());
-        }
+        if (!given) return std::nullopt;
+        return at_place("--" + std::string(option), [&] { return parser(*given); });
     }
 
     [[noreturn]] static void fail(std::string_view option, std::string_view cause);

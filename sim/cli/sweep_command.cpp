@@ -20,11 +20,8 @@ constexpr std::size_t most_kept_for_a_plot = 100;
 Grid requested_grid(const Arguments& arguments, const Document& document) {
     Grid grid{.seeds = arguments.whole("seeds", 1, max_sweep_runs).value_or(1)};
     if (!arguments.has("vary")) throw InputError("sweep needs --vary, as in --vary server.hz=10,100");
-    try {
-        for (const std::string& text : arguments.all("vary")) grid.axes.push_back(parse_axis(text, document));
-    } catch (const InputError& error) {
-        Arguments::fail("vary", error.what());
-    }
+    for (const std::string& text : arguments.all("vary"))
+        grid.axes.push_back(at_place("--vary", [&] { return parse_axis(text, document); }));
     return grid;
 }
 
@@ -36,9 +33,9 @@ std::vector<Measure> requested_measures(const Arguments& arguments, const Sweep&
         std::vector<Measure> measures;
         for (const std::string& name : names) {
             // Every cell must have the figure, and a client or a group may be in only some.
-            std::optional<FigureName> figure;
-            for (const Cell& cell : sweep.cells) figure.emplace(trim(name), cell.runs.front().scenario);
-            if (figure) measures.push_back(measure_of(*figure));
+            std::optional<Measure> measure;
+            for (const Cell& cell : sweep.cells) measure.emplace(trim(name), &cell.runs.front().scenario);
+            if (measure) measures.push_back(*measure);
         }
         return measures;
     };
@@ -47,21 +44,17 @@ std::vector<Measure> requested_measures(const Arguments& arguments, const Sweep&
 
 void check_room(const Sweep& sweep, bool keeps_all_series) {
     constexpr Bytes usual_rows = 1'000;
-    const Scenario* largest = nullptr;
-    Bytes most = -1;
+    Bytes most = 0;
     Bytes series_bytes = 0;
     for (const Cell& cell : sweep.cells) {
         const Scenario& scenario = cell.runs.front().scenario;
-        if (const Bytes needed = estimate_memory(scenario); needed > most) {
-            most = needed;
-            largest = &scenario;
-        }
+        most = std::max(most, estimate_memory(scenario));
         const Duration interval = scenario.sample_every.value_or(Millis{100});
         const Bytes rows = scenario.duration.value_or(Duration{}) / interval + 1;
         series_bytes +=
             kept_row_bytes * std::ssize(cell.runs) * (scenario.sample_every ? rows : std::min(rows, usual_rows));
     }
-    if (largest != nullptr) require_room(*largest);
+    require_room(most);
     if (keeps_all_series) require_memory(series_bytes, "the JSON of this sweep", "use --no-series, --shard or a .csv");
 }
 
@@ -91,11 +84,9 @@ ExitStatus sweep_action(const Arguments& arguments) {
 
     for (const Cell& cell : sweep.cells) output.require_cases(cell.runs.front().scenario);
     {
-        ProgressBar bar("sweeping");
-        const Workers team = workers(arguments, bar);
+        const Workers team = workers(arguments, "sweeping");
         const bool keeps_firsts = output.wants_plot() && sweep.cells.size() <= most_kept_for_a_plot;
-        run_cells(sweep.cells, team,
-                  [&](std::size_t /*cell*/, std::size_t run) { return saves_series || (run == 0 && keeps_firsts); });
+        run_cells(sweep.cells, team, [&](std::size_t run) { return saves_series || (run == 0 && keeps_firsts); });
         if (measures.empty()) measures = telling_measures(sweep.cells);
         if (output.wants_plot() && !saves_series && !keeps_firsts)
             restore_series(sweep, cells_over_time(sweep, measures), team);
@@ -103,7 +94,7 @@ ExitStatus sweep_action(const Arguments& arguments) {
 
     const Subject subject = subject_of(document, sweep.cells);
     output.write({.text = [&](const Style& style) { return sweep_text(sweep, measures, subject, style); },
-                  .json = [&] { return sweep_json(sweep, subject, saves_series ? WithSeries::yes : WithSeries::no); },
+                  .json = [&] { return sweep_json(sweep, subject, saves_series); },
                   .csv = [&] { return sweep_csv(sweep, measures); },
                   .page =
                       [&] {

@@ -1,9 +1,11 @@
 #include "cli/terminal.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <utility>
 
 #include <fmt/format.h>
@@ -59,33 +61,35 @@ void print_note(std::string_view message) {
     print_message(Style::dim, message);
 }
 
-ProgressBar::ProgressBar(std::string label) : label_(std::move(label)), on_terminal_(is_terminal(STDERR_FILENO)) {}
+std::function<void(double)> progress_bar(std::string label) {
+    using Clock = std::chrono::steady_clock;
+    if (!is_terminal(STDERR_FILENO)) return [](double /*share_done*/) {};
+    const Clock::time_point started = Clock::now();
+    const Clock::time_point first_draw = started + std::chrono::milliseconds{500};
+    const auto wipe = [first_draw](const Clock::time_point* next_draw) {
+        if (*next_draw != first_draw) write_stderr(wipe_line);
+        delete next_draw;
+    };
+    return [label = std::move(label), started,
+            next_draw = std::shared_ptr<Clock::time_point>(new auto(first_draw), wipe)](double share_done) {
+        const Clock::time_point now = Clock::now();
+        if (now < *next_draw) return;
+        *next_draw = now + std::chrono::milliseconds{100};
 
-ProgressBar::~ProgressBar() {
-    if (drawn_) write_stderr(wipe_line);
-}
-
-void ProgressBar::operator()(double share_done) {
-    if (!on_terminal_) return;
-    const std::lock_guard lock(mutex_);
-    const Clock::time_point now = Clock::now();
-    if (now < next_draw_) return;
-    next_draw_ = now + std::chrono::milliseconds{100};
-    drawn_ = true;
-
-    constexpr int cells = 20;
-    const double share = std::clamp(share_done, 0.0, 1.0);
-    std::string bar;
-    for (int cell = 0; cell < cells; ++cell) bar += cell + 1 <= share * cells ? "█" : "░";
-    std::string time_left;
-    // Before this, the guess can be out by hours.
-    if (share >= 0.01) {
-        const double seconds = std::ceil(to_seconds(now - started_) * (1 - share) / share);
-        time_left = fmt::format(", about {} left",
-                                seconds < 100 ? fmt::format("{:.0f} s", seconds) : humanize(seconds, Unit::seconds));
-    }
-    write_stderr(
-        fmt::format("{}{} {} {:.0f}%{}", wipe_line, printable(label_), bar, std::floor(share * 100), time_left));
+        constexpr int cells = 20;
+        const double share = std::clamp(share_done, 0.0, 1.0);
+        std::string bar;
+        for (int cell = 0; cell < cells; ++cell) bar += cell + 1 <= share * cells ? "█" : "░";
+        std::string time_left;
+        // Before this, the guess can be out by hours.
+        if (share >= 0.01) {
+            const double seconds = std::ceil(to_seconds(now - started) * (1 - share) / share);
+            time_left = fmt::format(
+                ", about {} left", seconds < 100 ? fmt::format("{:.0f} s", seconds) : humanize(seconds, Unit::seconds));
+        }
+        write_stderr(
+            fmt::format("{}{} {} {:.0f}%{}", wipe_line, printable(label), bar, std::floor(share * 100), time_left));
+    };
 }
 
 }  // namespace ttlsim

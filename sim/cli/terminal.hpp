@@ -1,7 +1,6 @@
 #pragma once
 
-#include <chrono>
-#include <mutex>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -21,25 +20,7 @@ void print_error(std::string_view message);
 void print_note(std::string_view message);
 
 /// A bar with the time left, on standard error. It shows only on a terminal, once the work has taken a moment, and
-/// is wiped on destruction. Pass `std::ref(bar)` as a Progress; any thread may call it.
-class ProgressBar {
-public:
-    explicit ProgressBar(std::string label);
-    ProgressBar(const ProgressBar&) = delete;
-    ProgressBar& operator=(const ProgressBar&) = delete;
-    ~ProgressBar();
-
-    void operator()(double share_done);
-
-private:
-    using Clock = std::chrono::steady_clock;
-
-    std::string label_;
-    bool on_terminal_;
-    bool drawn_ = false;
-    Clock::time_point started_ = Clock::now();
-    Clock::time_point next_draw_ = started_ + std::chrono::milliseconds{500};
-    std::mutex mutex_;
-};
+/// is wiped when its last copy goes. For one thread.
+std::function<void(double share_done)> progress_bar(std::string label);
 
 }  // namespace ttlsim

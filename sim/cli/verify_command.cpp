@@ -121,7 +121,8 @@ std::string report(const std::vector<Agreement>& rows, const Result& real, const
 
 ExitStatus verify_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
-    const std::string path = arguments.required("server-bin");
+    if (!arguments.has("server-bin")) throw InputError("--server-bin is required");
+    const std::string path = *arguments.text("server-bin");
     const std::optional<double> scale = arguments.parse("scale", parse_scale);
     const Duration time_limit = arguments.parse("time-limit", parse_duration).value_or(default_time_limit);
     const std::optional<double> allowed = arguments.parse("tolerance", parse_share);
@@ -134,10 +135,7 @@ ExitStatus verify_action(const Arguments& arguments) {
     const Forecast forecast = announce(scenario, binary, time_limit);
     if (arguments.has("dry-run")) return ExitStatus::done;
 
-    const Result real = [&] {
-        ProgressBar bar("recording");
-        return record(scenario, binary.path, forecast, std::ref(bar)).result;
-    }();
+    const Result real = record(scenario, binary.path, forecast, progress_bar("recording")).result;
     const Result model = simulate(real.scenario);
     const std::vector<Agreement> rows = compare(real, model, tolerance);
 
@@ -148,7 +146,7 @@ ExitStatus verify_action(const Arguments& arguments) {
     };
     const auto json = [&] { return format_json({{"real", result_json(real)}, {"model", result_json(model)}}); };
     const auto page = [&] {
-        return plot_page({title, recipe_for("verify", document, arguments), {{"real", &real}, {"model", &model}}});
+        return plot_page(title, recipe_for("verify", document, arguments), {{"real", &real}, {"model", &model}});
     };
     output.write({.text = text, .json = json, .page = page});
     const bool holds = std::ranges::all_of(rows, &Agreement::holds);

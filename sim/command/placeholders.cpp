@@ -40,12 +40,8 @@ std::uint32_t length_in(std::string_view text, std::string_view placeholder) {
 }
 
 std::int64_t count_in(std::string_view text, std::string_view placeholder) {
-    const double count = parse_count(text);
-    if (count < 1 || count > most_names || count != std::floor(count)) {
-        throw InputError(
-            fmt::format("the count in {{{}}} must be a whole number from 1 to {}", placeholder, most_names));
-    }
-    return static_cast<std::int64_t>(count);
+    return at_place(fmt::format("the count in {{{}}}", placeholder),
+                    [&] { return static_cast<std::int64_t>(parse_whole(text, 1, most_names)); });
 }
 
 /// A placeholder that stands beside other text makes a name, even if alone it makes a number.

@@ -23,6 +23,12 @@ constexpr int decimal_digits(std::uint64_t number) {
     return static_cast<int>(guess) + static_cast<int>(odd >= powers_of_ten[guess]);
 }
 
+constexpr std::uint64_t reverse_bits(std::uint64_t word) {
+    std::uint64_t mirror = 0;
+    for (int bit = 0; bit < 64; ++bit, word >>= 1U) mirror = (mirror << 1U) | (word & 1U);
+    return mirror;
+}
+
 /// std::from_chars, which libc++ lacks for a double on all but the newest systems.
 std::from_chars_result read_number(std::string_view text, double& number);
 

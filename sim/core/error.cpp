@@ -1,7 +1,5 @@
 #include "core/error.hpp"
 
-#include <string>
-
 namespace ttlsim {
 
 void broken_invariant(const char* what) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace ttlsim {
 
@@ -10,6 +11,16 @@ class InputError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
+
+/// Does `work`, and puts `place` before the message of an InputError.
+template <typename Work>
+decltype(auto) at_place(const std::string& place, const Work& work) {
+    try {
+        return work();
+    } catch (const InputError& error) {
+        throw InputError(place + ": " + error.what());
+    }
+}
 
 [[noreturn]] void broken_invariant(const char* what);
 

@@ -41,9 +41,6 @@ public:
 private:
     Settings& server() { return result_.scenario.server; }
     void assume(std::string sentence) { result_.assumptions.push_back(std::move(sentence)); }
-    void assume(const Assumptions& sentences) {
-        result_.assumptions.insert(result_.assumptions.end(), sentences.begin(), sentences.end());
-    }
 
     void take_keys() {
         std::vector<Census> censuses;
@@ -69,7 +66,7 @@ private:
             Assumptions notes;
             shards.push_back({source.name, plan_server(source, std::move(*census++), notes),
                               source.time_zero() ? *source.time_zero() - *result_.time_zero : Millis{}});
-            if (shards.size() == 1) assume(notes);
+            if (shards.size() == 1) std::ranges::copy(notes, std::back_inserter(result_.assumptions));
         }
         plan_ = shards.size() == 1 ? std::move(shards.front().keys) : join_shards(std::move(shards));
 
@@ -87,7 +84,8 @@ private:
         if (source.survey) notes = source.survey->assumptions;
         KeyPlan plan = plan_keys(std::move(census), rules,
                                  source.survey && !source.rdb ? live_keys_of(*source.survey) : Databases{});
-        if (!plan.groups.empty()) result_.evidence = Evidence::snapshot;
+        if (!plan.groups.empty())
+            result_.would_help = "A capture of the traffic would help: --watch 60s, or --monitor FILE.";
         if (source.rdb) {
             std::ranges::copy(source.rdb->assumptions(), std::back_inserter(notes));
             if (std::ranges::any_of(plan.groups, [](const GroupSpec& group) { return is_collection(group.type); }))
@@ -163,7 +161,8 @@ private:
         if (rates.hits + rates.misses > 0) result_.server.hit_rate = rates.hits / (rates.hits + rates.misses);
 
         if (sources_.capture) {
-            result_.evidence = Evidence::capture;
+            result_.would_help =
+                "A longer capture would help, with --url or --rdb beside it; or the server is not in a steady state.";
             if (!result_.server.commands)
                 result_.server.commands = sources_.capture->commands() / sources_.capture->seconds();
             result_.scenario.clients =

@@ -14,16 +14,14 @@ struct Vitals {
     std::optional<double> keys, memory, commands, expired, evicted, hit_rate;
 };
 
-/// The best source of traffic that an import had, beyond INFO.
-enum class Evidence : std::uint8_t { none, snapshot, capture };
-
 struct Import {
     Scenario scenario;  ///< its description repeats the assumptions
     Assumptions assumptions;
     std::vector<DeadlineSpan> cliffs;  ///< with the most bytes first
     std::optional<UnixTime> time_zero;
     Vitals server;
-    Evidence evidence = Evidence::none;
+    /// If the model disagrees with them.
+    std::string_view would_help = "The keys themselves would help: --url with --watch 60s, or --rdb.";
 };
 
 /// Keys come from the dumps, or else the surveys, or else INFO. Traffic comes from the capture, or else from the keys'

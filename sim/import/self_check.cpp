@@ -63,16 +63,6 @@ Vitals vitals_of(const Result& result) {
             .hit_rate = reads > 0 ? Figure(rate_of(series.keyspace_hits) / reads) : std::nullopt};
 }
 
-std::string_view what_would_help(Evidence evidence) {
-    switch (evidence) {
-        case Evidence::capture:
-            return "A longer capture would help, with --url or --rdb beside it; or the server is not in a steady "
-                   "state.";
-        case Evidence::snapshot: return "A capture of the traffic would help: --watch 60s, or --monitor FILE.";
-        default: return "The keys themselves would help: --url with --watch 60s, or --rdb.";
-    }
-}
-
 }  // namespace
 
 std::optional<SelfCheck> check_import(const Import& imported, const Progress& progress) {
@@ -96,8 +86,8 @@ std::optional<SelfCheck> check_import(const Import& imported, const Progress& pr
     compare("evictions", Unit::per_second, &Vitals::evicted, rate_tolerance);
     compare("hit rate", Unit::share, &Vitals::hit_rate, hit_rate_tolerance);
     if (!misses.empty()) {
-        check.verdict = fmt::format("The model disagrees with the server on {}. {}", fmt::join(misses, ", "),
-                                    what_would_help(imported.evidence));
+        check.verdict =
+            fmt::format("The model disagrees with the server on {}. {}", fmt::join(misses, ", "), imported.would_help);
     }
     return check;
 }

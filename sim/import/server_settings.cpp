@@ -99,11 +99,7 @@ std::map<std::string, const Directive*> apply(const std::vector<Directive>& dire
         // The server brings hz into its range without a word.
         if (const auto hz = to_number<unsigned>(value); hz && name == "hz")
             value = std::to_string(std::clamp(*hz, 1U, 500U));
-        try {
-            setting.set(settings, value);
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("{}: {}: {}", directive->place, name, error.what()));
-        }
+        at_place(fmt::format("{}: {}", directive->place, name), [&] { setting.set(settings, value); });
     }
     return last;
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <functional>
 #include <new>
 #include <system_error>
 #include <vector>
@@ -21,110 +22,84 @@
 
 namespace ttlsim {
 
-/// Unpacks one archive format. Archives that were joined end to end give their contents joined.
-class Decompressor {
-public:
-    struct Step {
-        std::size_t read = 0;
-        std::size_t written = 0;
-        bool whole = false;  ///< the input may end here
-    };
-
-    Decompressor() = default;
-    Decompressor(const Decompressor&) = delete;
-    Decompressor& operator=(const Decompressor&) = delete;
-    virtual ~Decompressor() = default;
-
-    /// An empty `input` says that the file has ended. Throws InputError for damaged data.
-    virtual Step step(std::string_view input, std::span<char> output) = 0;
+struct Unpacked {
+    std::size_t read = 0;
+    std::size_t written = 0;
+    bool whole = false;  ///< the input may end here
 };
+
+/// Unpacks one archive format. Archives that were joined end to end give their contents joined. An empty `input` says
+/// that the file has ended. Throws InputError for damaged data.
+using Decompressor = std::function<Unpacked(std::string_view input, std::span<char> output)>;
 
 namespace {
 
-class Gzip final : public Decompressor {
-public:
-    Gzip() {
-        constexpr int with_gzip_header = 16;
-        if (inflateInit2(&stream_, with_gzip_header + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-    }
-    ~Gzip() override { inflateEnd(&stream_); }
+template <typename Stream, typename End>
+std::shared_ptr<Stream> owned_stream(End end) {
+    return {new Stream{}, [end](Stream* stream) {
+                end(stream);
+                delete stream;
+            }};
+}
 
-    Step step(std::string_view input, std::span<char> output) override {
+Decompressor gzip() {
+    constexpr int with_gzip_header = 16;
+    const auto stream = owned_stream<z_stream>(inflateEnd);
+    if (inflateInit2(stream.get(), with_gzip_header + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+    return [stream](std::string_view input, std::span<char> output) -> Unpacked {
         const auto room = static_cast<uInt>(std::min<std::size_t>(output.size(), UINT32_MAX));
-        stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
-        stream_.avail_in = static_cast<uInt>(input.size());
-        stream_.next_out = reinterpret_cast<Bytef*>(output.data());
-        stream_.avail_out = room;
-        const int status = inflate(&stream_, Z_NO_FLUSH);
+        stream->next_in = reinterpret_cast<const Bytef*>(input.data());
+        stream->avail_in = static_cast<uInt>(input.size());
+        stream->next_out = reinterpret_cast<Bytef*>(output.data());
+        stream->avail_out = room;
+        const int status = inflate(stream.get(), Z_NO_FLUSH);
         if (status < 0 && status != Z_BUF_ERROR) throw InputError("the gzip data is damaged");
-        if (status == Z_STREAM_END) inflateReset(&stream_);
-        return {input.size() - stream_.avail_in, room - stream_.avail_out, status == Z_STREAM_END};
-    }
+        if (status == Z_STREAM_END) inflateReset(stream.get());
+        return {input.size() - stream->avail_in, room - stream->avail_out, status == Z_STREAM_END};
+    };
+}
 
-private:
-    z_stream stream_{};
-};
-
-class Zstd final : public Decompressor {
-public:
-    Zstd() {
-        if (context_ == nullptr) throw std::bad_alloc();
-    }
-    ~Zstd() override { ZSTD_freeDCtx(context_); }
-
-    Step step(std::string_view input, std::span<char> output) override {
+Decompressor zstd() {
+    const std::shared_ptr<ZSTD_DCtx> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    if (!context) throw std::bad_alloc();
+    return [context](std::string_view input, std::span<char> output) -> Unpacked {
         ZSTD_inBuffer in{input.data(), input.size(), 0};
         ZSTD_outBuffer out{output.data(), output.size(), 0};
-        const std::size_t status = ZSTD_decompressStream(context_, &out, &in);
+        const std::size_t status = ZSTD_decompressStream(context.get(), &out, &in);
         if (ZSTD_isError(status) != 0) {
             throw InputError(fmt::format("the zstd data cannot be read: {}", ZSTD_getErrorName(status)));
         }
         return {in.pos, out.pos, status == 0};
-    }
+    };
+}
 
-private:
-    ZSTD_DCtx* context_ = ZSTD_createDCtx();
-};
-
-class Xz final : public Decompressor {
-public:
-    Xz() {
-        if (lzma_stream_decoder(&stream_, UINT64_MAX, LZMA_CONCATENATED) != LZMA_OK) throw std::bad_alloc();
-    }
-    ~Xz() override { lzma_end(&stream_); }
-
-    Step step(std::string_view input, std::span<char> output) override {
-        stream_.next_in = reinterpret_cast<const std::uint8_t*>(input.data());
-        stream_.avail_in = input.size();
-        stream_.next_out = reinterpret_cast<std::uint8_t*>(output.data());
-        stream_.avail_out = output.size();
-        const lzma_ret status = lzma_code(&stream_, input.empty() ? LZMA_FINISH : LZMA_RUN);
+Decompressor xz() {
+    const auto stream = owned_stream<lzma_stream>(lzma_end);
+    if (lzma_stream_decoder(stream.get(), UINT64_MAX, LZMA_CONCATENATED) != LZMA_OK) throw std::bad_alloc();
+    return [stream](std::string_view input, std::span<char> output) -> Unpacked {
+        stream->next_in = reinterpret_cast<const std::uint8_t*>(input.data());
+        stream->avail_in = input.size();
+        stream->next_out = reinterpret_cast<std::uint8_t*>(output.data());
+        stream->avail_out = output.size();
+        const lzma_ret status = lzma_code(stream.get(), input.empty() ? LZMA_FINISH : LZMA_RUN);
         if (status != LZMA_OK && status != LZMA_STREAM_END && status != LZMA_BUF_ERROR) {
             throw InputError("the xz data is damaged");
         }
-        return {input.size() - stream_.avail_in, output.size() - stream_.avail_out, status == LZMA_STREAM_END};
-    }
-
-private:
-    lzma_stream stream_{};
-};
-
-template <typename Format>
-std::unique_ptr<Decompressor> make_decompressor() {
-    return std::make_unique<Format>();
+        return {input.size() - stream->avail_in, output.size() - stream->avail_out, status == LZMA_STREAM_END};
+    };
 }
 
 struct Archive {
     std::string_view name;
     std::string_view magic;
-    std::unique_ptr<Decompressor> (*make)() = nullptr;
+    Decompressor (*make)() = nullptr;
 };
 
 constexpr auto archives = std::to_array<Archive>({
-    {"gzip", "\x1f\x8b", make_decompressor<Gzip>},
-    {"zstd", "\x28\xb5\x2f\xfd", make_decompressor<Zstd>},
-    {"zstd", "\x50\x2a\x4d\x18", make_decompressor<Zstd>},  // pzstd opens its files with a skippable frame
-    {"xz", "\xfd\x37\x7a\x58\x5a", make_decompressor<Xz>},
+    {"gzip", "\x1f\x8b", gzip},
+    {"zstd", "\x28\xb5\x2f\xfd", zstd},
+    {"zstd", "\x50\x2a\x4d\x18", zstd},  // pzstd opens its files with a skippable frame
+    {"xz", "\xfd\x37\x7a\x58\x5a", xz},
     {"bzip2", "BZh"},
     {"lz4", "\x04\x22\x4d\x18"},
     {"zip", "PK\x03\x04"},
@@ -132,7 +107,7 @@ constexpr auto archives = std::to_array<Archive>({
 });
 
 /// For a file that begins with `start`; null if that is no archive. Throws InputError for an archive of another kind.
-std::unique_ptr<Decompressor> decompressor_for(std::string_view start) {
+Decompressor decompressor_for(std::string_view start) {
     for (const Archive& archive : archives) {
         if (!start.starts_with(archive.magic)) continue;
         if (archive.make != nullptr) return archive.make();
@@ -147,7 +122,8 @@ std::unique_ptr<Decompressor> decompressor_for(std::string_view start) {
 class InputFile::Stream {
 public:
     explicit Stream(const std::filesystem::path& path)
-        : owned_(path == "-" ? nullptr : std::fopen(path.c_str(), "rb")), file_(path == "-" ? stdin : owned_.get()) {
+        : owned_(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose),
+          file_(path == "-" ? stdin : owned_.get()) {
         if (file_ == nullptr) throw InputError("cannot be opened: " + std::generic_category().message(errno));
         decompressor_ = decompressor_for(window());
     }
@@ -162,15 +138,11 @@ public:
     }
 
 private:
-    struct Close {
-        void operator()(std::FILE* file) const { std::fclose(file); }
-    };
-
     std::size_t unpack_some(std::span<char> buffer) {
         for (;;) {
             const std::string_view input = window();
             if (input.empty() && whole_) return 0;
-            const Decompressor::Step step = decompressor_->step(input, buffer);
+            const Unpacked step = decompressor_(input, buffer);
             window_.remove_prefix(step.read);
             whole_ = step.whole;
             if (step.written > 0) return step.written;
@@ -178,12 +150,9 @@ private:
         }
     }
 
-    /// The bytes on disk that come next. Holds a whole archive header, and is empty only at the end of the file.
+    /// The bytes on disk that come next. Empty only at the end of the file.
     std::string_view window() {
-        if (window_.size() < storage_.size() / 8) {
-            std::ranges::copy(window_, storage_.begin());
-            window_ = {storage_.data(), window_.size() + read_file(std::span(storage_).subspan(window_.size()))};
-        }
+        if (window_.empty()) window_ = {storage_.data(), read_file(storage_)};
         return window_;
     }
 
@@ -194,37 +163,29 @@ private:
         throw std::system_error(errno, std::generic_category(), "cannot read the input");
     }
 
-    std::unique_ptr<std::FILE, Close> owned_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> owned_;
     std::FILE* file_;
     std::vector<char> storage_ = std::vector<char>(std::size_t{1} << 17U);
     std::string_view window_;
-    std::unique_ptr<Decompressor> decompressor_;  ///< null for a plain file
-    bool whole_ = false;                          ///< the archive may end here
+    Decompressor decompressor_;  ///< null for a plain file
+    bool whole_ = false;         ///< the archive may end here
 };
 
 InputFile::InputFile(const std::filesystem::path& path) : name_(path == "-" ? "standard input" : path.string()) {
     claim_for_reading(path);
-    try {
-        stream_ = std::make_unique<Stream>(path);
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("{}: {}", name_, error.what()));
-    }
+    stream_ = at_place(name_, [&] { return std::make_unique<Stream>(path); });
 }
 
 InputFile::~InputFile() = default;
 
 std::size_t InputFile::read(std::span<char> buffer) {
-    try {
-        std::size_t filled = 0;
-        while (filled < buffer.size()) {
-            const std::size_t count = stream_->read_some(buffer.subspan(filled));
-            if (count == 0) break;
-            filled += count;
-        }
-        return filled;
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("{}: {}", name_, error.what()));
+    std::size_t filled = 0;
+    while (filled < buffer.size()) {
+        const std::size_t count = at_place(name_, [&] { return stream_->read_some(buffer.subspan(filled)); });
+        if (count == 0) break;
+        filled += count;
     }
+    return filled;
 }
 
 std::string read_text_file(const std::filesystem::path& path, std::size_t limit_mib) {

@@ -2,10 +2,12 @@
 
 #include <cerrno>
 #include <csignal>
+#include <optional>
 #include <system_error>
 #include <utility>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/scope_exit.hpp>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -23,54 +25,40 @@ void check(bool succeeded) {
     if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
-void write_all(int descriptor, std::string_view content) {
+/// False leaves the cause in errno.
+bool write_all(int descriptor, std::string_view content) {
     while (!content.empty()) {
         const ssize_t written = ::write(descriptor, content.data(), content.size());
-        check(written >= 0 || errno == EINTR);
+        if (written < 0 && errno != EINTR) return false;
         if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
     }
+    return true;
 }
 
 void write_and_close(int descriptor, std::string_view content) {
     check(descriptor >= 0);
-    try {
-        write_all(descriptor, content);
-    } catch (...) {
-        ::close(descriptor);
-        throw;
-    }
-    check(::close(descriptor) == 0);
+    const bool written = write_all(descriptor, content);
+    check(::close(descriptor) == 0 && written);
 }
 
-/// An empty file beside `target`. Signals wait while it exists, so that Ctrl-C cannot leave it behind.
-class Draft {
-public:
-    explicit Draft(const fs::path& target) : path_(target.parent_path() / fmt::format(".ttlsim-{}.tmp", ::getpid())) {
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_BLOCK, &all, &signals_);
-        ::unlink(path_.c_str());
-    }
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
-    ~Draft() {
-        ::unlink(path_.c_str());
-        pthread_sigmask(SIG_SETMASK, &signals_, nullptr);
-    }
-
-    void fill(std::string_view content) const {
-        write_and_close(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), content);
-    }
-
-    void replace(const fs::path& target) const {
-        if (fs::exists(target)) fs::permissions(path_, fs::status(target).permissions());
-        fs::rename(path_, target);
-    }
-
-private:
-    fs::path path_;
-    sigset_t signals_{};
-};
+/// Writes beside `target`, and then takes its place; without `content`, only tries whether it could. Signals wait
+/// meanwhile, so that Ctrl-C cannot leave the draft behind.
+void write_by_draft(const fs::path& target, std::optional<std::string_view> content) {
+    const fs::path draft = target.parent_path() / fmt::format(".ttlsim-{}.tmp", ::getpid());
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    BOOST_SCOPE_EXIT_ALL(&) {
+        ::unlink(draft.c_str());
+        pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    };
+    ::unlink(draft.c_str());
+    write_and_close(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), content.value_or(""));
+    if (!content) return;
+    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
+    fs::rename(draft, target);
+}
 
 }  // namespace
 
@@ -86,7 +74,7 @@ OutputFile::OutputFile(std::string name) : name_(std::move(name)) {
         const bool open_descriptor = name_ == "/dev/stderr" || name_.starts_with("/dev/fd/");
         if (fs::is_other(status) || (open_descriptor && fs::exists(status))) return;
         target_ = claim_for_writing(name_);  // status() has ruled out a loop of links
-        Draft(*target_).fill("");
+        write_by_draft(*target_, std::nullopt);
     } catch (const std::system_error& error) {
         const bool no_folder = error.code() == std::errc::no_such_file_or_directory;
         throw InputError(fmt::format("cannot write {}: {}", name_,
@@ -98,9 +86,7 @@ void OutputFile::write(std::string_view content) const {
     if (is_stdout()) return write_stdout(content);
     try {
         if (!target_) return write_and_close(::open(name_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), content);
-        const Draft draft(*target_);
-        draft.fill(content);
-        draft.replace(*target_);
+        write_by_draft(*target_, content);
     } catch (const std::system_error& error) {
         throw std::system_error(error.code(), "cannot write " + name_);
     }
@@ -116,11 +102,8 @@ bool OutputFile::replaces(const fs::path& path) const {
 }
 
 void write_stdout(std::string_view content) {
-    try {
-        write_all(STDOUT_FILENO, content);
-    } catch (const std::system_error& error) {
-        throw std::system_error(error.code(), "cannot write to standard output");
-    }
+    if (!write_all(STDOUT_FILENO, content))
+        throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
 }
 
 }  // namespace ttlsim

@@ -16,14 +16,8 @@ char take_escape(std::string_view& rest) {
     }
     const char letter = rest.front();
     rest.remove_prefix(1);
-    switch (letter) {
-        case 'n': return '\n';
-        case 'r': return '\r';
-        case 't': return '\t';
-        case 'a': return '\a';
-        case 'b': return '\b';
-        default: return letter;
-    }
+    const std::size_t escape = std::string_view("nrtab").find(letter);
+    return escape == std::string_view::npos ? letter : std::string_view("\n\r\t\a\b")[escape];
 }
 
 /// Consumes up to the closing `quote`, which must end the word.

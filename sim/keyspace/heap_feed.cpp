@@ -42,9 +42,10 @@ Allocations HeapFeed::blocks_of(Record record) const {
     const Shape bare{.type = ValueType::integer, .key_bytes = shape.key_bytes};
     Allocations blocks = string_blocks(bare, has_ttl, version_.layout);
     const Bytes value = key_footprint(shape, has_ttl, version_.layout, allocator_) - used_by(blocks, allocator_);
-    if (value < 8) return blocks;
-    // What is stated has been rounded up already.
-    blocks.insert(blocks.begin() + 1, {size_class(value * 9 / 10, allocator_)});
+    if (value < size_class(1, Allocator::jemalloc)) return blocks;
+    // What is stated has been rounded up already, on average by half the step between two classes.
+    constexpr Bytes percent_asked_for = 90;
+    blocks.insert(blocks.begin() + 1, {size_class(value * percent_asked_for / 100, allocator_)});
     return blocks;
 }
 
@@ -55,7 +56,7 @@ void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys,
     constexpr double most_room_a_byte = 50;
     if (allocator_ == Allocator::libc) return;
     std::int64_t one_in =
-        std::max(one_in_for(keys, most_keys), std::min<std::int64_t>(one_in_for(keys, ample_keys), 8));
+        std::max(one_in_for(keys, most_keys), std::min(one_in_for(keys, ample_keys), Heap::cheap_one_in));
     std::vector<Record> mixed;
     std::vector<Record> apart;
     for (const Preload* preload : preloads) {
@@ -123,7 +124,8 @@ void HeapFeed::write_value(Record record) {
     const Body* body = bodies_.find(record.position());
     if (body == nullptr) return;
     if (body->bytes(bodies_.editor.layout) > bulky_above) {
-        bulky_.writes += 2;  // an element, and its bucket or node
+        constexpr int element_and_bucket = 2;
+        bulky_.writes += element_and_bucket;
     } else if (heap.tracks(record.position())) {
         // A listpack, or a table's header and array and one of its elements.
         const Allocations blocks = bodies_.contents(record).blocks;
@@ -144,7 +146,8 @@ Allocations HeapFeed::written_by_removal(Record record, const DeadLedger& ledger
     if (writes_object) written.push_back(blocks.front());
     if (has_ttl_field(version_.layout)) return written;
 
-    // Unlinking an entry writes the one before it in its chain, unless a sweep has taken that already.
+    // Unlinking an entry writes the one before it in its chain, unless a sweep has taken that already. How
+    // many have one before them is fitted to the pages that real children copied.
     constexpr double chained_in_either_table = 0.5;
     const double keys = std::max(1.0, static_cast<double>(heap.owners() * heap.one_in()));
     const double live_share = 1 - static_cast<double>(ledger.total().dead.keys) / keys;

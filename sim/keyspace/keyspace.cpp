@@ -6,6 +6,19 @@
 #include "core/digits.hpp"
 
 namespace ttlsim {
+namespace {
+
+/// Fitted to real servers: a small key is one allocation, large ones have fewer neighbours to a slab, and a long name
+/// takes longer to hash and to compare.
+std::int32_t removal_weight(Bytes bytes, Bytes name_bytes) {
+    constexpr double usual_bytes = 160, size_exponent = 0.12, lightest = 0.8, heaviest = 1.25;
+    constexpr double usual_name_bytes = 9, name_exponent = 0.07;
+    const double by_size = std::pow(static_cast<double>(bytes) / usual_bytes, size_exponent);
+    const double by_name = std::pow(std::max(static_cast<double>(name_bytes) / usual_name_bytes, 1.0), name_exponent);
+    return static_cast<std::int32_t>(std::clamp(by_size, lightest, heaviest) * by_name * Footprint::usual_weight);
+}
+
+}  // namespace
 
 Keyspace::Keyspace(const KeyspaceOptions& options, const Shapes& shapes, std::span<const Preload* const> preloads,
                    WorkClock& clock)
@@ -84,10 +97,6 @@ void Keyspace::add_footprints() {
                                  options_.shares_integers) +
                    options_.extra_bytes_per_key + (shape.stated_bytes == 0 ? content : 0);
         };
-        // Measured: a small key is one allocation, large ones have fewer neighbours to a slab, and a long name takes
-        // longer to hash and to compare.
-        const double weight = std::clamp(std::pow(static_cast<double>(bytes(true)) / 160, 0.12), 0.8, 1.25) *
-                              std::pow(std::max(static_cast<double>(shape.key_bytes) / 9, 1.0), 0.07);
         const auto length_digits = decimal_digits(static_cast<std::uint64_t>(shape.key_bytes));
         footprints_.push_back(
             {.bytes = {bytes(false), bytes(true)},
@@ -96,7 +105,7 @@ void Keyspace::add_footprints() {
                             : may_have_body         ? content
                                                     : shape.value_bytes,
              .content_bytes = content,
-             .removal_weight = static_cast<std::int32_t>(weight * Footprint::usual_weight),
+             .removal_weight = removal_weight(bytes(true), shape.key_bytes),
              .group = shape.group,
              .type = shape.type,
              .may_have_body = may_have_body});

@@ -102,11 +102,10 @@ public:
             charge(footprint(record.shape()).group, bytes);
         }
         if ((bytes != old_bytes || is_forked()) && heap().tracks(record.position())) feed_.replace(old, record, what);
-        if (old.has_ttl()) ledger.leave(footprint(old.shape()).group, old.deadline(), {1, old_bytes});
-        if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {1, bytes});
-        if (footprint(old.shape()).may_have_body) [[unlikely]] {
-            move_body(old, record);
-        }
+        const Body* body = footprint(old.shape()).may_have_body ? bodies.find(record.position()) : nullptr;
+        const Bytes in_body = body != nullptr ? body->counted : 0;
+        if (old.has_ttl()) ledger.leave(footprint(old.shape()).group, old.deadline(), {1, old_bytes + in_body});
+        if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {1, bytes + in_body});
     }
 
     /// The key's body, which it builds from the shape if need be. Whatever changes it, settle() follows.
@@ -177,7 +176,6 @@ private:
 
     // In keyspace_bodies.cpp.
     void count_body(Record record, Body& body, Bytes bytes);
-    void move_body(Record old, Record record);
     void count_fields(GroupId group);
     void load_field_ttls(const Preload& preload);
 

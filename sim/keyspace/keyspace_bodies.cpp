@@ -69,14 +69,6 @@ void Keyspace::count_body(Record record, Body& body, Bytes bytes) {
     if (record.has_ttl()) ledger.resize(footprint(record.shape()).group, record.deadline(), more);
 }
 
-void Keyspace::move_body(Record old, Record record) {
-    const Body* body = bodies.find(record.position());
-    if (body == nullptr) return;
-    const GroupId group = footprint(record.shape()).group;
-    if (record.has_ttl()) ledger.resize(group, record.deadline(), body->counted);
-    if (old.has_ttl()) ledger.resize(group, old.deadline(), -body->counted);
-}
-
 void Keyspace::count_fields(GroupId group) {
     for (const auto& [deadline, fields, bytes] : bodies.editor.field_changes) {
         charge(group, bytes);

@@ -105,7 +105,7 @@ Figure Measurement::spread() const {
     return readings.size() < 2 ? Figure{} : (readings.back() - readings.front()) / median();
 }
 
-std::vector<Measurement> measure(const ServerBinary& binary, const CalibrationLimits& limits,
+std::vector<Measurement> measure(const ServerBinary& binary, Duration most_time, Bytes most_memory,
                                  const Progress& progress) {
     const WallClock::time_point began = WallClock::now();
     std::vector<Measurement> measurements;
@@ -117,8 +117,8 @@ std::vector<Measurement> measure(const ServerBinary& binary, const CalibrationLi
             if (progress) progress(static_cast<double>(runs++) / static_cast<double>(rounds * measurements.size()));
             const auto keys = static_cast<std::int64_t>(probe.keys());
             const WallClock::time_point start = WallClock::now();
-            const Duration left = limits.time - (start - began);
-            const bool fits = keys * bytes_per_key < limits.memory && 3s + keys * time_per_key * 3 / 2 < left;
+            const Duration left = most_time - (start - began);
+            const bool fits = keys * bytes_per_key < most_memory && 3s + keys * time_per_key * 3 / 2 < left;
             if (!takes_part(probe, round) || !fits) continue;
 
             const Forecast forecast{.duration = left,

@@ -18,14 +18,9 @@ struct Measurement {
     [[nodiscard]] Figure spread() const;
 };
 
-struct CalibrationLimits {
-    Duration time{};
-    Bytes memory = 0;
-};
-
 /// Runs the probes on the binary in rounds, so that a slow spell of the machine spoils only one reading of each.
 /// It leaves out runs that would pass the limits.
-std::vector<Measurement> measure(const ServerBinary& binary, const CalibrationLimits& limits,
+std::vector<Measurement> measure(const ServerBinary& binary, Duration most_time, Bytes most_memory,
                                  const Progress& progress = {});
 
 /// The machine on which the model gives the median readings. A cost that has none stays the reference machine's.

@@ -10,18 +10,6 @@
 namespace ttlsim {
 namespace {
 
-/// These have their names from INFO.
-constexpr std::array columns_from_info{&Series::used_memory,
-                                       &Series::used_memory_rss,
-                                       &Series::maxmemory,
-                                       &Series::expired_keys,
-                                       &Series::evicted_keys,
-                                       &Series::keyspace_hits,
-                                       &Series::keyspace_misses,
-                                       &Series::expire_cycle_cpu_milliseconds,
-                                       &Series::expired_time_cap_reached_count,
-                                       &Series::expired_stale_perc};
-
 double cpu_seconds(const Info& info) {
     return info.number("used_cpu_sys").value_or(0) + info.number("used_cpu_user").value_or(0);
 }
@@ -64,13 +52,13 @@ void InfoLog::add(const Info& info, const Moment& moment, const TtlLedger& ledge
     series_.dbsize.push_back(static_cast<double>(info.dbsize()));
     series_.refused_writes.push_back(static_cast<double>(moment.refused_writes));
     if (dead_keys_) series_.dead_keys.push_back(*dead_keys_);
-    series_.expired_subkeys.push_back(
-        info.number("expired_subkeys").value_or(info.number("expired_fields").value_or(0)));
     note_child(info, now_s);
+    // The other columns have their names from INFO.
     for (const auto& field : series_fields()) {
-        if (std::ranges::count(columns_from_info, field.member) == 0) continue;
         if (const Figure value = info.number(field.name)) (series_.*field.member).push_back(*value);
     }
+    series_.expired_subkeys.resize(series_.t_s.size(),
+                                   info.number("expired_fields").value_or(0));  // as Valkey calls it
 }
 
 void InfoLog::note_child(const Info& info, double now_s) {

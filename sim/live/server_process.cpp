@@ -85,8 +85,9 @@ ServerProcess::ServerProcess(std::filesystem::path binary, const std::vector<std
             spawn(directives);
             if (await_ready()) return;
             if (tries_left == 0 || log().find("Address already in use") == std::string::npos) {
+                const std::string silence = fmt::format("took no connections within {} s", longest_start.count());
                 throw std::runtime_error(fmt::format("{} did not start as a Redis or Valkey server: it {}{}",
-                                                     binary_.string(), *ending(), last_words(log())));
+                                                     binary_.string(), ending().value_or(silence), last_words(log())));
             }
             stop();
         }
@@ -122,13 +123,8 @@ bool ServerProcess::await_ready() {
     // Its own log, unlike an answer on the port, proves that the listener is our child.
     // Naps are counted rather than the clock read, so that time spent suspended by Ctrl-Z does not count.
     constexpr auto nap = 5ms;
-    for (auto waited = 0ms; !ending(); waited += nap) {
+    for (auto waited = 0ms; !ending() && waited <= longest_start; waited += nap) {
         if (lower_case(log()).find("ready to accept connections") != std::string::npos) return true;
-        if (waited > longest_start) {
-            throw std::runtime_error(
-                fmt::format("{} did not start as a Redis or Valkey server: it took no connections within {} s{}",
-                            binary_.string(), longest_start.count(), last_words(log())));
-        }
         HeldSignals::check();
         std::this_thread::sleep_for(nap);
     }

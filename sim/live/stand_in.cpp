@@ -89,6 +89,7 @@ StandIn stand_in_for(Scenario scenario) {
         };
         if (std::erase_if(change.server, slows) != 0) notes.push_back(keep_up);
     }
+    std::erase_if(scenario.changes, [](const Change& change) { return change.server.empty(); });
     server.subscriber_rate = 0;
     server.subscribers_stalled = false;
     // Preloaded keys pass through the backlog, and are loaded group by group.

@@ -25,9 +25,4 @@ Bytes Decay::follow(Bytes active, Instant now) {
     return resident_ - active;
 }
 
-void Decay::purge() {
-    freed_.clear();
-    resident_ = allowed_ = 0;
-}
-
 }  // namespace ttlsim

@@ -15,7 +15,7 @@ public:
     /// The heap now uses `active` bytes of pages. Returns those that it keeps beyond them.
     Bytes follow(Bytes active, Instant now);
     /// MEMORY PURGE.
-    void purge();
+    void purge() { *this = Decay(purge_delay_); }
 
     /// What is left to give back is too little to show.
     [[nodiscard]] bool is_settled() const { return allowed_ <= resident_ / 1000; }

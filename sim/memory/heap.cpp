@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "core/error.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -21,11 +23,7 @@ std::size_t class_index(Bytes block_bytes) {
 Heap::Heap(Allocator allocator, const HeapRules& rules) : allocator_(allocator), rules_(rules), classes_(class_count) {}
 
 void Heap::start_at(std::int64_t one_in, std::size_t owners) {
-    track(one_in);
     owners_.reserve(owners);
-}
-
-void Heap::track(std::int64_t one_in) {
     one_in_ = one_in;
     tracked_mask_ = static_cast<Owner>(one_in - 1) << 1U;
 }
@@ -90,13 +88,12 @@ void Heap::hold(Owner owner, const Allocations& blocks) {
 bool Heap::costs_too_much() const {
     // A small heap is followed whole for a while, but a busy one must not slow the run.
     constexpr std::int64_t changes_at_each_rate = 1 << 14;
-    constexpr std::int64_t cheap_one_in = 8;
     return std::ssize(owners_) > most_owners || blocks_held_ > most_blocks ||
            (one_in_ < cheap_one_in && changes_ > std::max(changes_at_each_rate, 4 * owners_at_start_));
 }
 
 void Heap::thin() {
-    track(2 * one_in_);
+    start_at(2 * one_in_, owners_.size());
     changes_ = 0;
     // In order, so that the spare entries are too.
     std::vector<Owner> dropped;
@@ -137,11 +134,14 @@ void Heap::end_loading() {
 }
 
 PageCounts Heap::counts() const {
+    invariant(counts_.free_room >= 0 && (counts_.live == 0) == (blocks_held_ == 0),
+              "the slabs hold the owners' blocks");
     return {counts_.live * one_in_,   counts_.touched * one_in_,  counts_.free_room * one_in_, counts_.slabs * one_in_,
             counts_.copied * one_in_, counts_.orphaned * one_in_, counts_.lent * one_in_};
 }
 
 void Heap::share(bool shared) {
+    invariant(shared != shared_, "one child at a time shares the pages");
     shared_ = shared;
     counts_.copied = counts_.orphaned = counts_.lent = 0;
     for (std::optional<Slabs>& slabs : classes_) {

@@ -21,6 +21,7 @@ public:
 
     static constexpr std::int64_t most_owners = 1 << 16;
     static constexpr std::int64_t most_blocks = 1 << 19;
+    static constexpr std::int64_t cheap_one_in = 8;  ///< tracking so few of the owners hardly slows a run
 
     /// It tracks nothing until it is started.
     Heap(Allocator allocator, const HeapRules& rules);
@@ -74,7 +75,7 @@ private:
     /// Uses up one of `wanted` that is of the block's class, if there is one.
     static bool claim(Allocations& wanted, const HeldBlock& block);
     [[nodiscard]] Allocations in_classes(Allocations blocks) const;
-    void track(std::int64_t one_in);
+
     Slabs& slabs_for(Bytes block_bytes);
     void allocate(const Allocation& blocks, Bytes block_bytes, Link& list);
     void unlink(Link& link);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/error.hpp"
 #include "memory/size_class.hpp"
 
 namespace ttlsim {
@@ -71,6 +72,7 @@ inline void Slabs::count(const Slab& slab, int sign) {
 }
 
 void Slabs::take(Slot slot, Bytes touched) {
+    invariant(free_slots_.contains(slot), "a slot holds one block");
     const std::size_t index = slot / slots_a_slab_;
     Slab& slab = slabs_[index];
     count(slab, -1);
@@ -85,6 +87,7 @@ void Slabs::take(Slot slot, Bytes touched) {
 }
 
 void Slabs::release(Slot slot) {
+    invariant(!free_slots_.contains(slot), "a block is freed once");
     const std::size_t index = slot / slots_a_slab_;
     Slab& slab = slabs_[index];
     count(slab, -1);

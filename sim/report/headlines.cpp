@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "study/measure.hpp"
+#include "run/measure.hpp"
 
 namespace ttlsim {
 namespace {
@@ -16,9 +16,9 @@ constexpr auto all_headlines = std::to_array<Headline>({
     {"reclaim lag, p99", &Summary::reclaim_lag_p99_s},
     {"peak held by dead keys", &Summary::peak_dead_bytes},
     {"longest pause", &Summary::longest_pause_ms},
-    {"refused writes", &Summary::refused_writes, nullptr, true},
+    {"refused writes", &Summary::refused_writes},
     {"CPU spent on expiry", &Summary::expiry_cpu_share},
-    {"live keys evicted", &Summary::evicted_live, nullptr, true},
+    {"live keys evicted", &Summary::evicted_live},
     {"hit rate", &Summary::hit_rate, &Summary::misses},
     {"peak miss rate", &Summary::peak_miss_rate, &Summary::misses},
     {"replica drain time", &Summary::replica_drain_s, &Summary::replication_bytes},
@@ -30,7 +30,7 @@ constexpr auto all_headlines = std::to_array<Headline>({
 }  // namespace
 
 std::string Headline::value_in(const Result& run) const {
-    const Measure measure = measure_of(figure);
+    const Measure measure(figure);
     if (run.summary.*figure) return human_cell(run.summary.*figure, measure.unit, run.errors.summary.*figure);
     return run.unresolved.contains(measure.name) ? "unknown" : "not reached";
 }
@@ -55,7 +55,7 @@ Table headline_table(std::span<const Result> runs) {
             row.push_back(headline.value_in(runs.front()));
             continue;
         }
-        const Measure measure = measure_of(headline.figure);
+        const Measure measure(headline.figure);
         const auto [low, median, high] = measure.range(runs);
         for (const Figure& figure : {median, low, high}) row.push_back(human_cell(figure, measure.unit));
     }
@@ -76,7 +76,7 @@ Table node_table(const Result& run, std::size_t most) {
          {&Summary::peak_used_memory, &Summary::peak_footprint, &Summary::drain_s, &Summary::first_eviction_s,
           &Summary::evicted_live, &Summary::refused_writes, &Summary::oom_killed_s}) {
         if (std::ranges::none_of(nodes, [&](const NodeResult& node) { return node.summary.*member > 0; })) continue;
-        const Measure measure = measure_of(member);
+        const Measure measure(member);
         table.front().push_back(measure.heading);
         for (std::size_t index = 0; index < nodes.size(); ++index) {
             table[index + 1].push_back(

@@ -13,7 +13,6 @@ struct Headline {
     std::string_view label;
     Figure Summary::*figure;
     Figure Summary::*shown_with = nullptr;  ///< the row is left out unless this is above 0
-    bool is_harm = false;
 
     /// With its likely error, in a sample.
     [[nodiscard]] std::string value_in(const Result& run) const;

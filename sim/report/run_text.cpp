@@ -34,7 +34,9 @@ std::string figures(const Result& run, const Style& style) {
         const Figure figure = run.summary.*headline.figure;
         const std::string value = headline.value_in(run);
         const std::size_t taken = std::min(indent + headline.label.size() + text_width(value), width - 1);
-        const std::string marked = headline.is_harm && figure > 0 ? style.paint(Style::red, value) : value;
+        const std::string marked = field_of(headline.figure).nature == Nature::incidents && figure > 0
+                                       ? style.paint(Style::red, value)
+                                       : value;
         text.append(indent, ' ')
             .append(headline.label)
             .append(width - taken, ' ')

@@ -1,6 +1,7 @@
 #include "run/cluster.hpp"
 
 #include <map>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -12,20 +13,15 @@ namespace {
 
 /// Of the figures that there are.
 Figure total_of(const std::vector<Figure>& figures, Total total) {
-    Figure all;
-    double count = 0;
+    std::vector<double> known;
     for (const Figure& figure : figures) {
-        if (!figure) continue;
-        ++count;
-        if (!all) {
-            all = figure;
-        } else if (total == Total::least || total == Total::most) {
-            all = total == Total::least ? std::min(all, figure) : std::max(all, figure);
-        } else {
-            *all += *figure;
-        }
+        if (figure) known.push_back(*figure);
     }
-    return all && total == Total::mean ? Figure(*all / count) : all;
+    if (known.empty()) return std::nullopt;
+    if (total == Total::least) return std::ranges::min(known);
+    if (total == Total::most) return std::ranges::max(known);
+    return std::accumulate(known.begin(), known.end(), 0.0) /
+           static_cast<double>(total == Total::mean ? known.size() : 1);
 }
 
 /// Adds up the nodes' figures, or their errors. A node whose run ended sooner stays as it was then.

@@ -35,7 +35,7 @@ void Run::lengthen(Duration duration) {
     for (const std::unique_ptr<Simulation>& simulation : simulations_) simulation->lengthen(duration);
 }
 
-Result Run::advance(Instant until, const Workers& workers, bool goes_on) {
+Result Run::advance_to(Instant until, const Workers& workers, bool goes_on) {
     const std::vector<Scenario> nodes = nodes_of(scenario_);
     const std::size_t runs_a_node = one_in_ == 1 ? 1 : 1 + check_runs;
     std::vector<Result> results(nodes.size() * runs_a_node);
@@ -66,7 +66,8 @@ Result Run::advance(Instant until, const Workers& workers, bool goes_on) {
     Result result = scenario_.shards.empty() ? std::move(of_nodes.front()) : cluster_result(scenario_, of_nodes);
     give_scenario(result, scenario_);
     if (one_in_ != 1) drop_unresolved(result);
-    judge(result);
+    for (const std::string& text : scenario_.expect)
+        result.expectations.push_back(Condition(text, &scenario_).judge(result));
     return result;
 }
 

@@ -20,25 +20,21 @@ public:
 
     [[nodiscard]] std::uint32_t one_in() const { return one_in_; }
 
-    /// The result at `until`, or at the end if that is sooner, with its expectations judged.
-    Result advance_to(Instant until, const Workers& workers = {}) { return advance(until, workers, true); }
-
-    /// The result at the end. Each node's memory is free as soon as that node is done.
-    Result finish(const Workers& workers = {}) && { return advance(never, workers, false); }
+    /// The result at `until`, or at the end if that is sooner, with its expectations judged. Unless it `goes_on`, each
+    /// node's memory is free as soon as that node is done.
+    Result advance_to(Instant until, const Workers& workers = {}, bool goes_on = true);
 
     /// Gives the scenario a longer duration than it has.
     void lengthen(Duration duration);
 
 private:
-    Result advance(Instant until, const Workers& workers, bool goes_on);
-
     Scenario scenario_;
     std::uint32_t one_in_;
     std::vector<std::unique_ptr<Simulation>> simulations_;  ///< of each node, followed by its checks; made on first use
 };
 
 inline Result simulate(const Scenario& scenario, const Workers& workers = {}) {
-    return Run(scenario).finish(workers);
+    return Run(scenario).advance_to(never, workers, false);
 }
 
 /// About how much of the simulator's own memory the run needs.

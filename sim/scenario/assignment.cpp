@@ -15,14 +15,6 @@
 namespace ttlsim {
 namespace {
 
-/// `"ttl": "60s"` is short for `"ttl": {"after": "60s"}`.
-struct Shorthand {
-    std::string_view owner, member;
-};
-
-constexpr auto shorthands =
-    std::to_array<Shorthand>({{"ttl", "after"}, {"field_ttl", "after"}, {"server", "version"}, {"machine", "profile"}});
-
 /// JSON where the text is meant as JSON. A number stays text unless JSON spells it the same; the reader takes both.
 Json parse_value(std::string_view path, std::string_view text) {
     if (text == "null") return nullptr;
@@ -45,22 +37,23 @@ std::string_view first_step(const Json& parent, std::string_view path) {
     return path.substr(0, path.find('.'));
 }
 
+bool is_ttl_rule(std::string_view name) {
+    return name == "ttl" || name == "field_ttl";
+}
+
 /// Gives a single value the long form that has room for the member `step`.
 void open_up(Json& json, std::string_view name, std::string_view step) {
     if (json.is_structured()) return;
     const Json single = std::move(json);
     json = name == "changes" || name == "expect" ? Json::array() : Json::object();
     if (single.is_null()) return;
-    const auto shorthand = std::ranges::find(shorthands, name, &Shorthand::owner);
     if (json.is_array()) json.push_back(single);
-    if (shorthand != shorthands.end()) json[std::string(shorthand->member)] = single;
+    if (is_ttl_rule(name)) json["after"] = single;
+    if (name == "server") json["version"] = single;
+    if (name == "machine") json["profile"] = single;
     if (name == "command" && single.is_string()) json[single.get<std::string>()] = 1;
     if (name == "rate" && (step == "to" || step == "over")) json["from"] = single;
     if (name.find("bytes") != std::string_view::npos && step == "sigma") json["median"] = single;
-}
-
-bool is_ttl_rule(std::string_view name) {
-    return name == "ttl" || name == "field_ttl";
 }
 
 bool is_rule_without_deadline(const Json& rule) {

@@ -53,7 +53,7 @@ Document Document::load(const std::string& whole_source) {
     const fs::file_type type = fs::status(source, unreachable).type();
     const bool bundled = std::ranges::count(bundled_scenarios(), source, &BundledScenario::name) > 0;
     if (source != "-" && (type == fs::file_type::not_found || (bundled && type != fs::file_type::regular))) {
-        return load_bundled(source);
+        return load_bundled(bundled ? whole_source : source);
     }
     const std::string name = source == "-" ? "standard input" : source;
     const std::string text = read_text_file(source, limits::file_mib);
@@ -96,11 +96,8 @@ void Document::set(std::string_view path, std::string_view value) {
                             (path.starts_with("clients.") && path.ends_with(".trace")) || path.ends_with(".rate.file");
     std::error_code unreachable;
     const bool moved = names_file && !folder_.empty() && fs::exists(value, unreachable);
-    try {
-        assign(json, path, moved ? fs::absolute(value).string() : std::string(value));
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("{}: {}: {}", name_, path, error.what()));
-    }
+    at_place(fmt::format("{}: {}", name_, path),
+             [&] { assign(json, path, moved ? fs::absolute(value).string() : std::string(value)); });
     json_ = std::make_shared<const Json>(std::move(json));
 }
 

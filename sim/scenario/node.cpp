@@ -115,7 +115,7 @@ std::vector<double> Node::plain_numbers() const {
 }
 
 void Node::fail(std::string_view cause) const {
-    throw InputError(fmt::format("{}: {}{}{}", file_, path_, path_.empty() ? "" : ": ", cause));
+    throw InputError(fmt::format("{}: {}", place(), cause));
 }
 
 void Node::check_format() const {

@@ -53,13 +53,10 @@ public:
     template <typename Parser>
     decltype(auto) parse(const Parser& parser) const {
         const std::string spelt = text();
-        try {
-            return parser(spelt);
-        } catch (const InputError& error) {
-            fail(error.what());
-        }
+        return at_place(place(), [&]() -> decltype(auto) { return parser(spelt); });
     }
 
+    [[nodiscard]] std::string place() const { return std::string(file_) + (path_.empty() ? "" : ": ") + path_; }
     [[noreturn]] void fail(std::string_view cause) const;
 
     /// Refuses a file whose "format" is newer than this release.

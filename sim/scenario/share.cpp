@@ -40,10 +40,6 @@ void thin(ClientSpec& client, double fraction) {
     for (From<Rate>& change : client.later_rates) thin(change.value, fraction);
 }
 
-std::vector<double> evenly(const Scenario& scenario, double fraction) {
-    return std::vector(scenario.keys.size(), fraction);
-}
-
 /// A group of a few keys cannot be cut to the exact share, so those that stay make up for it in size.
 void keep_bytes(GroupSpec& group, std::uint64_t whole_count, std::uint32_t one_in) {
     const double ratio = static_cast<double>(whole_count) / one_in / static_cast<double>(*group.count);
@@ -134,7 +130,7 @@ Scenario smaller_copy(const Scenario& scenario, double fraction) {
             throw InputError(fmt::format("clients.{} replays a trace, which cannot be scaled", client.name));
         }
     }
-    Scenario copy = share(scenario, evenly(scenario, fraction));
+    Scenario copy = share(scenario, std::vector(scenario.keys.size(), fraction));
     for (GroupSpec& group : copy.keys) group.stands_for = 1;
     const Version& version = *copy.server.version;
     copy.server.maxmemory = share_of_limit(copy.server.maxmemory, fraction, version);
@@ -149,7 +145,7 @@ Scenario smaller_copy(const Scenario& scenario, double fraction) {
 
 Scenario sample_of(const Scenario& scenario, std::uint32_t one_in) {
     if (one_in == 1) return scenario;
-    Scenario sample = share(scenario, evenly(scenario, 1.0 / one_in));
+    Scenario sample = share(scenario, std::vector(scenario.keys.size(), 1.0 / one_in));
     for (std::size_t index = 0; index < sample.keys.size(); ++index) {
         sample.keys[index].fixed_key_share = 1.0 / one_in;
         if (const GroupSpec& whole = scenario.keys[index]; has_few_keys(whole, one_in))

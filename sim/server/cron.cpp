@@ -4,20 +4,19 @@
 
 namespace ttlsim {
 
-void Cron::tick(std::int64_t clients) {
+bool Cron::tick(std::int64_t clients) {
     state_.read_clock();
     state_.follow_growth();
     state_.clock.spend(state_.costs.tick);
     choose_hz(clients);
     expire();
-    rehashed_ = false;
-    if (state_.keyspace.is_forked()) return;
+    if (state_.keyspace.is_forked()) return false;
     for (Database* database : state_.keyspace.databases()) {
         database->tables(KeySet::all_keys).check_sizes();
         database->tables(KeySet::ttl_keys).check_sizes();
     }
     state_.note_memory();
-    if (state_.settings.active_rehashing) rehash();
+    return state_.settings.active_rehashing && rehash();
 }
 
 void Cron::choose_hz(std::int64_t clients) {
@@ -35,36 +34,33 @@ void Cron::expire() {
         waiting_for_ = nullptr;
         return;
     }
-    const ActiveExpiry::Ending ending = expiry_.run_slow_cycle();
+    Duration& cause = expiry_.run_slow_cycle();
 
     const Instant now = state_.clock.now();
     if (waiting_for_ != nullptr) *waiting_for_ += now - last_cycle_end_;
     last_cycle_end_ = now;
-    Counters& counters = state_.counters;
-    switch (ending) {
-        case ActiveExpiry::Ending::out_of_time: waiting_for_ = &counters.waited_for_budget; break;
-        case ActiveExpiry::Ending::few_dead: waiting_for_ = &counters.waited_for_dead_share; break;
-        case ActiveExpiry::Ending::sparse_table: waiting_for_ = &counters.waited_for_table; break;
-    }
+    waiting_for_ = &cause;
     const DeadAccount& total = state_.keyspace.ledger.total();
-    if (total.dead.keys == 0) waiting_for_ = total.dead_fields != 0 ? &counters.waited_for_fields : nullptr;
+    if (total.dead.keys == 0) waiting_for_ = total.dead_fields != 0 ? &state_.counters.waited_for_fields : nullptr;
 }
 
 /// It stays with one database until that is done, and serves the main table before the expires table.
-void Cron::rehash() {
+bool Cron::rehash() {
     const Work budget = state_.timers.rehash;
     const std::span<Database* const> databases = state_.keyspace.databases();
     Work spent{};
+    bool rehashed = false;
     for (std::size_t left = databases.size(); left != 0; --left) {
         for (const KeySet among : {KeySet::all_keys, KeySet::ttl_keys}) {
             SlotTables& tables = databases[rehash_turn_]->tables(among);
             if (!tables.rehashing()) continue;
-            rehashed_ = true;
+            rehashed = true;
             spent += tables.rehash_for(budget - spent);
-            if (spent >= budget || !state_.version.shares_rehash_budget) return;
+            if (spent >= budget || !state_.version.shares_rehash_budget) return true;
         }
         if (++rehash_turn_ == databases.size()) rehash_turn_ = 0;
     }
+    return rehashed;
 }
 
 }  // namespace ttlsim

@@ -95,13 +95,13 @@ inline void Server::run_timers() {
         pause_ends();
     }
     if (pause_start_ >= next_tick_) {
-        cron_.tick(std::ssize(connections_) + state_.settings.idle_clients);
+        const bool rehashed = cron_.tick(std::ssize(connections_) + state_.settings.idle_clients);
         process_.tick();
         growth_.look();
         pause_ends();
         // Missed ticks are not made up.
         next_tick_ = pause_start_ + state_.timers.tick;
-        idle_stretch_.note_tick(cron_.rehashed(), process_.idle_until() <= now());
+        idle_stretch_.note_tick(rehashed, process_.idle_until() <= now());
     }
     if (pause_start_ >= next_client_upkeep_) next_client_upkeep_ = pause_start_ + state_.timers.tick;
 }
@@ -144,6 +144,7 @@ void Server::configure(const Settings& settings) {
 }
 
 Reading Server::read(Instant instant) const {
+    state_.check_accounts();
     const Keyspace& keyspace = state_.keyspace;
     Reading reading{.at = instant,
                     .clock = std::max(instant, now()),

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/error.hpp"
 #include "server/commands/commands.hpp"
 #include "server/cron.hpp"
 #include "server/expiry/idle_stretch.hpp"
@@ -47,6 +48,7 @@ public:
     /// One batch at a time for each connection. The requests must stay valid until it is answered.
     void submit(ConnectionId id, Batch batch, Listing* listing = nullptr) {
         Connection& connection = connections_[id];
+        invariant(connection.input.unread.requests().empty(), "a connection's last batch has been answered");
         connection.input.unread = batch;
         connection.input.listing = listing;
         connection.replies.resize(batch.requests().size());

@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "core/error.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -115,8 +117,9 @@ Instant ServerState::free_blocks(Work work, Bytes bytes, bool in_background) {
 }
 
 void ServerState::flush(Database& database, bool lazily) {
-    // Freeing a key takes less than deleting it, which must first find and unlink it.
-    const Work each = costs.reclaim / 3;
+    // Freeing a key takes less than deleting it, which must first find and unlink it. How much less is an estimate.
+    constexpr int frees_a_deletion = 3;
+    const Work each = costs.reclaim / frees_a_deletion;
     std::vector<Record> records;
     KeyWalk everything;
     database.walk(everything, {}, [&](const Record& record) {
@@ -227,6 +230,21 @@ inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysA
         counters.evicted_live += amount.keys;
         of_group.evicted_live += amount.keys;
     }
+}
+
+void ServerState::check_accounts() const {
+    std::int64_t keys = 0;
+    for (const Database* database : keyspace.databases()) keys += database->size(KeySet::all_keys);
+    invariant(keys == keyspace.size(), "the tables hold every key");
+    invariant(keyspace.ledger.total().dead.keys <= keyspace.keys_with_ttl(), "only keys with a TTL are dead");
+    Bytes held = 0;
+    for (GroupId group = 0; const Bytes bytes : keyspace.group_bytes()) {
+        const DeadAccount& account = keyspace.ledger.group(group++);
+        invariant(account.dead.keys >= 0 && account.dead_fields >= 0, "no more go than have died");
+        invariant(account.dead.bytes >= 0 && account.dead.bytes <= bytes, "what is dead is part of its group");
+        held += bytes;
+    }
+    invariant(held == keyspace.memory.of(Account::keys), "the groups hold all the memory of keys");
 }
 
 void ServerState::count_miss() {

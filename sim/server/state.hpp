@@ -109,6 +109,8 @@ public:
 
     void note_memory() { counters.peak_used_memory = std::max(counters.peak_used_memory, keyspace.memory.used()); }
     void count_miss();
+    /// Between turns, the accounts that are kept apart agree. It takes time by groups and databases, not by keys.
+    void check_accounts() const;
 
     /// This server's part of memory that does not grow with the keys.
     [[nodiscard]] Bytes fixed(Bytes bytes) const { return (bytes + one_in / 2) / one_in; }

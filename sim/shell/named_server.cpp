@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/digits.hpp"
 #include "core/text.hpp"
 
 namespace ttlsim {
@@ -13,9 +14,7 @@ constexpr Millis model_horizon = latest_deadline.time_since_epoch();
 
 /// The server's cursor is a bucket's index, which is a position with its bits in reverse.
 std::uint64_t reverse_position(std::uint64_t bits) {
-    std::uint64_t reversed = 0;
-    for (int bit = 0; bit < position_bits; ++bit, bits >>= 1U) reversed = (reversed << 1U) | (bits & 1U);
-    return reversed;
+    return reverse_bits(bits) >> (64U - position_bits);
 }
 
 Status unless_failed(Status status) {
@@ -145,10 +144,6 @@ std::optional<std::string> NamedServer::random_key() {
     const Reply reply = console_.call({.db = db_, .op = Op::random_key});
     if (reply.status == Status::missing) return std::nullopt;
     return note(static_cast<Position>(reply.value)).name;
-}
-
-std::int64_t NamedServer::dbsize() {
-    return console_.call({.db = db_, .op = Op::dbsize}).value;
 }
 
 void NamedServer::configure(const Settings& settings) {

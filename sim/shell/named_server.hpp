@@ -54,7 +54,7 @@ public:
     /// SCAN or KEYS. A key that `matches` rejects is neither listed nor expired.
     Page list(const Action& action, const NameFilter& matches);
     std::optional<std::string> random_key();
-    std::int64_t dbsize();
+    std::int64_t dbsize() { return console_.call({.db = db_, .op = Op::dbsize}).value; }
     /// Whether it is over its limit, after evicting what it can.
     bool is_full() { return console_.call({.op = Op::script}).status != Status::ok; }
 

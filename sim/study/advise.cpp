@@ -21,12 +21,6 @@ constexpr int most_sizes_in_vain = 2;
 /// A remedy lasts if a longer run keeps this share of its relief.
 constexpr double lasting_share = 0.6;
 
-/// A remedy that has been run, and the longer run that followed if it was credited with something still pending.
-struct Tried {
-    Assessment assessment;
-    std::optional<Result> longer;
-};
-
 class Consultation {
 public:
     Consultation(Document base, Latitude latitude, const Workers& workers)
@@ -48,7 +42,8 @@ public:
         }
         advice_.left_out = std::move(prescription.left_out);
         advice_.notes = std::move(prescription.notes);
-        weigh_what_follows(search(prescription.treatments));
+        search(prescription.treatments);
+        weigh_what_follows();
         std::ranges::stable_sort(advice_.assessments, {},
                                  [](const Assessment& each) { return std::pair(each.verdict, -each.score); });
         return std::move(advice_);
@@ -84,8 +79,10 @@ private:
     Figure needed_bytes() {
         const Result& baseline = advice_.baseline;
         const bool is_killed = baseline.summary.oom_killed_s.has_value();
-        const std::vector<Assignment> unlimited =
-            is_killed ? std::vector<Assignment>{} : without_limit(base_, baseline.scenario);
+        std::vector<Assignment> unlimited;
+        for (const MemoryLimit& limit : memory_limits(base_, baseline.scenario)) {
+            if (!is_killed) unlimited.push_back({limit.path, "0"});
+        }
         if (!is_killed && (unlimited.empty() || !is_short_of_memory(baseline.summary))) return std::nullopt;
         Scenario scenario = read_variant(base_, overridden(advice_.common, unlimited));
         scenario.machine.memory = 0;
@@ -113,10 +110,11 @@ private:
         }
     }
 
-    Tried try_out(Remedy remedy, Sequel& sequel, const Workers& workers) const {
-        Tried tried{assess(std::move(remedy), advice_.symptoms, advice_.baseline, unkilled(), sequel.decide(workers))};
-        const Result& result = tried.assessment.result;
-        const bool is_doubted = tried.assessment.credited() && (result.cut_short || result.unsettled);
+    Assessment try_out(Remedy remedy, Sequel& sequel, const Workers& workers) const {
+        Assessment tried =
+            assess(std::move(remedy), advice_.symptoms, advice_.baseline, unkilled(), sequel.decide(workers));
+        const Result& result = tried.result;
+        const bool is_doubted = tried.credited() && (result.cut_short || result.unsettled);
         if (!is_doubted || !advice_.baseline.scenario.duration) return tried;
         if (!result.unsettled) sequel.run_on_to(2 * *result.scenario.duration, workers);
         sequel.settle(workers);
@@ -125,14 +123,14 @@ private:
     }
 
     /// Tries the sizes of all treatments in step, each until it works or stops gaining, and keeps its best.
-    std::vector<Tried> search(std::vector<Treatment>& treatments) {
-        std::vector<std::optional<Tried>> best(treatments.size());
+    void search(std::vector<Treatment>& treatments) {
+        std::vector<std::optional<Assessment>> best(treatments.size());
         std::vector<int> in_vain(treatments.size());
         for (std::size_t size = 0;; ++size) {
             std::vector<Scenario> scenarios;
             std::vector<std::size_t> owners;
             for (std::size_t index = 0; index < treatments.size(); ++index) {
-                const bool works = best[index] && cures(best[index]->assessment);
+                const bool works = best[index] && cures(*best[index]);
                 if (size >= treatments[index].size() || works || in_vain[index] >= most_sizes_in_vain) continue;
                 if (std::optional<Scenario> scenario = plan(treatments[index][size])) {
                     scenarios.push_back(std::move(*scenario));
@@ -142,21 +140,18 @@ private:
             if (scenarios.empty()) break;
             rounds_.run(scenarios, [&](std::size_t at, Sequel& sequel, const Workers& workers) {
                 const std::size_t index = owners[at];
-                Tried tried = try_out(std::move(treatments[index][size]), sequel, workers);
-                const Assessment& made = tried.assessment;
-                const double relief_so_far = best[index] ? best[index]->assessment.relief : 0;
+                Assessment made = try_out(std::move(treatments[index][size]), sequel, workers);
+                const double relief_so_far = best[index] ? best[index]->relief : 0;
                 const bool gains =
                     made.verdict != Verdict::harms &&
                     (made.verdict == Verdict::fixes || made.relief >= relief_so_far + notable_relief / 2);
                 in_vain[index] = gains ? 0 : in_vain[index] + 1;
-                if (gains || !best[index]) best[index] = std::move(tried);
+                if (gains || !best[index]) best[index] = std::move(made);
             });
         }
-        std::vector<Tried> kept;
-        for (std::optional<Tried>& each : best) {
-            if (each) kept.push_back(std::move(*each));
+        for (std::optional<Assessment>& each : best) {
+            if (each) advice_.assessments.push_back(std::move(*each));
         }
-        return kept;
     }
 
     [[nodiscard]] bool cures(const Assessment& assessment) const {
@@ -164,18 +159,17 @@ private:
     }
 
     /// A remedy that leaves some trouble is compared with the baseline at its own length, so that runs on too.
-    void weigh_what_follows(std::vector<Tried> all) {
-        std::multimap<Duration, Tried*> by_length;
-        for (Tried& each : all) {
+    void weigh_what_follows() {
+        std::multimap<Duration, Assessment*> by_length;
+        for (Assessment& each : advice_.assessments) {
             if (each.longer) by_length.emplace(*each.longer->scenario.duration, &each);
         }
         const Workers workers = rounds_.next();
         for (const auto& [length, tried] : by_length) {
-            const bool is_compared = !cures(tried->assessment) && length != tried->assessment.result.scenario.duration;
+            const bool is_compared = !cures(*tried) && length != tried->result.scenario.duration;
             if (is_compared) baseline_.run_on_to(length, workers);
-            reconsider(tried->assessment, is_compared ? baseline_.last() : advice_.baseline, *tried->longer);
+            reconsider(*tried, is_compared ? baseline_.last() : advice_.baseline, *tried->longer);
         }
-        for (Tried& each : all) advice_.assessments.push_back(std::move(each.assessment));
     }
 
     void reconsider(Assessment& assessment, const Result& before, const Result& longer) const {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "study/measure.hpp"
+#include "run/measure.hpp"
 #include "study/remedy.hpp"
 
 namespace ttlsim {
@@ -28,7 +28,8 @@ struct Assessment {
     double score = 0;                ///< the same, less its costs
     std::vector<std::string> gains;  ///< in words
     std::vector<std::string> costs;
-    std::string later;  ///< what happens past the end of the run, if that decided the verdict
+    std::optional<Result> longer;  ///< the run that followed, if it was credited with something still pending
+    std::string later;             ///< what happens past the end of the run, if that decided the verdict
 
     [[nodiscard]] bool credited() const { return verdict == Verdict::fixes || verdict == Verdict::helps; }
 };

@@ -47,40 +47,26 @@ Scenario read_variant(Document base, std::span<const Assignment> settings) {
     }
 }
 
-Cell cell_of(const Scenario& scenario, std::size_t seeds) {
-    Cell cell{.runs = std::vector(seeds, Result{.scenario = scenario})};
+Cell cell_of(const Scenario& scenario, std::size_t seeds, std::vector<Assignment> settings) {
+    Cell cell{std::move(settings), std::vector(seeds, Result{.scenario = scenario})};
     for (std::size_t index = 0; index < seeds; ++index) cell.runs[index].scenario.seed += index;
     return cell;
 }
 
-Cell plan_cell(const Document& base, std::vector<Assignment> settings, std::size_t seeds) {
-    Cell cell = cell_of(read_variant(base, settings), seeds);
-    cell.settings = std::move(settings);
-    return cell;
-}
-
 void run_cells(std::span<Cell> cells, const Workers& workers,
-               const std::function<bool(std::size_t cell, std::size_t run)>& keeps_series) {
-    struct Slot {
-        Result* result;
-        bool keeps_series;
-        bool sharpens;
-    };
-    std::vector<Slot> slots;
-    for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-        for (std::size_t run = 0; run < cells[cell].runs.size(); ++run) {
-            slots.push_back({&cells[cell].runs[run], !keeps_series || keeps_series(cell, run), cells[cell].sharpens});
-        }
+               const std::function<bool(std::size_t seed)>& keeps_series) {
+    std::vector<std::pair<Cell*, std::size_t>> runs;
+    for (Cell& cell : cells) {
+        for (std::size_t seed = 0; seed < cell.runs.size(); ++seed) runs.emplace_back(&cell, seed);
     }
+    const auto result_at = [&](std::size_t index) -> Result& { return runs[index].first->runs[runs[index].second]; };
     const auto run = [&](std::size_t index, const Workers& own) {
-        Result& result = *slots[index].result;
-        result = simulate_and_decide(result.scenario, own);
-        if (slots[index].sharpens) sharpen(result);
-        if (!slots[index].keeps_series) result.series = result.errors.series = {};
+        Result& result = result_at(index) = simulate_and_decide(result_at(index).scenario, own);
+        if (runs[index].first->sharpens) sharpen(result, own);
+        if (keeps_series && !keeps_series(runs[index].second)) result.series = result.errors.series = {};
     };
     run_each(
-        slots.size(), [&](std::size_t index) -> const Scenario& { return slots[index].result->scenario; }, run,
-        workers);
+        runs.size(), [&](std::size_t index) -> const Scenario& { return result_at(index).scenario; }, run, workers);
 }
 
 Workers Rounds::next() {

@@ -33,16 +33,13 @@ struct Cell {
 /// The scenario that `settings` make of `base`, fit to run. Throws InputError, which names the settings.
 Scenario read_variant(Document base, std::span<const Assignment> settings);
 
-/// A cell with `seeds` runs to do, whose seeds count up from the scenario's.
-Cell cell_of(const Scenario& scenario, std::size_t seeds);
-
-/// The same for a variant. Cells have the same seeds, and so the same random streams.
-Cell plan_cell(const Document& base, std::vector<Assignment> settings, std::size_t seeds = 1);
+/// A cell with `seeds` runs to do, whose seeds count up from the scenario's. So variants have the same random streams.
+Cell cell_of(const Scenario& scenario, std::size_t seeds, std::vector<Assignment> settings = {});
 
 /// Does every run, side by side. A study of many runs saves memory by keeping the series of few. If runs fail, the
 /// failure of the first is thrown, whatever the number of jobs.
 void run_cells(std::span<Cell> cells, const Workers& workers,
-               const std::function<bool(std::size_t cell, std::size_t run)>& keeps_series = {});
+               const std::function<bool(std::size_t seed)>& keeps_series = {});
 
 /// Runs batch after batch, where their number is not known ahead: each takes a share of the progress left.
 class Rounds {

@@ -46,7 +46,7 @@ bool is_culprit(const Patient& patient, std::size_t group) {
     const double most_dead =
         std::ranges::max(result.keys, {}, &GroupResult::peak_dead_bytes).peak_dead_bytes.value_or(0);
     return std::ranges::any_of(patient.symptoms, [&](const Symptom& symptom) {
-        if (symptom.measure.name.starts_with("keys.")) return symptom.goal->figure().owner() == own.name;
+        if (symptom.measure.name.starts_with("keys.")) return symptom.goal->measure().owner == own.name;
         if (symptom.measure.name == "peak_miss_rate" && group < result.scenario.keys.size()) {
             return misses_on(result, group) >= notable_part * result.summary.misses.value_or(0);
         }

@@ -64,9 +64,6 @@ inline std::string unused_client_name(const Scenario& scenario, std::string name
 
 void add_price_of_memory(Remedy& remedy, double from_bytes, double to_bytes);
 
-/// Settings that lift every maxmemory. None if the scenario has no limit.
-std::vector<Assignment> without_limit(const Document& document, const Scenario& scenario);
-
 // Each adds only the remedies that can apply.
 
 /// hz, effort, lazyfree, policy, size and version.

@@ -155,12 +155,6 @@ void add_price_of_memory(Remedy& remedy, double from_bytes, double to_bytes) {
     remedy.burden = 0.05 + 0.3 * std::min(1.0, to_bytes / from_bytes - 1);
 }
 
-std::vector<Assignment> without_limit(const Document& document, const Scenario& scenario) {
-    std::vector<Assignment> settings;
-    for (const MemoryLimit& limit : memory_limits(document, scenario)) settings.push_back({limit.path, "0"});
-    return settings;
-}
-
 void prescribe_for_server(const Patient& patient, Prescription& prescription) {
     const Scenario& scenario = patient.result.scenario;
     const Summary& summary = patient.result.summary;

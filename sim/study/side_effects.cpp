@@ -69,7 +69,7 @@ void add_refusals(std::vector<SideEffect>& effects, const Result& before, const 
                                                                                               : &Summary::refusing_s;
     const double was = (before.summary.*member).value_or(0);
     if (after.summary.*member > was * any_more.factor) {
-        effects.push_back({describe_change(measure_of(member), before, after), 1, true});
+        effects.push_back({describe_change(Measure(member), before, after), 1, true});
     }
 }
 
@@ -117,8 +117,7 @@ void add_clients(std::vector<SideEffect>& effects, const Result& before, const R
         } else if (old->latency_p99_ms &&
                    slower_reply.is_passed(*old->latency_p99_ms, client.latency_p99_ms.value_or(0))) {
             effects.push_back(
-                {describe_change(measure_of(FigureName("clients." + client.name + ".latency_p99_ms")), before, after),
-                 0.03});
+                {describe_change(Measure("clients." + client.name + ".latency_p99_ms"), before, after), 0.03});
         }
     }
     if (added_busy_s == 0) return;
@@ -137,7 +136,7 @@ std::string describe_change(const Measure& measure, const Result& before, const 
     const auto spell = [&](const Result& result) -> std::string {
         if (const Figure figure = measure.figure_of(result)) return humanize(*figure, measure.unit);
         if (result.unresolved.contains(measure.name)) return "too short for this sample";
-        if (FigureName(measure.name).may_be_never()) return "never";
+        if (measure.may_be_never()) return "never";
         return measure.name == "drain_s" && has_endless_drain(result) ? "unfinished when the run ends" : "not reached";
     };
     return fmt::format("{} {} -> {}", measure.heading, spell(before), spell(after));
@@ -151,12 +150,12 @@ std::vector<SideEffect> side_effects(const Result& before, const Result& after) 
     add_refusals(effects, before, after);
     add_evictions(effects, before, after);
     if (before.summary.drain_s && has_endless_drain(after) && after.cut_short) {
-        effects.push_back({describe_change(measure_of(&Summary::drain_s), before, after), 0.05});
+        effects.push_back({describe_change(Measure(&Summary::drain_s), before, after), 0.05});
     }
     for (const auto& [member, notable, burden] : watched_figures) {
         const Figure was = before.summary.*member;
         if (was && notable.is_passed(*was * stretch_of(before, after, member), surely(before, after, member))) {
-            effects.push_back({describe_change(measure_of(member), before, after), burden});
+            effects.push_back({describe_change(Measure(member), before, after), burden});
         }
     }
     add_clients(effects, before, after);

@@ -159,7 +159,8 @@ Sweep plan_sweep(const Document& base, Grid grid, SweepShare shard) {
     // A shard plans every cell, so that all shards choose the same N.
     std::vector<Cell> cells;
     for (std::size_t index = 0, count = grid.cell_count(); index < count; ++index) {
-        cells.push_back(plan_cell(base, grid.settings_of(index), grid.seeds));
+        const std::vector<Assignment> settings = grid.settings_of(index);
+        cells.push_back(cell_of(read_variant(base, settings), grid.seeds, settings));
     }
     share_sample_size(cells);
     std::size_t run_index = 0;

@@ -105,7 +105,7 @@ std::vector<Symptom> diagnose(const Result& result) {
     const auto check = [&](const std::string& name, Figure Summary::*member, double harmless, double weight,
                            fmt::format_string<std::string> complaint) {
         if (!(summary.*member > harmless)) return;
-        const Measure measure = measure_of(member);
+        const Measure measure(member);
         symptoms.push_back(
             {name, fmt::format(complaint, humanize(*(summary.*member), measure.unit)), measure, weight, harmless});
     };
@@ -116,9 +116,9 @@ std::vector<Symptom> diagnose(const Result& result) {
 
     for (const Expectation& expectation : result.expectations) {
         if (expectation.met || !expectation.undecided.empty()) continue;
-        const Condition goal(expectation.condition, result.scenario);
+        const Condition goal(expectation.condition, &result.scenario);
         symptoms.push_back({"the expectation " + goal.text(), fmt::format("the expectation {} is missed", goal.text()),
-                            measure_of(goal.figure()), breaks_clients, 0, goal});
+                            goal.measure(), breaks_clients, 0, goal});
     }
     check("refused writes", &Summary::refused_writes, 0, breaks_clients, "{} writes are refused");
     if (summary.refused_writes == 0) {

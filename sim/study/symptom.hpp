@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "study/measure.hpp"
+#include "run/gate/condition.hpp"
+#include "run/measure.hpp"
 
 namespace ttlsim {
 

@@ -9,13 +9,6 @@
 
 namespace ttlsim {
 
-Trials::Trials(Document base, std::string path, Scale scale, std::vector<std::string> conditions, Workers workers)
-    : base_(std::move(base)),
-      path_(std::move(path)),
-      scale_(std::move(scale)),
-      conditions_(std::move(conditions)),
-      rounds_(std::move(workers)) {}
-
 void Trials::run(std::vector<TrialKey> keys) {
     std::erase_if(keys, [&](const TrialKey& key) { return trials_.contains(key); });
     std::vector<Scenario> scenarios;
@@ -23,7 +16,8 @@ void Trials::run(std::vector<TrialKey> keys) {
     for (const TrialKey& key : keys) scenarios.push_back(plan(key));
     std::vector<Trial> done(keys.size());
     rounds_.run(scenarios, [&](std::size_t index, Sequel& sequel, const Workers& workers) {
-        Trial& trial = done[index] = judged(keys[index], sequel.decide(workers));
+        // A search for the duration asks about the run alone, and not what follows it.
+        Trial& trial = done[index] = judged(keys[index], path_ == "duration" ? sequel.last() : sequel.decide(workers));
         if (trial.standing == Trial::Standing::met && may_hide_trouble(trial) && !holds_later(trial, sequel, workers))
             trial.standing = Trial::Standing::postponed;
     });
@@ -37,20 +31,14 @@ Scenario Trials::plan(const TrialKey& key) const {
     scenario.machine.slowdown *= key.slowdown;
     scenario.expect = conditions_;
     check_expectations(scenario);
-    // A search for the duration asks about the run alone, and not what follows it.
-    if (path_ == "duration") scenario.expect.clear();
     return scenario;
 }
 
 Trial Trials::judged(const TrialKey& key, Result result) const {
-    if (result.expectations.empty()) {
-        result.scenario.expect = conditions_;
-        judge(result);
-    }
     double excess = -HUGE_VAL;
     auto standing = Trial::Standing::met;
     for (const Expectation& each : result.expectations) {
-        const double bound = Condition(each.condition, result.scenario).bound();
+        const double bound = Condition(each.condition, &result.scenario).bound();
         const bool is_measurable = each.value && std::isfinite(bound) && !each.killed_s;
         const double distance = is_measurable ? std::abs(*each.value - bound) / (bound == 0 ? 1 : bound) : HUGE_VAL;
         excess = std::max(excess, each.met ? -distance : distance);

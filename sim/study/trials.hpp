@@ -45,7 +45,10 @@ struct Trial {
 /// Runs and judges values of one path, each once.
 class Trials {
 public:
-    Trials(Document base, std::string path, Scale scale, std::vector<std::string> conditions, Workers workers);
+    /// What it refers to must outlive it.
+    Trials(const Document& base, const std::string& path, const Scale& scale,
+           const std::vector<std::string>& conditions, const Workers& workers)
+        : base_(base), path_(path), scale_(scale), conditions_(conditions), rounds_(workers) {}
 
     /// Side by side. Throws InputError.
     void run(std::vector<TrialKey> keys);
@@ -59,10 +62,10 @@ private:
     [[nodiscard]] bool may_hide_trouble(const Trial& trial) const;
     [[nodiscard]] bool holds_later(const Trial& trial, Sequel& sequel, const Workers& workers) const;
 
-    Document base_;
-    std::string path_;
-    Scale scale_;
-    std::vector<std::string> conditions_;
+    const Document& base_;
+    const std::string& path_;
+    const Scale& scale_;
+    const std::vector<std::string>& conditions_;
     Rounds rounds_;
     std::map<TrialKey, Trial> trials_;
 };

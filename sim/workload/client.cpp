@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <functional>
 
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+
 namespace ttlsim {
 
 using std::chrono::microseconds;
@@ -16,6 +20,7 @@ Client::Client(const ClientSpec& spec, std::unique_ptr<Script> script)
 }
 
 Client::Sent Client::send(Instant now, Instant answers_by) {
+    invariant(due_ <= now, "a client sends when it is due, on a free connection");
     const std::uint32_t index = pool_.acquire();
     ConnectionPool::Connection& connection = pool_[index];
     std::vector<Request>& own = connection.own_batch;
@@ -46,6 +51,7 @@ Client::Sent Client::send(Instant now, Instant answers_by) {
 
 void Client::receive(std::uint32_t connection, std::span<const Reply> replies, Instant now) {
     const ConnectionPool::Connection& sent = pool_[connection];
+    invariant(replies.size() == sent.in_flight.size(), "each request gets one reply");
     std::int64_t refused = 0;
     for (std::size_t at = 0; at < replies.size(); ++at) {
         const Status status = replies[at].status;
@@ -55,6 +61,8 @@ void Client::receive(std::uint32_t connection, std::span<const Reply> replies, I
         } else {
             refused += static_cast<int>(status == Status::refused);
         }
+        if (status == Status::wrong_type && sent.from_script) ++counters_.wrong_type;
+        if (status == Status::unknown && sent.from_script) ++counters_.unknown;
     }
     for (std::size_t at = 0; follows_up_ && at < replies.size(); ++at)
         follow_up(sent.in_flight[at], replies[at].status, now);
@@ -98,10 +106,14 @@ inline void Client::set_due() {
     if (due_ >= spec_->stop) due_ = never;
 }
 
-std::optional<Duration> Client::latency(double quantile) const {
-    const std::optional<std::int64_t> found = latency_us_.quantile(quantile);
-    if (!found) return std::nullopt;
-    return microseconds{*found};
+std::vector<std::string> Client::warnings() const {
+    std::vector<std::string> all = script_->warnings();
+    const auto warn = [&](std::int64_t commands, std::string_view what) {
+        if (commands != 0) all.push_back(fmt::format("Client {}: {} commands {}.", spec_->name, commands, what));
+    };
+    warn(counters_.wrong_type, "met a key of another type, and failed");
+    warn(counters_.unknown, "failed, since this version has no field TTLs");
+    return all;
 }
 
 }  // namespace ttlsim

@@ -18,6 +18,7 @@ struct ClientCounters {
     std::int64_t refused = 0;
     std::int64_t hits = 0;
     std::int64_t misses = 0;
+    std::int64_t wrong_type = 0, unknown = 0;  ///< its own commands that failed, and did nothing to the keys
     std::optional<Instant> first_accepted;
     std::optional<Instant> first_refused;
     std::optional<Instant> finished;
@@ -53,9 +54,9 @@ public:
 
     [[nodiscard]] bool is_retrying() const { return !to_retry_.empty(); }
     [[nodiscard]] const ClientCounters& counters() const { return counters_; }
-    [[nodiscard]] std::optional<Duration> latency(double quantile) const;
+    [[nodiscard]] const Histogram& latency_us() const { return latency_us_; }
     [[nodiscard]] Script::Shortfall shortfall() const { return script_->shortfall(); }
-    [[nodiscard]] std::vector<std::string> warnings() const { return script_->warnings(); }
+    [[nodiscard]] std::vector<std::string> warnings() const;
 
 private:
     struct FollowUp {

@@ -30,16 +30,18 @@ KeyScript::KeyScript(const ClientSpec& spec, KeyGroup& group, bool plans_ahead, 
       group_(group),
       lookahead_(plans_ahead ? 2 * prefetch_distance : 0),
       verbs_(by_weight(spec.commands)),
-      ttls_(drawn_rule(spec, group.spec()).in_turn),
-      draws_ttls_(!ttls_.constant_for_requests()),
+
       key_draws_(seed, "keys/" + spec.name),
       verb_draws_(seed, "verbs/" + spec.name),
       ttl_draws_(seed, "ttls/" + spec.name) {
+    const GivenRule given = drawn_rule(spec, group.spec());
+    for (const auto& [at, rule] : given.in_turn) ttls_.push_back({at, TtlDrawer(rule)});
+    draws_ttls_ = ttls_.size() > 1 || !ttls_.front().value.constant_for_requests();
     for (const WeightedVerb& command : spec.commands) {
         Request& pattern = patterns_.emplace_back(pattern_for(command.verb, spec));
         pattern.db = group.spec().db;
         if (!draws_ttls_ && pattern.effect != TtlEffect::keep)
-            ttls_.at(run_start).apply(pattern, run_start, ttl_draws_);
+            ttls_.front().value.apply(pattern, run_start, ttl_draws_);
     }
 }
 
@@ -51,8 +53,9 @@ Batch KeyScript::take(Instant now) {
     taken_ += count;
     group_.follow_size_changes(requests, now);
     if (draws_ttls_) {
+        const TtlDrawer& ttls = in_force(ttls_, now)->value;
         for (Request& request : requests) {
-            if (request.effect != TtlEffect::keep) ttls_.at(now).apply(request, now, ttl_draws_);
+            if (request.effect != TtlEffect::keep) ttls.apply(request, now, ttl_draws_);
         }
     }
     return {untaken, count};
@@ -62,7 +65,7 @@ Request KeyScript::refill(const Request& get, Instant now) {
     Request set = get;
     set.op = Op::set;
     group_.follow_size_changes({&set, 1}, now);
-    ttls_.at(now).apply(set, now, ttl_draws_);
+    in_force(ttls_, now)->value.apply(set, now, ttl_draws_);
     return set;
 }
 

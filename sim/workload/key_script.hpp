@@ -26,7 +26,7 @@ private:
     std::size_t lookahead_;
     std::vector<Request> patterns_;  ///< for each verb of the mix
     WeightedIndex verbs_;
-    TtlSchedule ttls_;
+    std::vector<From<TtlDrawer>> ttls_;  ///< the first is from the start
     bool draws_ttls_;
     std::optional<Zipf> zipf_;
     Random key_draws_;

@@ -1,15 +1,99 @@
 #include "workload/paced_script.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include <boost/random/exponential_distribution.hpp>
 #include <fmt/format.h>
 
+#include "core/error.hpp"
+
 namespace ttlsim {
+namespace {
+
+/// A changing rate is followed in this many steps.
+constexpr int steps_a_curve = 1440;
+
+/// No run reaches this, and adding a gap to it cannot overflow.
+constexpr Instant far_future = run_start + std::chrono::years{100};
+
+}  // namespace
+
+PacedScript::PacedScript(const ClientSpec& spec, std::optional<std::uint64_t> pass, std::uint64_t seed)
+    : spec_(spec),
+      random_(seed, "arrivals/" + spec.name),
+      round_(spec.limit.value_or(pass.value_or(UINT64_MAX))),
+      round_start_(spec.start),
+      scheduled_(spec.start),
+      thinking_until_(spec.think == Duration{} ? 0 : spec.connections, run_start) {
+    // Poisson clients that start together do not send together.
+    if (spec.rate && spec.poisson) schedule_after(spec.pipeline);
+}
+
+void PacedScript::end_round() {
+    invariant(round_start_ != never, "a client's last round ends once");
+    round_start_ = spec_.repeat ? round_start_ + *spec_.repeat : never;
+    scheduled_ = round_start_;
+    sent_ = 0;
+    level_ = {0, run_start};
+}
 
 std::vector<std::string> PacedScript::warnings() const {
-    if (!pacer_.is_behind()) return {};
+    const Instant next_round = spec_.repeat ? round_start_ + *spec_.repeat : never;
+    const Duration behind = last_answer_ - std::min(spec_.rate ? scheduled_ : never, next_round);
+    if (behind <= std::max<Duration>(std::chrono::seconds{1}, (last_answer_ - spec_.start) / 100)) return {};
     return {fmt::format(
         "Client {} cannot keep up: it ended {} behind its {}. A connection waits for each reply, so the client "
         "needs more connections, a larger pipeline or a faster server.",
-        spec_.name, humanize(to_seconds(pacer_.behind()), Unit::seconds), spec_.repeat ? "rounds" : "rate")};
+        spec_.name, humanize(to_seconds(behind), Unit::seconds), spec_.repeat ? "rounds" : "rate")};
+}
+
+/// Moves on to where the rate, integrated, gives that many commands.
+void PacedScript::schedule_after(double commands) {
+    if (spec_.poisson) commands *= boost::random::exponential_distribution<double>()(random_);
+    while (scheduled_ < far_future) {
+        if (scheduled_ >= level_.until) level_ = level_at(scheduled_);
+        const double available = level_.per_second * to_seconds(level_.until - scheduled_);
+        if (commands < available) {
+            carry_ns_ += commands * 1e9 / level_.per_second;
+            const Duration gap{static_cast<Duration::rep>(carry_ns_)};
+            scheduled_ += gap;
+            carry_ns_ -= static_cast<double>(gap.count());
+            return;
+        }
+        commands -= available;
+        scheduled_ = level_.until;
+    }
+    scheduled_ = never;
+}
+
+PacedScript::Level PacedScript::level_at(Instant instant) const {
+    const auto next = std::ranges::upper_bound(spec_.later_rates, instant, {}, &From<Rate>::at);
+    const Instant changes = next == spec_.later_rates.end() ? far_future : next->at;
+    const From<Rate>* change = in_force(spec_.later_rates, instant);
+    const Rate& rate = change != nullptr ? change->value : *spec_.rate;
+
+    if (const auto* ramp = std::get_if<RampRate>(&rate)) {
+        const Duration elapsed = instant - (change != nullptr ? change->at : spec_.start);
+        if (elapsed >= ramp->over) return {ramp->to, changes};
+        const Duration step = std::min(ramp->over - elapsed, ramp->over / steps_a_curve + Duration{1});
+        return {std::lerp(ramp->from, ramp->to, to_seconds(elapsed + step / 2) / to_seconds(ramp->over)),
+                std::min(instant + step, changes)};
+    }
+    if (const auto* daily = std::get_if<DailyRate>(&rate); daily != nullptr && daily->low != daily->high) {
+        const Duration step = daily->period / steps_a_curve + Duration{1};
+        const double turns =
+            to_seconds((instant + step / 2 - daily->peak_at) % daily->period) / to_seconds(daily->period);
+        return {std::lerp(daily->low, daily->high, (1 + std::cos(2 * std::numbers::pi * turns)) / 2),
+                std::min(instant + step, changes)};
+    }
+    if (const auto* steps = std::get_if<SteppedRate>(&rate)) {
+        const std::int64_t step = (instant - run_start) / steps->every;
+        return {steps->rates[static_cast<std::size_t>(step) % steps->rates.size()],
+                std::min(run_start + (step + 1) * steps->every, changes)};
+    }
+    return {lasting_rate(rate), changes};
 }
 
 }  // namespace ttlsim

@@ -97,19 +97,8 @@ void RoundScript::draw_ttl(Request& request, const Pattern& pattern, const Reque
     if (pattern.ttl_unit != Millis{1}) request.ttl = std::chrono::ceil<std::chrono::seconds>(request.ttl);
 }
 
-void RoundScript::answered(std::span<const Reply> replies, Instant now) {
-    failures_.count(replies);
-    picker_->answered(replies, now);
-}
-
 Request RoundScript::refill(const Request& get, Instant now) {
     return picker_->refill({.key = get.key, .index = get.index, .shape = group_->shape(get.index), .db = get.db}, now);
-}
-
-std::vector<std::string> RoundScript::warnings() const {
-    std::vector<std::string> all = picker_->warnings();
-    failures_.warn(spec_.name, all);
-    return all;
 }
 
 }  // namespace ttlsim

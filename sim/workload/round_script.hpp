@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "workload/failures.hpp"
 #include "workload/key_group.hpp"
 #include "workload/round.hpp"
 #include "workload/script.hpp"
@@ -18,9 +17,9 @@ public:
 
     [[nodiscard]] Instant due() const override { return picker_->due(); }
     Batch take(Instant now) override;
-    void answered(std::span<const Reply> replies, Instant now) override;
+    void answered(std::span<const Reply> replies, Instant now) override { picker_->answered(replies, now); }
     [[nodiscard]] Request refill(const Request& get, Instant now) override;
-    [[nodiscard]] std::vector<std::string> warnings() const override;
+    [[nodiscard]] std::vector<std::string> warnings() const override { return picker_->warnings(); }
 
 private:
     /// A step's request, but for what differs from round to round.
@@ -45,7 +44,6 @@ private:
     Random random_;
     std::uint32_t serial_;
     std::vector<Request> requests_;
-    Failures failures_;
 };
 
 }  // namespace ttlsim

@@ -120,8 +120,4 @@ Millis TtlDrawer::draw_held_ttl(double renewals, Random& random) const {
     }
 }
 
-TtlSchedule::TtlSchedule(std::span<const From<TtlRule>> in_turn) : first_(in_turn.front().value) {
-    for (const auto& [at, rule] : in_turn.subspan(1)) later_.push_back({at, TtlDrawer(rule)});
-}
-
 }  // namespace ttlsim

@@ -46,21 +46,4 @@ private:
     WeightedIndex mix_;
 };
 
-/// A drawer for each rule in turn, through the run.
-class TtlSchedule {
-public:
-    explicit TtlSchedule(std::span<const From<TtlRule>> in_turn);
-
-    [[nodiscard]] bool constant_for_requests() const { return later_.empty() && first_.constant_for_requests(); }
-
-    [[nodiscard]] const TtlDrawer& at(Instant now) const {
-        const From<TtlDrawer>* change = later_.empty() ? nullptr : in_force(later_, now);
-        return change != nullptr ? change->value : first_;
-    }
-
-private:
-    TtlDrawer first_;
-    std::vector<From<TtlDrawer>> later_;
-};
-
 }  // namespace ttlsim

@@ -5,22 +5,40 @@
 #include <fmt/format.h>
 
 #include "workload/key_script.hpp"
+#include "workload/paced_script.hpp"
 #include "workload/round_script.hpp"
 #include "workload/trace/trace_script.hpp"
-#include "workload/watch_scripts.hpp"
 
 namespace ttlsim {
 namespace {
 
+/// Sends over and over a request that names no key. A SCAN follows its cursor, and when that wraps it starts over, at
+/// once or in its next round.
+class WatchScript final : public PacedScript {
+public:
+    WatchScript(const ClientSpec& spec, const Request& request, std::uint64_t seed)
+        : PacedScript(spec, std::nullopt, seed), requests_(spec.pipeline, request) {}
+
+    Batch take(Instant /*now*/) override { return Batch(std::span(requests_).first(start_batch())); }
+
+    void answered(std::span<const Reply> replies, Instant now) override {
+        if (Request& scan = requests_.front(); scan.op == Op::scan) {
+            scan.key = static_cast<Position>(replies.front().value);
+            if (scan.key == 0 && spec().repeat && !spec().limit) end_round();
+        }
+        PacedScript::answered(replies, now);
+    }
+
+private:
+    std::vector<Request> requests_;
+};
+
 /// For each group, whether it is endless and some client picks among the keys made so far.
 std::vector<bool> followed_groups(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients) {
-    const auto picks = [](const WeightedVerb& command) {
-        return names_key(command.verb) && command.verb != Verb::set && command.verb != Verb::session;
-    };
     std::vector<bool> followed(groups.size());
     for (const ClientSpec& client : clients) {
         if (client.enabled && client.group && !groups[*client.group].count &&
-            std::ranges::any_of(client.commands, picks)) {
+            sends(client, {Verb::expire, Verb::get, Verb::getex, Verb::del})) {
             followed[*client.group] = true;
         }
     }
@@ -95,11 +113,20 @@ std::unique_ptr<Script> Workload::make_script(const ClientSpec& spec, const std:
     KeyGroup* group = spec.group ? &groups_[*spec.group] : nullptr;
     const DbIndex db = group != nullptr ? group->spec().db : 0;
     switch (spec.commands.front().verb) {
-        case Verb::scan: return std::make_unique<ScanScript>(spec, group, seed);
-        case Verb::info: return std::make_unique<MonitorScript>(spec, Op::info, db, seed);
-        case Verb::dbsize: return std::make_unique<MonitorScript>(spec, Op::dbsize, db, seed);
-        case Verb::ping: return std::make_unique<MonitorScript>(spec, Op::ping, db, seed);
-        // Keys that were planned but not yet written would look like misses to a follower.
+        case Verb::scan: {
+            // With a group, it matches only that group's keys.
+            Request scan{.index = spec.scan_count,
+                         .shape = group != nullptr ? group->shape(0) : ShapeId{},
+                         .db = db,
+                         .op = Op::scan};
+            scan.only_if.in_group = group != nullptr;
+            return std::make_unique<WatchScript>(spec, scan, seed);
+        }
+        case Verb::info: return std::make_unique<WatchScript>(spec, Request{.db = db, .op = Op::info}, seed);
+        case Verb::dbsize: return std::make_unique<WatchScript>(spec, Request{.db = db, .op = Op::dbsize}, seed);
+        case Verb::ping:
+            return std::make_unique<WatchScript>(spec, Request{.db = db, .op = Op::ping}, seed);
+            // Keys that were planned but not yet written would look like misses to a follower.
         default: return std::make_unique<KeyScript>(spec, groups_.at(*spec.group), !followed[*spec.group], seed);
     }
 }

@@ -4,6 +4,7 @@
 #include "imported.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
+#include "workload/round.hpp"
 
 namespace ttlsim {
 namespace {
@@ -220,6 +221,26 @@ TEST_CASE("Fields whose deadlines are spread out get a writer") {
         import_dump(dump("VALKEY080", '\xfa' + text("valkey-ver") + text("9.0.0") + records)).scenario;
     CHECK(scenario.keys.at(0).field_ttl.at(0).time == 1min);
     CHECK(test::rate_of(scenario, "cart-field-writer") == Approx(2000.0 / 60).epsilon(0.02));
+}
+
+TEST_CASE("That writer's values take the memory that those in the dump do") {
+    const auto [fields, value_bytes] = GENERATE(table<int, std::size_t>({{10, 20}, {100, 50}, {300, 50}, {60, 60}}));
+    std::string records;
+    for (int cart = 0; cart < 100; ++cart) {
+        records += '\26' + text(fmt::format("cart:{}", cart)) + bytes({0x40 + fields / 256, fields % 256});
+        for (int item = 0; item < fields; ++item) {
+            const std::int64_t left_ms = 60'000LL * (100 * item + cart + 1) / (100 * fields);
+            records += text(fmt::format("f{:07}", item)) + text(std::string(value_bytes, 'v')) +
+                       little_endian(static_cast<std::uint64_t>(created_ms + left_ms));
+        }
+    }
+    Scenario scenario = import_dump(dump("VALKEY080", '\xfa' + text("valkey-ver") + text("9.0.0") + records)).scenario;
+    scenario.duration = 3min;
+    const Figure imported = simulate(scenario).summary.final_used_memory;
+    set_send(scenario.clients.back(),
+             {fmt::format("HSET {{key}} {{unique:8}} {{value:{}}}", value_bytes), scenario.clients.back().send.back()});
+    CAPTURE(fields);
+    CHECK(imported.value() == Approx(*simulate(scenario).summary.final_used_memory).epsilon(0.01));
 }
 
 TEST_CASE("A dump of Dragonfly is refused by name") {

@@ -25,7 +25,7 @@ Result made_up() {
 
 bool met(std::string_view condition) {
     const Result result = made_up();
-    return Condition(condition, result.scenario).judge(result).met;
+    return Condition(condition, &result.scenario).judge(result).met;
 }
 
 std::string said(const Summary& summary) {
@@ -74,7 +74,8 @@ TEST_CASE("a result reads back whole") {
 TEST_CASE("a result of format 1 opens") {
     const Json json = load_json(TTLSIM_SOURCE_DIR "/tests/scenario/format-1/result.json");
     const Result result = read_result(Node(json, "result.json"));
-    CHECK(result.scenario.machine.costs.reclaim == 1200);
+    // It was saved when redis-7.2 had a factor of 1.3 on its 1,200 ns.
+    CHECK(result.scenario.machine.costs.reclaim * result.scenario.server.version->reclaim_cost == Approx(1560));
     CHECK(result.summary.duration_s == 4);
     CHECK(result.keys.at(0).name == "rollups");
     CHECK(result.expectations.at(0).met);

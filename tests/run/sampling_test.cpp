@@ -21,7 +21,7 @@ const std::string cache_aside =
     "clients": {"r": {"command": "get", "pick": {"zipf": 1}, "refill": "2ms", "rate": 1000, "connections": 10}}})";
 
 double error(const Result& result, std::string_view name) {
-    return FigureName(name, result.scenario).error_in(result).value();
+    return Measure(name, &result.scenario).error_of(result).value();
 }
 
 std::uint32_t chosen_for(const std::string& scenario) {

@@ -89,6 +89,27 @@ TEST_CASE("a run that is advanced in ten steps gives the same bytes as one that 
         CHECK(seen.at(name) == true);
 }
 
+TEST_CASE("as a run goes on, each figure does what its nature says") {
+    for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+        Random random(seed, "natures");
+        Document drawn = busy_server(random);
+        drawn.set("one_in=1");
+        CAPTURE(seed, drawn.json().dump());
+        Run run(drawn.read());
+        Summary before;
+        for (const Instant pause : pauses_before(to_seconds(*drawn.read().duration), random)) {
+            const Summary now = run.advance_to(pause).summary;
+            for (const auto& field : summary_fields()) {
+                CAPTURE(field.name);
+                const Figure earlier = before.*field.member;
+                if (earlier && field.nature == Nature::first) CHECK(now.*field.member == earlier);
+                if (earlier && field.nature != Nature::level) CHECK(now.*field.member >= earlier);
+            }
+            before = now;
+        }
+    }
+}
+
 /// A turn that runs past the end leaves the account of dead keys at the end, so its means and peaks may differ by that.
 void check_same_run(const Result& one, const Result& other) {
     for (const auto& field : summary_fields()) {

@@ -12,6 +12,8 @@
 namespace ttlsim {
 namespace {
 
+using namespace std::chrono_literals;
+
 /// Ten keys of a kilobyte a second, each for a minute, need a tenth of the memory.
 Document logins(std::initializer_list<std::string_view> settings = {}) {
     Document document = document_of(R"({
@@ -70,6 +72,52 @@ TEST_CASE("a writer with a stop or a limit is bounded") {
 
 TEST_CASE("a tally of routine work is judged on the run that was asked for") {
     CHECK(decided(logins({"keys.session.ttl=1h", R"(expect=["commands < 2000"])"})).met);
+}
+
+TEST_CASE("a tally of fields is judged there too") {
+    const Document carts = logins(
+        {"server.version=redis-7.4", "duration=10s", R"(keys.cart={"count": 20, "type": "hash", "preloaded": false})",
+         "clients.login.keys=session",
+         R"(clients.add={"keys": "cart", "pick": "uniform", "rate": 50, "send": ["HSET {key} {unique:8} v", "HEXPIRE {key} 2 FIELDS 1 {unique:8}"]})",
+         R"(expect=["expired_fields < 500"])"});
+    CHECK(decided(carts).met);
+}
+
+TEST_CASE("a child or a buffer that is yet to take memory misses the gate, unless there is room for it") {
+    const auto [server, tight] = GENERATE(
+        table<std::string, std::string>({{R"({"appendonly": "yes", "auto-aof-rewrite-min-size": "1mb"})", "62mb"},
+                                         {R"({"save": "300 1"})", "62mb"},
+                                         {R"({"replicas": 1, "replica-rate": "50kb"})", "100mb"},
+                                         {R"({"replicas": 1, "repl-backlog-size": "200mb"})", "150mb"}}));
+    CAPTURE(server);
+    Document document = document_of(R"({
+      "duration": "20s", "machine": {"snapshot_rate": "1mb"}, "keys": {"page": {"count": "40k", "value_bytes": 1000}},
+      "clients": {"edit": {"command": "set", "pick": "uniform", "rate": 500}}, "expect": ["oom_killed_s == never"]})");
+    document.set("server", server);
+    document.set("machine.memory", tight);
+    const Result result = simulate_and_decide(document.read());
+    CHECK_FALSE(result.summary.oom_killed_s);
+    CHECK(result.expectations.at(0).killed_s > 20);
+
+    document.set("machine.memory", "2gb");
+    CHECK(decided(document).met);
+}
+
+TEST_CASE("keys with no TTL are not blamed where nothing makes them") {
+    const Result result =
+        simulate(logins({"keys.session.ttl=1h", R"(keys.old={"count": 100})", "clients.login.keys=session"}).read());
+    CHECK_THAT(result.unsettled.value().cause, ContainsSubstring("login") && !ContainsSubstring("no TTL"));
+}
+
+TEST_CASE("a sequel settles once, and can go back to a shorter length") {
+    const Scenario scenario =
+        logins({"server.maxmemory=0", "keys.session.ttl=none", "machine.memory=100gb", "duration=2s"}).read();
+    Sequel sequel(scenario, {});
+    sequel.settle({});
+    const Figure settled_s = sequel.last().summary.duration_s;
+    CHECK(sequel.decide({}).summary.duration_s == settled_s);
+    sequel.run_on_to(4s, {});
+    CHECK(sequel.last().summary.commands == 40);
 }
 
 TEST_CASE("memory that rises for ever leaves a condition undecided") {

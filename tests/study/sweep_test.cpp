@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 #include "fixtures/small_scenarios.hpp"
-#include "study/measure.hpp"
+#include "run/measure.hpp"
 #include "support/catch.hpp"
 
 namespace ttlsim {
@@ -113,6 +113,11 @@ TEST_CASE("the progress callback can abandon a batch") {
 }
 
 TEST_CASE("a figure that was not reached ranks highest") {
+    const auto range_of = [](const std::vector<Figure>& drains) {
+        std::vector<Result> runs(drains.size());
+        for (std::size_t seed = 0; seed < runs.size(); ++seed) runs[seed].summary.drain_s = drains[seed];
+        return Measure(&Summary::drain_s).range(runs);
+    };
     const FigureRange most = range_of(std::vector<Figure>{3, {}, 1});
     CHECK((most.low == 1 && most.median == 3 && !most.high));
     CHECK_FALSE(range_of(std::vector<Figure>{1, {}}).median);

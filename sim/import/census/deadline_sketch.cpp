@@ -98,6 +98,14 @@ void fit_stretches(std::span<const DeadlineSpan> spans, std::int64_t all_keys, s
     }
 }
 
+/// Arrivals come in order, so the spans before this one are dropped from `ahead`.
+bool join(std::span<DeadlineSpan>& ahead, const DeadlineSpan& arrival) {
+    while (!ahead.empty() && ahead.front().last < arrival.first) ahead = ahead.subspan(1);
+    if (ahead.empty() || arrival.first < ahead.front().first || arrival.last > ahead.front().last) return false;
+    ahead.front().absorb(arrival);
+    return true;
+}
+
 }  // namespace
 
 void DeadlineSpan::absorb(const DeadlineSpan& other) {
@@ -113,38 +121,6 @@ std::int64_t keys_in(std::span<const DeadlineSpan> spans) {
     return keys;
 }
 
-/// Takes a batch in order of its deadlines. What fits a peak or a span joins it, and the rest is set aside.
-class DeadlineSketch::Intake {
-public:
-    Intake(DeadlineSketch& sketch, std::int64_t batch_keys)
-        : peaks_(sketch.peaks_), spans_(sketch.spans_), batch_keys_(batch_keys) {}
-
-    [[gnu::always_inline]] void take(const DeadlineSpan& arrival) {
-        if (join(peaks_, arrival)) return;
-        if (arrival.is_shared_deadline() && arrival.keys * peak_rarity >= batch_keys_) {
-            new_peaks.push_back(arrival);
-        } else if (!join(spans_, arrival)) {
-            new_spans.push_back(arrival);
-        }
-    }
-
-    std::vector<DeadlineSpan> new_peaks;
-    std::vector<DeadlineSpan> new_spans;
-
-private:
-    static bool join(std::span<DeadlineSpan>& ahead, const DeadlineSpan& arrival) {
-        while (!ahead.empty() && ahead.front().last < arrival.first) ahead = ahead.subspan(1);
-        if (ahead.empty() || arrival.first < ahead.front().first || arrival.last > ahead.front().last) return false;
-        ahead.front().keys += arrival.keys;
-        ahead.front().bytes += arrival.bytes;
-        return true;
-    }
-
-    std::span<DeadlineSpan> peaks_;
-    std::span<DeadlineSpan> spans_;
-    std::int64_t batch_keys_;
-};
-
 void DeadlineSketch::add(Deadline deadline, Bytes bytes) {
     pending_.push_back({std::min(deadline, horizon), bytes});
     if (pending_.size() == most_pending) flush();
@@ -155,10 +131,7 @@ void DeadlineSketch::absorb(DeadlineSketch&& other) {
     other.flush();
     peaks_ = set_apart(merged(peaks_, other.peaks_));
     // A millisecond can be a peak on one side and a span on the other.
-    const std::vector<DeadlineSpan> spans = merged(std::exchange(spans_, {}), other.spans_);
-    Intake intake(*this, keys_in(spans));
-    for (const DeadlineSpan& span : spans) intake.take(span);
-    settle(intake.new_peaks, intake.new_spans);
+    take(merged(std::exchange(spans_, {}), other.spans_));
 }
 
 std::vector<DeadlineSpan> DeadlineSketch::spans() && {
@@ -172,20 +145,29 @@ void DeadlineSketch::flush() {
         pending_.begin(), pending_.end(),
         [](const Key& key, unsigned shift) { return key.deadline.time_since_epoch().count() >> shift; },
         [](const Key& left, const Key& right) { return left.deadline < right.deadline; });
-    Intake intake(*this, std::ssize(pending_));
-    for (auto key = pending_.begin(); key != pending_.end();) {
-        DeadlineSpan point{key->deadline, key->deadline};
-        for (; key != pending_.end() && key->deadline == point.first; ++key) {
-            point.keys += 1;
-            point.bytes += static_cast<double>(key->bytes);
-        }
-        intake.take(point);
+    std::vector<DeadlineSpan> points;
+    points.reserve(pending_.size());
+    for (const auto& [deadline, bytes] : pending_) {
+        if (points.empty() || points.back().first != deadline) points.push_back({deadline, deadline});
+        points.back().absorb({deadline, deadline, 1, static_cast<double>(bytes)});
     }
     pending_.clear();
-    settle(intake.new_peaks, intake.new_spans);
+    take(points);
 }
 
-void DeadlineSketch::settle(const std::vector<DeadlineSpan>& new_peaks, const std::vector<DeadlineSpan>& new_spans) {
+/// Takes a batch in order of its deadlines. What fits a peak or a span joins it, and the rest make new ones.
+void DeadlineSketch::take(const std::vector<DeadlineSpan>& batch) {
+    const std::int64_t batch_keys = keys_in(batch);
+    std::span peaks_ahead(peaks_);
+    std::span spans_ahead(spans_);
+    std::vector<DeadlineSpan> new_peaks;
+    std::vector<DeadlineSpan> new_spans;
+    for (const DeadlineSpan& arrival : batch) {
+        if (join(peaks_ahead, arrival)) continue;
+        const bool is_peak = arrival.is_shared_deadline() && arrival.keys * peak_rarity >= batch_keys;
+        if (is_peak || !join(spans_ahead, arrival)) (is_peak ? new_peaks : new_spans).push_back(arrival);
+    }
+
     const std::int64_t all_keys = keys_in(peaks_) + keys_in(spans_) + keys_in(new_peaks) + keys_in(new_spans);
     std::vector<DeadlineSpan> faded;
     const std::vector<DeadlineSpan> candidates = set_apart(merged(peaks_, new_peaks));

@@ -41,10 +41,8 @@ private:
         Bytes bytes;
     };
 
-    class Intake;
-
     void flush();
-    void settle(const std::vector<DeadlineSpan>& new_peaks, const std::vector<DeadlineSpan>& new_spans);
+    void take(const std::vector<DeadlineSpan>& batch);
     void join_spans();
 
     std::vector<Key> pending_;

@@ -12,6 +12,8 @@
 
 #ifdef __PCLMUL__
 #include <immintrin.h>
+
+#include "core/digits.hpp"
 #endif
 
 namespace ttlsim {
@@ -51,17 +53,11 @@ bool unpack_lzf_head(std::string_view packed, std::span<char> head) {
 
 constexpr std::uint64_t jones_polynomial = 0xad93d23594c935a9;
 
-constexpr std::uint64_t reflected(std::uint64_t word) {
-    std::uint64_t mirror = 0;
-    for (int bit = 0; bit < 64; ++bit, word >>= 1U) mirror = (mirror << 1U) | (word & 1U);
-    return mirror;
-}
-
 /// x^power modulo the polynomial, in the CRC's bit order.
 [[maybe_unused]] constexpr std::int64_t power_of_x(int power) {
     std::uint64_t rest = 1;
     while (power-- > 0) rest = (rest << 1U) ^ ((rest >> 63U) * jones_polynomial);
-    return static_cast<std::int64_t>(reflected(rest));
+    return static_cast<std::int64_t>(reverse_bits(rest));
 }
 
 using Crc = boost::crc_optimal<64, jones_polynomial, 0, 0, true, true>;
@@ -193,7 +189,7 @@ RdbInput::String RdbInput::compressed_string(bool decompresses) {
 }
 
 std::uint64_t rdb_checksum(std::uint64_t checksum, std::string_view bytes) {
-    Crc crc(reflected(checksum));
+    Crc crc(reverse_bits(checksum));
 #ifdef __PCLMUL__
     // The library takes a byte at a time, which would be most of an import. So the bytes are first folded, 16 at a
     // time, into 16 that have the same CRC.

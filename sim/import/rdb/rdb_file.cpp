@@ -56,7 +56,7 @@ RdbFile::RdbFile(const std::filesystem::path& path) : input_(path) {
         const auto written = std::filesystem::last_write_time(path, error);
         if (error) input_.fail("the dump does not say when it was made, so it must be a file, with a date");
         created_ = std::chrono::floor<std::chrono::seconds>(std::chrono::file_clock::to_sys(written));
-        dated_by_file_ = true;
+        notes_.emplace_back("The dump does not say when it was made, so the date of its file is time 0.");
     }
 }
 
@@ -158,7 +158,6 @@ Census RdbFile::read_keys(const Settings& server) {
                 input_.fail(fmt::format("database {} is past the last that can be simulated, {}", index, UINT16_MAX));
             db = static_cast<DbIndex>(index);
         } else if (opcode < hash_template || !skip_record(opcode, values)) {
-            values.check_type(opcode);
             const auto [key_bytes, head] = input_.string(RdbInput::Head::always);
             const std::string_view name_start(name.data(), head.copy(name.data(), name.size()));
             const RdbValue value = values.read(opcode);
@@ -194,8 +193,8 @@ Census RdbFile::read_keys(const Settings& server) {
 void RdbFile::read_end() {
     const std::uint64_t computed = input_.checksum();
     const std::uint64_t stated = format_ >= first_format_with_checksum ? little_endian(input_.bytes(8)) : 0;
-    lacks_checksum_ = stated == 0;
-    if (!lacks_checksum_ && stated != computed) {
+    if (stated == 0) notes_.emplace_back("The dump has no checksum, so only its structure was checked.");
+    if (stated != 0 && stated != computed) {
         input_.fail(
             fmt::format("the file is corrupt: its checksum is {:016x}, but its bytes give {:016x}", stated, computed));
     }
@@ -211,10 +210,7 @@ void RdbFile::read_end() {
 }
 
 std::vector<std::string> RdbFile::assumptions() const {
-    std::vector<std::string> notes;
-    if (dated_by_file_)
-        notes.emplace_back("The dump does not say when it was made, so the date of its file is time 0.");
-    if (lacks_checksum_) notes.emplace_back("The dump has no checksum, so only its structure was checked.");
+    std::vector<std::string> notes = notes_;
     if (dead_keys_ > 0) {
         notes.push_back(
             fmt::format("Keys that were already dead are left out, as on loading the dump: {}.", dead_keys_));

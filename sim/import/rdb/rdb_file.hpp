@@ -54,8 +54,7 @@ private:
     std::optional<double> used_memory_;
     int cluster_slots_ = 0;
 
-    bool dated_by_file_ = false;
-    bool lacks_checksum_ = false;
+    std::vector<std::string> notes_;
     std::int64_t dead_keys_ = 0;
     std::int64_t foreign_keys_ = 0;
     std::int64_t keys_with_field_ttls_ = 0;

@@ -84,20 +84,12 @@ std::optional<std::uint64_t> take_listpack_entry(std::string_view& rest) {
 
 }  // namespace
 
-void RdbValueReader::check_type(std::uint8_t type) const {
-    const Type known{type};
-    if (known == Type::module_prerelease)
-        input_.fail("a module value from before Redis 4.0 can be read only by its module");
-    if (known == Type::unused ||
-        known > (dialect_ == Family::valkey ? Type{valkey_set_ttls} : Type::templated_array_by_id)) {
-        input_.fail(fmt::format("unknown value type {}: the file is corrupt, or from a newer server", type));
-    }
-}
-
 RdbValue RdbValueReader::read(std::uint8_t type) {
-    if (type >= valkey_path_hash && dialect_ == Family::valkey)
-        return type == valkey_path_hash ? path_hash() : set(FieldTtl::millis_after);
-    switch (Type{type}) {
+    const bool is_valkeys_own = dialect_ == Family::valkey && type >= valkey_path_hash;
+    if (is_valkeys_own && type == valkey_path_hash) return path_hash();
+    if (is_valkeys_own && type == valkey_set_ttls) return set(FieldTtl::millis_after);
+    switch (is_valkeys_own ? Type::unused : Type{type}) {
+        case Type::string: return string();
         case Type::list: return plain_list();
         case Type::list_ziplist: return packed(ValueType::list, Packing::ziplist, 1);
         case Type::list_of_ziplists: return quicklist(Packing::ziplist);
@@ -138,7 +130,9 @@ RdbValue RdbValueReader::read(std::uint8_t type) {
         case Type::module:
             input_.length();
             return {.type = ValueType::hash, .content_bytes = skip_module_data(), .is_foreign = true};
-        default: return string();
+        case Type::module_prerelease:
+            input_.fail("a module value from before Redis 4.0 can be read only by its module");
+        default: input_.fail(fmt::format("unknown value type {}: the file is corrupt, or from a newer server", type));
     }
 }
 

@@ -26,9 +26,6 @@ public:
     RdbValueReader(RdbInput& input, Family dialect, const CollectionLayout& layout)
         : input_(input), dialect_(dialect), layout_(layout) {}
 
-    /// Throws InputError unless `type` is a value type that read() takes.
-    void check_type(std::uint8_t type) const;
-
     RdbValue read(std::uint8_t type);
 
     /// The field names that hashes of Redis 8.10 can share.

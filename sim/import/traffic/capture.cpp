@@ -80,6 +80,7 @@ std::optional<std::uint32_t> Capture::form_of(const CommandForm::Sighting& sight
 }
 
 void Capture::read(const std::filesystem::path& path) {
+    if (is_full()) return;
     if (format_) earlier_spans_.push_back(latest_ - origin_);
     format_.reset();
     first_line_.clear();
@@ -105,7 +106,7 @@ void Capture::read(const std::filesystem::path& path) {
             R"({}: is not MONITOR output, which has lines such as 1700000000.123456 [0 10.0.0.1:5000] "get" "k")",
             reader.name()));
     }
-    if (latest_ - origin_ < std::chrono::seconds{1})
+    if (latest_ - origin_ < std::chrono::seconds{1} && (!is_full() || earlier_spans_.empty()))
         throw InputError(
             fmt::format("{}: covers less than a second, which gives no rates; capture a minute or so", reader.name()));
 }

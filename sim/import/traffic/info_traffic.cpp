@@ -50,7 +50,7 @@ Bytes field_value_bytes(const PlannedGroup& group, const Settings& server) {
                       .field_bytes = 8};
     Editor editor{{*server.version, server.allocator, server}};
     const double timed_share = std::min(1.0, group.flowing_fields / static_cast<double>(group.elements));
-    return Description(shape, server.version->layout, timed_share, editor).value_bytes();
+    return Description(shape, server.version->layout, timed_share, editor).nearest_value_bytes(editor);
 }
 
 class TrafficGuess {

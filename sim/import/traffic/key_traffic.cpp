@@ -43,7 +43,8 @@ struct RoundTally {
 /// Takes the keys of one kind, database and type, one by one.
 class TrafficReader {
 public:
-    TrafficReader(const Capture& capture, KeyTraffic traffic) : capture_(&capture), traffic_(std::move(traffic)) {}
+    TrafficReader(const Capture& capture, std::pair<std::string_view, DbIndex> place, ValueType type)
+        : capture_(&capture), traffic_{std::string(place.first), place.second, type} {}
 
     void add_key(Events events) {
         const double half_s = capture_->seconds() / 2;
@@ -287,12 +288,7 @@ std::vector<KeyTraffic> sort_traffic(const Capture& capture, const KindMap& kind
         for (auto event = events.begin(); event != events.end() && !type; ++event)
             type = capture.forms()[event->form].commands.type;
         if (!type) type = std::ranges::max_element(types[place], {}, by_count)->first;
-        auto reader = readers.find({place, *type});
-        if (reader == readers.end())
-            reader =
-                readers.try_emplace({place, *type}, capture, KeyTraffic{std::string(place.first), place.second, *type})
-                    .first;
-        reader->second.add_key(events);
+        readers.try_emplace({place, *type}, capture, place, *type).first->second.add_key(events);
     }
     std::vector<KeyTraffic> traffic;
     traffic.reserve(readers.size());

@@ -23,7 +23,7 @@ using FieldIndex = std::set<IndexedHash>;
 
 /// What the keyspace knows of values beyond their shapes: the bodies of all databases, by position, and a description
 /// of each shape of collection. It keeps no accounts.
-class Bodies {
+class Bodies : public BodyTable {
 public:
     Bodies(const CollectionLayout& layout, const Shapes& shapes, std::uint64_t seed)
         : editor{layout, {}}, shapes_(shapes), random_(seed, "server/elements") {}
@@ -31,19 +31,13 @@ public:
     /// Once for each shape of collection, before a key has it. Returns what the value takes.
     Bytes describe(ShapeId shape, Layout layout);
 
-    [[nodiscard]] bool empty() const { return bodies_.empty(); }
-    /// Null for a key that its shape still describes.
-    [[nodiscard]] Body* find(Position position) const { return bodies_.find(position); }
     /// Builds the body that the record's shape describes.
     [[nodiscard]] std::unique_ptr<Body> build(Record record);
-    Body& put(Position position, std::unique_ptr<Body> body) { return bodies_.put(position, std::move(body)); }
-    /// Null if there is none.
-    std::unique_ptr<Body> take(Position position) { return bodies_.take(position); }
 
     [[nodiscard]] Contents contents(Record record) const;
 
     /// The three stages of prefetching for a command.
-    void list_slot(Position position, Prefetches& lines) const { lines.add(bodies_.first_read(position)); }
+    void list_slot(Position position, Prefetches& lines) const { lines.add(first_read(position)); }
     void list_body(Position position, Prefetches& lines) const;
     void list_elements(const Request& request, Prefetches& lines) const;
 
@@ -53,7 +47,6 @@ public:
 private:
     const Shapes& shapes_;
     Random random_;
-    BodyTable bodies_;
     std::unordered_map<ShapeId, Description> descriptions_;
 };
 

@@ -39,6 +39,13 @@ void Description::fit(Bytes stated, Editor& editor) {
     contents_.bytes = stated;
 }
 
+Bytes Description::nearest_value_bytes(Editor& editor) const {
+    Description longer = *this;
+    ++longer.shape_.value_bytes;
+    const bool is_nearer = longer.measure(editor).bytes - contents_.bytes < contents_.bytes - measure(editor).bytes;
+    return (is_nearer ? longer : *this).shape_.value_bytes;
+}
+
 Contents Description::measure(Editor& editor) const {
     // A long list or stream is as its first few hundred nodes are, over again.
     constexpr Bytes ample_bytes = 2 << 20;

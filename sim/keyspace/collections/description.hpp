@@ -12,7 +12,8 @@ public:
     Description(const Shape& shape, Layout layout, double timed_share, Editor& editor);
 
     [[nodiscard]] const Contents& contents() const { return contents_; }
-    [[nodiscard]] Bytes value_bytes() const { return shape_.value_bytes; }
+    /// The length of the values with which elements alone come nearest to the stated size.
+    [[nodiscard]] Bytes nearest_value_bytes(Editor& editor) const;
 
     /// Gives an empty body the elements. `order`, if it is set, draws their scores, deadlines or IDs.
     void fill(Body& body, Editor& editor, const Shapes::ElementOrder& order, Random random) const;

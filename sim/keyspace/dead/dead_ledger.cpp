@@ -17,17 +17,14 @@ void DeadIntegrals::extend(Deadline now, KeysAndBytes dead) {
     bytes += elapsed * static_cast<double>(dead.bytes);
 }
 
-void DeadIntegrals::divide(std::int64_t keys) {
-    if (undivided_keys != 0) share += std::exchange(undivided_keys, 0) / static_cast<double>(keys);
-}
-
 DeadLedger::DeadLedger(std::size_t groups, Deadline horizon, std::optional<Millis> replica_lag)
     : horizon_(horizon), groups_(groups), replica_lag_(replica_lag) {}
 
 DeadIntegrals DeadLedger::integrals_at(Deadline now, std::int64_t keys) const {
     DeadIntegrals integrals = integrals_;
     integrals.extend(std::min(now, horizon_), total_.dead);
-    integrals.divide(keys);
+    if (integrals.undivided_keys != 0)
+        integrals.share += std::exchange(integrals.undivided_keys, 0) / static_cast<double>(keys);
     return integrals;
 }
 

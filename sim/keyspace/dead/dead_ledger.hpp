@@ -42,8 +42,6 @@ struct DeadIntegrals {
     double undivided_keys = 0;  ///< not yet in `share`
 
     void extend(Deadline now, KeysAndBytes dead);
-    /// `keys` is how many were present since the last call.
-    void divide(std::int64_t keys);
 };
 
 /// Knows at all times how many keys are dead, which the server itself never does. A key is dead once the ledger's

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/digits.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
 
@@ -23,9 +24,7 @@ std::vector<std::string_view> names_in(const redisReply& list) {
 
 /// The cursor counts buckets with its bits in reverse.
 double share_scanned(std::uint64_t cursor) {
-    double share = 0;
-    for (double bit = 0.5; cursor != 0; cursor >>= 1U, bit /= 2) share += static_cast<double>(cursor & 1U) * bit;
-    return share;
+    return static_cast<double>(reverse_bits(cursor)) * 0x1p-64;
 }
 
 /// SCAN goes in the order of the keys' hashes, so the first that it finds are a fair draw. Where it goes slot by

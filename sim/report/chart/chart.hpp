@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "run/measure.hpp"
 #include "run/result.hpp"
-#include "study/measure.hpp"
 
 // What a chart shows, in the units of the data. Nothing here knows a pixel.
 namespace ttlsim::chart {

@@ -13,7 +13,7 @@ namespace {
 Panel panel_for(const Measure& measure) {
     Panel panel{.title = capitalized(measure.heading), .unit = measure.unit};
     if (measure.name.ends_with("drain_s")) panel.absent = "unfinished";
-    if (FigureName(measure.name).may_be_never()) {
+    if (measure.may_be_never()) {
         panel.absent = "never";
         panel.absent_is_worst = false;
     }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "report/chart/chart.hpp"
-#include "study/measure.hpp"
+#include "run/measure.hpp"
 
 // Figures against what a study varied, in one panel a measure.
 namespace ttlsim::chart {

@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include "core/error.hpp"
-#include "core/text.hpp"
 #include "report/chart/timeline.hpp"
 #include "report/expectation_text.hpp"
 #include "report/findings.hpp"
@@ -55,33 +54,22 @@ std::string common_to(std::span<const PlottedRun> runs, const Describe& describe
 
 }  // namespace
 
-PlotFormat plot_format(const std::filesystem::path& file) {
-    const std::string extension = lower_case(file.extension().string());
-    if (extension == ".svg" || file == "-") return PlotFormat::svg;
-    if (extension == ".html") return PlotFormat::html;
-    throw InputError(fmt::format("the name {} must end in .svg or .html", file.string()));
-}
-
-chart::Page plot_page(const Plot& plot) {
-    invariant(!plot.runs.empty(), "a plot has a run");
-    std::vector<std::string> sentences = findings_of(plot.runs);
-    const History* const history = plot.history;
+chart::Page plot_page(const std::string& title, const chart::Recipe& recipe, const std::vector<PlottedRun>& runs,
+                      const History* history) {
+    invariant(!runs.empty(), "a plot has a run");
+    std::vector<std::string> sentences = findings_of(runs);
     if (history != nullptr) sentences.insert(sentences.end(), history->notes.begin(), history->notes.end());
-    return {.title = plot.title,
-            .setup = common_to(plot.runs, describe_setup),
-            .description = common_to(plot.runs, [](const Scenario& each) { return each.description; }),
-            .lead = plot.runs.size() == 1 && !sentences.empty() ? sentences.front() : "",
+    return {.title = title,
+            .setup = common_to(runs, describe_setup),
+            .description = common_to(runs, [](const Scenario& each) { return each.description; }),
+            .lead = runs.size() == 1 && !sentences.empty() ? sentences.front() : "",
             .findings = sentences,
-            .timeline = chart::timeline(plot.runs, history != nullptr ? history->observed.series : Series{}),
+            .timeline = chart::timeline(runs, history != nullptr ? history->observed.series : Series{}),
             .tables = {{"Against history", history != nullptr ? history_table(*history) : Table{}},
-                       {"Nodes", plot.runs.size() == 1 ? node_table(*plot.runs.front().result) : Table{}},
-                       figures_of(plot.runs)},
-            .caveats = common_to(plot.runs, caveats),
-            .recipe = plot.recipe};
-}
-
-std::string render_page(const chart::Page& page, PlotFormat format) {
-    return format == PlotFormat::svg ? chart::svg_file(page) : chart::html_file(page);
+                       {"Nodes", runs.size() == 1 ? node_table(*runs.front().result) : Table{}},
+                       figures_of(runs)},
+            .caveats = common_to(runs, caveats),
+            .recipe = recipe};
 }
 
 }  // namespace ttlsim

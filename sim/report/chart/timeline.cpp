@@ -34,8 +34,8 @@ Column rate_of(const Column& counter, const Column& t_s, double window_s) {
 }
 
 /// Over less than this, a rate in a long run is mostly chance.
-double window_of(const Series& series, double least_s) {
-    return series.t_s.empty() ? least_s : std::max(least_s, series.t_s.back() / 400);
+double window_of(const Series& series) {
+    return series.t_s.empty() ? 1 : std::max(1.0, series.t_s.back() / 400);
 }
 
 /// An empty `part` counts as zeros.
@@ -62,8 +62,8 @@ Column miss_rate(const Series& series) {
 
 /// With gaps where there were no reads.
 Column hit_rate(const Series& series) {
-    Column hits = rate_of(series.keyspace_hits, series.t_s, window_of(series, 1));
-    const Column misses = rate_of(series.keyspace_misses, series.t_s, window_of(series, 1));
+    Column hits = rate_of(series.keyspace_hits, series.t_s, window_of(series));
+    const Column misses = rate_of(series.keyspace_misses, series.t_s, window_of(series));
     if (highest(misses) == 0 || hits.empty()) return {};
     for (std::size_t index = 0; index < hits.size(); ++index) {
         const double reads = hits[index] + misses[index];

@@ -45,12 +45,12 @@ std::vector<Measure> measures_of(const Advice& advice) {
     }
     for (const auto member : {&Summary::refused_writes, &Summary::evicted_live}) {
         const auto shows = [&](const Assessment& each) { return each.result.summary.*member > 0; };
-        if (std::ranges::any_of(advice.assessments, shows)) add(measure_of(member));
+        if (std::ranges::any_of(advice.assessments, shows)) add(Measure(member));
     }
-    if (advice.baseline.summary.oom_killed_s) add(measure_of(&Summary::peak_footprint));
-    if (measures.size() < most_symptoms && advice.baseline.summary.drain_s > 1) add(measure_of(&Summary::drain_s));
-    add(measure_of(&Summary::expiry_cpu_s));
-    add(measure_of(&Summary::longest_pause_ms));
+    if (advice.baseline.summary.oom_killed_s) add(Measure(&Summary::peak_footprint));
+    if (measures.size() < most_symptoms && advice.baseline.summary.drain_s > 1) add(Measure(&Summary::drain_s));
+    add(Measure(&Summary::expiry_cpu_s));
+    add(Measure(&Summary::longest_pause_ms));
     return measures;
 }
 

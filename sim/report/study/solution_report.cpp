@@ -32,7 +32,7 @@ std::vector<Measure> measures_of(const Solution& solution) {
     std::vector<Measure> measures;
     const Result& any = solution.trials.front().result;
     for (std::size_t index = 0; index < any.expectations.size(); ++index) {
-        Measure measure = measure_of(Condition(any.expectations[index].condition, any.scenario).figure());
+        Measure measure = Condition(any.expectations[index].condition, &any.scenario).measure();
         measure.figure_of = [index](const Result& result) { return result.expectations[index].value; };
         if (std::ranges::count(measures, measure.name, &Measure::name) == 0) measures.push_back(measure);
     }
@@ -42,8 +42,8 @@ std::vector<Measure> measures_of(const Solution& solution) {
 /// In the unit of the first condition on it.
 std::string spell_figure(const Measure& measure, const Result& result) {
     for (const Expectation& each : result.expectations) {
-        const Condition condition(each.condition, result.scenario);
-        if (condition.figure().name() == measure.name) return condition.spell(each.value);
+        const Condition condition(each.condition, &result.scenario);
+        if (condition.measure().name == measure.name) return condition.spell(each.value);
     }
     broken_invariant("each measure has a condition");
 }
@@ -194,7 +194,7 @@ chart::Chart scan_chart(const Solution& solution) {
     }
     std::vector<Measure> measures = measures_of(solution);
     for (const auto member : {&Summary::peak_used_memory, &Summary::expiry_cpu_s}) {
-        const Measure measure = measure_of(member);
+        const Measure measure(member);
         if (measures.size() % 2 == 1 && std::ranges::count(measures, measure.name, &Measure::name) == 0)
             measures.push_back(measure);
     }
@@ -205,7 +205,7 @@ chart::Chart scan_chart(const Solution& solution) {
     for (const std::string& text : solution.question.conditions) {
         const Condition condition(text);
         if (std::isinf(condition.bound())) continue;
-        const auto measure = std::ranges::find(measures, condition.figure().name(), &Measure::name);
+        const auto measure = std::ranges::find(measures, condition.measure().name, &Measure::name);
         chart::Panel& panel = scan.panels[static_cast<std::size_t>(measure - measures.begin())];
         panel.limits.push_back(condition.bound());
         panel.legend.push_back(

@@ -64,7 +64,7 @@ chart::Page study_page(const Subject& subject, const chart::Recipe& recipe, std:
     for (const Measure& measure : measures) {
         page.terms.push_back(
             {measure.heading == measure.name ? measure.name : fmt::format("{} ({})", measure.heading, measure.name),
-             std::string(measure.meaning)});
+             std::string(measure.row->help)});
     }
     return page;
 }

@@ -8,8 +8,8 @@
 #include "report/chart/page.hpp"
 #include "report/style.hpp"
 #include "report/wording.hpp"
+#include "run/measure.hpp"
 #include "study/cell.hpp"
-#include "study/measure.hpp"
 
 // What the reports of all studies share.
 namespace ttlsim {

@@ -20,12 +20,12 @@ Json value_json(const std::string& value) {
     return json.is_discarded() ? Json(value) : json;
 }
 
-Json run_json(const Cell& cell, const Result& result, std::size_t index, WithSeries series) {
+Json run_json(const Cell& cell, const Result& result, std::size_t index, bool with_series) {
     Json run{{"index", index}, {"vary", Json::object()}, {"seed", result.scenario.seed}};
     for (const auto& [path, value] : cell.settings) run["vary"][path] = value_json(value);
     run.update(result_json(result));
     for (const char* shared : {"format", "ttlsim", "scenario"}) run.erase(shared);
-    if (series == WithSeries::no) {
+    if (!with_series) {
         for (const char* member : {"series", "series_errors"}) run.erase(member);
     }
     return run;
@@ -44,7 +44,7 @@ Grid read_grid(const Node& file) {
 
 }  // namespace
 
-std::string sweep_json(const Sweep& sweep, const Subject& subject, WithSeries series) {
+std::string sweep_json(const Sweep& sweep, const Subject& subject, bool with_series) {
     Json head = study_json("sweep", subject);
     for (const auto& [path, values] : sweep.grid.axes) head["vary"][path] = values;
     head["seeds"] = sweep.grid.seeds;
@@ -57,7 +57,7 @@ std::string sweep_json(const Sweep& sweep, const Subject& subject, WithSeries se
     std::size_t index = sweep.shard.number - 1;
     for (const Cell& cell : sweep.cells) {
         for (const Result& result : cell.runs) {
-            std::string run = "\n" + format_json(run_json(cell, result, index, series));
+            std::string run = "\n" + format_json(run_json(cell, result, index, with_series));
             run.pop_back();
             text.append(text.ends_with('[') ? "" : ",").append(boost::replace_all_copy(run, "\n", "\n    "));
             index += sweep.shard.count;
@@ -68,7 +68,7 @@ std::string sweep_json(const Sweep& sweep, const Subject& subject, WithSeries se
 
 std::string sweep_csv(const Sweep& sweep, std::span<const Measure> measures) {
     std::vector<Measure> columns;
-    for (const Field<Summary>& field : summary_fields()) columns.push_back(measure_of(field.member));
+    for (const Field<Summary>& field : summary_fields()) columns.emplace_back(field.member);
     for (const Measure& measure : measures) {
         if (std::ranges::count(columns, measure.name, &Measure::name) == 0) columns.push_back(measure);
     }

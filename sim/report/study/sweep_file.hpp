@@ -5,16 +5,14 @@
 #include <string>
 
 #include "report/study/subject.hpp"
+#include "run/measure.hpp"
 #include "scenario/node.hpp"
-#include "study/measure.hpp"
 #include "study/sweep.hpp"
 
 namespace ttlsim {
 
-enum class WithSeries : bool { no, yes };
-
 /// Each run has what its result has, but for the scenario, which stands once at the top.
-std::string sweep_json(const Sweep& sweep, const Subject& subject, WithSeries series);
+std::string sweep_json(const Sweep& sweep, const Subject& subject, bool with_series);
 
 /// One line a run: the varied values, the seed, every figure of the summary, and any other of `measures`.
 std::string sweep_csv(const Sweep& sweep, std::span<const Measure> measures);

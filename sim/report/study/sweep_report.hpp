@@ -5,7 +5,7 @@
 
 #include "report/gate_files.hpp"
 #include "report/study/subject.hpp"
-#include "study/measure.hpp"
+#include "run/measure.hpp"
 #include "study/sweep.hpp"
 
 namespace ttlsim {

@@ -77,7 +77,7 @@ std::string describe_extremes(const Sweep& sweep, const Measure& measure) {
         if (const FigureRange range = measure.range(cell.runs); range.median) reached.push_back({&cell, range});
     }
     const std::string heading = chart::capitalized(measure.heading);
-    const std::string absent = FigureName(measure.name).may_be_never() ? "never" : "not reached";
+    const std::string absent = measure.may_be_never() ? "never" : "not reached";
     if (reached.empty()) return fmt::format("{}: {} in any run.", heading, absent);
 
     const auto median = [](const Entry& entry) { return *entry.range.median; };
@@ -120,7 +120,7 @@ std::vector<Measure> telling_measures(std::span<const Cell> cells) {
             if (member == &Summary::peak_footprint) return run.summary.forks > 0 || run.summary.oom_killed_s;
             return run.summary.*member > 0;
         });
-        if (shows && measures.size() < most_measures) measures.push_back(measure_of(member));
+        if (shows && measures.size() < most_measures) measures.emplace_back(member);
     }
     return measures;
 }

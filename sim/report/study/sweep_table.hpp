@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "report/table.hpp"
-#include "study/measure.hpp"
+#include "run/measure.hpp"
 #include "study/sweep.hpp"
 
 namespace ttlsim {

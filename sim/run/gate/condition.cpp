@@ -3,33 +3,30 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <vector>
 
-#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
 #include "core/error.hpp"
 #include "core/names.hpp"
+#include "core/text.hpp"
 
 namespace ttlsim {
 namespace {
 
-using Comparison = Condition::Comparison;
-
 struct Operator {
     std::string_view name;
-    Comparison comparison;
+    std::function<bool(double, double)> holds;
 };
 
-constexpr auto operators = std::to_array<Operator>({{"<", Comparison::less},
-                                                    {"<=", Comparison::at_most},
-                                                    {"==", Comparison::equal},
-                                                    {"!=", Comparison::unequal},
-                                                    {">=", Comparison::at_least},
-                                                    {">", Comparison::greater}});
+const auto operators = std::to_array<Operator>({{"<", std::less{}},
+                                                {"<=", std::less_equal{}},
+                                                {"==", std::equal_to{}},
+                                                {"!=", std::not_equal_to{}},
+                                                {">=", std::greater_equal{}},
+                                                {">", std::greater{}}});
 
 struct Parts {
-    std::string figure, comparison, value;
+    std::string_view figure, comparison, value;
 };
 
 Parts split(std::string_view text) {
@@ -41,9 +38,8 @@ Parts split(std::string_view text) {
     }
     if (text.find_first_of(signs) < before)
         throw InputError("a condition has one comparison; give several, and all must be met");
-    const auto trimmed = [](std::string_view part) { return boost::trim_copy(std::string(part)); };
-    return {trimmed(text.substr(0, before + 1)), trimmed(text.substr(before + 1, last - before)),
-            trimmed(text.substr(last + 1))};
+    return {trim(text.substr(0, before + 1)), trim(text.substr(before + 1, last - before)),
+            trim(text.substr(last + 1))};
 }
 
 /// A bare number is in the figure's own unit.
@@ -60,106 +56,30 @@ double parse_bound(std::string_view text, Unit unit) {
     }
 }
 
-bool holds(double value, Comparison comparison, double bound) {
-    switch (comparison) {
-        case Comparison::less: return value < bound;
-        case Comparison::at_most: return value <= bound;
-        case Comparison::equal: return value == bound;
-        case Comparison::unequal: return value != bound;
-        case Comparison::at_least: return value >= bound;
-        case Comparison::greater: return value > bound;
-    }
-    broken_invariant("every comparison has a meaning");
-}
-
-/// Finds a figure of the one among `owners_of(result)` that has this name.
-template <typename OwnersOf, typename FigureOf>
-auto finder(OwnersOf owners_of, std::string name, FigureOf figure_of) {
-    return [=, name = std::move(name)](const Result& result) -> Figure {
-        for (const auto& owner : std::invoke(owners_of, result)) {
-            if (owner.name == name) return std::invoke(figure_of, owner);
-        }
-        return std::nullopt;
-    };
-}
-
 }  // namespace
 
-FigureName::FigureName(std::string_view name) : name_(name.substr(name.starts_with("summary.") ? 8 : 0)) {
-    const std::size_t first_dot = name_.find('.');
-    const std::size_t last_dot = name_.rfind('.');
-    const std::string section = first_dot == last_dot ? "" : name_.substr(0, first_dot);
-    if (!section.empty()) owner_ = name_.substr(first_dot + 1, last_dot - first_dot - 1);
-    const std::string figure = section.empty() ? name_ : name_.substr(last_dot + 1);
-    if (section.empty() || section == "nodes") {
-        const auto& field = find_named(summary_fields(), figure, "figure");
-        row_ = &field;
-
-        const auto member = field.member;
-        find_ = [member](const Result& result) { return result.summary.*member; };
-        find_error_ = [member](const Result& result) { return result.errors.summary.*member; };
-        if (section.empty()) return;
-        find_ = finder(&Result::nodes, owner_, [member](const NodeResult& node) { return node.summary.*member; });
-        find_error_ = finder(&Result::nodes, owner_, [member](const NodeResult& node) { return node.errors.*member; });
-    } else if (section == "keys") {
-        const auto& field = find_named(group_fields(), figure, "figure");
-        row_ = &field;
-        find_ = finder(&Result::keys, owner_, field.member);
-        find_error_ = finder(
-            [](const Result& result) -> auto& { return result.errors.keys; }, owner_, field.member);
-    } else if (section == "clients") {
-        const auto& field = find_named(client_fields(), figure, "figure");
-        row_ = &field;
-        find_ = finder(&Result::clients, owner_, field.member);
-        find_error_ = finder(
-            [](const Result& result) -> auto& { return result.errors.clients; }, owner_, field.member);
-    } else {
-        throw InputError(fmt::format(
-            "unknown figure \"{}\"; write FIGURE, keys.GROUP.FIGURE, clients.NAME.FIGURE or nodes.NAME.FIGURE", name));
-    }
-}
-
-FigureName::FigureName(std::string_view name, const Scenario& scenario) : FigureName(name) {
-    if (name.starts_with("keys.")) find_named(scenario.keys, owner_, "group");
-    if (name.starts_with("clients.")) find_named(scenario.clients, owner_, "client");
-    if (name.starts_with("nodes.") && scenario.shards.empty())
-        throw InputError("there are no nodes without server.shards");
-    if (name.starts_with("nodes.")) find_named(scenario.shards, owner_, "node");
-}
-
-Condition::Condition(std::string_view text, const Scenario& scenario) : Condition(text) {
-    try {
-        figure_ = FigureName(figure_.name(), scenario);
-    } catch (const InputError& error) {
-        throw InputError(fmt::format("condition \"{}\": {}", text, error.what()));
-    }
-}
-
-Condition::Condition(std::string_view text) try : text_(text), figure_(split(text).figure) {
+Condition::Condition(std::string_view text, const Scenario* scenario) try
+    : text_(text), measure_(split(text).figure, scenario) {
     const Parts parts = split(text);
     if (parts.comparison == "=") throw InputError("write == to test for equality");
-    comparison_ = find_named(operators, parts.comparison, "comparison").comparison;
-    bound_ = figure_.may_be_never() && parts.value == "never" ? HUGE_VAL : parse_bound(parts.value, figure_.unit());
+    holds_ = find_named(operators, parts.comparison, "comparison").holds;
+    bound_ = measure_.may_be_never() && parts.value == "never" ? HUGE_VAL : parse_bound(parts.value, measure_.unit);
 } catch (const InputError& error) {
     throw InputError(fmt::format("condition \"{}\": {}", text, error.what()));
 }
 
 Expectation Condition::judge(const Result& result) const {
-    const Figure value = figure_.in(result);
+    const Figure value = measure_.figure_of(result);
     const Figure killed_s = result.summary.oom_killed_s;
-    const bool met = (value || figure_.may_be_never()) && holds(value.value_or(HUGE_VAL), comparison_, bound_);
+    const bool met = (value || measure_.may_be_never()) && holds_for(value.value_or(HUGE_VAL));
     return {.condition = text_, .value = value, .met = met && !killed_s, .killed_s = killed_s};
 }
 
-bool Condition::holds_for(double value) const {
-    return holds(value, comparison_, bound_);
-}
-
 std::string Condition::spell(Figure figure) const {
-    if (!figure) return figure_.may_be_never() ? "never" : "not reached";
+    if (!figure) return measure_.may_be_never() ? "never" : "not reached";
     const double value = *figure;
-    const Unit unit = figure_.unit();
-    const std::string bound = split(text_).value;
+    const Unit unit = measure_.unit;
+    const std::string bound(split(text_).value);
     const std::string suffix = bound.substr(bound.find_last_of("0123456789.") + 1);
     if (bound_ == 0 || std::isinf(bound_) || value == 0) return humanize(value, unit);
 
@@ -180,14 +100,7 @@ std::string Condition::spell(Figure figure) const {
 }
 
 void check_expectations(const Scenario& scenario) {
-    for (const std::string& text : scenario.expect) static_cast<void>(Condition(text, scenario));
-}
-
-void judge(Result& result) {
-    result.expectations.clear();
-    for (const std::string& text : result.scenario.expect) {
-        result.expectations.push_back(Condition(text, result.scenario).judge(result));
-    }
+    for (const std::string& text : scenario.expect) static_cast<void>(Condition(text, &scenario));
 }
 
 bool meets_expectations(const Result& result) {

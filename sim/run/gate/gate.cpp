@@ -31,11 +31,11 @@ bool might_happen(std::string_view figure, const Summary& errors) {
 /// comes near its limit without an eviction, a refusal or a kill has not shown that there is none.
 bool is_blurred(const Condition& condition, const Result& sample) {
     if (sample.one_in == 1 || sample.summary.oom_killed_s) return false;
-    const FigureName& figure = condition.figure();
-    if (might_be_killed(sample) || sample.unresolved.contains(figure.name())) return true;
-    const Figure value = figure.in(sample);
-    if (!value) return figure.may_be_never() && might_happen(figure.name(), sample.errors.summary);
-    const double error = figure.error_in(sample).value_or(0);
+    const Measure& figure = condition.measure();
+    if (might_be_killed(sample) || sample.unresolved.contains(figure.name)) return true;
+    const Figure value = figure.figure_of(sample);
+    if (!value) return figure.may_be_never() && might_happen(figure.name, sample.errors.summary);
+    const double error = figure.error_of(sample).value_or(0);
     const double low = std::max(0.0, *value - error);
     const double high = *value + error;
     const bool holds = condition.holds_for(*value);
@@ -67,13 +67,13 @@ Expectation ruling_on(const std::string& text, const Result& run) {
     if (!is_blurred(condition, run)) return expectation;
     expectation.met = false;
     expectation.is_blurred = true;
-    const auto reason = run.unresolved.find(condition.figure().name());
-    const Figure error = condition.figure().error_in(run);
+    const auto reason = run.unresolved.find(condition.measure().name);
+    const Figure error = condition.measure().error_of(run);
     std::string cause = "it comes too near its limit";
     if (reason != run.unresolved.end()) cause = reason->second;
     if (expectation.value && error > 0)
         cause = fmt::format("it gives {} ± {}", condition.spell(expectation.value),
-                            humanize(*error, condition.figure().unit()));
+                            humanize(*error, condition.measure().unit));
     expectation.undecided =
         fmt::format("a sample of one key in {} cannot tell ({}); a smaller --one-in may", run.one_in, cause);
     return expectation;
@@ -84,17 +84,20 @@ Expectation ruling_on(const std::string& text, const Result& run) {
 Sequel::Sequel(Scenario scenario, const Workers& workers)
     : scenario_(std::move(scenario)), last_(start(scenario_, workers)) {}
 
-/// A run that can go on holds the memory of all its nodes at once.
+/// To go on, a cluster would have to hold the memory of all its nodes at once.
 Result Sequel::start(const Scenario& scenario, const Workers& workers) {
     run_.reset();
-    if (!scenario.duration || estimate_seconds(scenario) > longest_sequel_s) return simulate(scenario, workers);
+    const bool can_go_on =
+        scenario.duration && scenario.shards.empty() && estimate_seconds(scenario) <= longest_sequel_s;
+    if (!can_go_on) return simulate(scenario, workers);
     return run_.emplace(scenario).advance_to(never, workers);
 }
 
 void Sequel::run_on_to(Duration duration, const Workers& workers) {
-    if (duration <= last_.scenario.duration.value()) return;
+    if (duration == last_.scenario.duration) return;
+    has_settled_ = false;
     const Scenario longer = lengthened(scenario_, duration);
-    if (run_ && run_->one_in() == chosen_one_in(longer)) {
+    if (run_ && duration > last_.scenario.duration && run_->one_in() == chosen_one_in(longer)) {
         run_->lengthen(duration);
         last_ = run_->advance_to(never, aside(workers));
     } else {
@@ -104,11 +107,13 @@ void Sequel::run_on_to(Duration duration, const Workers& workers) {
 
 void Sequel::settle(const Workers& workers) {
     constexpr int most_runs = 8;
+    if (has_settled_) return;
     for (int count = 0; count < most_runs && last_.unsettled; ++count) {
         const std::optional<Duration> duration = last_.unsettled->deciding;
-        if (!duration || estimate_seconds(lengthened(scenario_, *duration)) > longest_sequel_s) return;
+        if (!duration || estimate_seconds(lengthened(scenario_, *duration)) > longest_sequel_s) break;
         run_on_to(*duration, workers);
     }
+    has_settled_ = true;
 }
 
 Result Sequel::decide(const Workers& workers) {
@@ -117,7 +122,7 @@ Result Sequel::decide(const Workers& workers) {
 
     const auto may_yet_fail = [](const Expectation& expectation) {
         return (expectation.met || expectation.is_blurred) &&
-               Condition(expectation.condition).figure().row().nature != Nature::tally;
+               Condition(expectation.condition).measure().row->nature != Nature::tally;
     };
     if (std::ranges::any_of(result.expectations, may_yet_fail)) settle(workers);
     for (Expectation& expectation : result.expectations) {

@@ -8,16 +8,18 @@
 
 namespace ttlsim {
 
-/// A scenario's run, and the longer ones that follow from it. Each goes on from the last, unless its length calls for
-/// a coarser sample. Progress is reported for the first; for the others, only so that it may throw.
+/// A scenario's run, and the longer ones that follow from it. Each goes on from the last, unless it is of a cluster or
+/// its length calls for a coarser sample. Progress is reported for the first; for the others, only so that it may
+/// throw.
 class Sequel {
 public:
     Sequel(Scenario scenario, const Workers& workers);
 
-    /// The result of the longest so far.
+    /// The result of the latest.
     [[nodiscard]] const Result& last() const { return last_; }
 
-    /// Does nothing if it has come that far.
+    /// Starts again if it has come further than that.
+
     void run_on_to(Duration duration, const Workers& workers);
 
     /// Runs on until nothing is unsettled, or memory will never settle, or the next run would be too dear. That follows
@@ -32,8 +34,9 @@ private:
     Result start(const Scenario& scenario, const Workers& workers);
 
     Scenario scenario_;
-    std::optional<Run> run_;  ///< none if it was too dear ever to go on
+    std::optional<Run> run_;  ///< none if it cannot go on
     Result last_;
+    bool has_settled_ = false;
 };
 
 Result simulate_and_decide(const Scenario& scenario, const Workers& workers = {});

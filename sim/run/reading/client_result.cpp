@@ -5,8 +5,8 @@ namespace ttlsim {
 ClientResult client_result(const Client& client) {
     const auto when = [](std::optional<Instant> instant) { return instant ? Figure(to_seconds(*instant)) : Figure(); };
     const auto latency = [&](double quantile) {
-        const std::optional<Duration> found = client.latency(quantile);
-        return found ? Figure(to_milliseconds(*found)) : Figure();
+        const std::optional<std::int64_t> found = client.latency_us().quantile(quantile);
+        return found ? Figure(to_milliseconds(std::chrono::microseconds{*found})) : Figure();
     };
     const ClientCounters& counters = client.counters();
     return {.name = client.spec().name,

@@ -92,13 +92,8 @@ void allow_for_a_doubling(Result& result) {
                     humanize(bytes, Unit::bytes)));
 }
 
-/// What the limit might do to the whole, though it did not to the sample.
-struct Risks {
-    bool eviction = false;
-    bool refusal = false;
-};
-
-Risks risks_of(const Result& result) {
+/// A sample that shows none of an event has not shown that there is none, unless the event cannot happen.
+void allow_for_unseen_events(Result& result) {
     // So many keys with a TTL do not run out by chance.
     const double ample_victims = 100.0 * result.one_in;
     const Series& series = result.series;
@@ -106,7 +101,8 @@ Risks risks_of(const Result& result) {
     // The peak may lie between two rows.
     const double margin = *result.summary.peak_used_memory + *result.errors.summary.peak_used_memory -
                           std::ranges::max(series.used_memory);
-    Risks risks;
+    bool may_evict = false;
+    bool may_refuse = false;
     for (std::size_t row = 0, turn = 0; row < series.t_s.size(); ++row) {
         while (turn + 1 < settings.size() && to_seconds(result.scenario.changes[turn].at) < series.t_s[row]) ++turn;
         const auto limit = static_cast<double>(settings[turn].maxmemory);
@@ -114,31 +110,26 @@ Risks risks_of(const Result& result) {
         const EvictionPolicy& policy = settings[turn].policy;
         const double victims =
             policy.volatile_only ? series.expires[row] - result.errors.series.expires[row] : HUGE_VAL;
-        risks.eviction |= policy.ranking != Ranking::none;
-        risks.refusal |= policy.ranking == Ranking::none || victims < ample_victims;
+        may_evict |= policy.ranking != Ranking::none;
+        may_refuse |= policy.ranking == Ranking::none || victims < ample_victims;
     }
-    return risks;
-}
 
-/// A sample that shows none of an event has not shown that there is none, unless the event cannot happen.
-void allow_for_unseen_events(Result& result) {
-    const Risks risks = risks_of(result);
     const auto allow = [&](Figure& error, bool possible) {
         if (possible) error = std::max(error.value_or(0), unseen_events * result.one_in);
     };
     Errors& errors = result.errors;
     const bool some_died = result.summary.last_deadline_s.has_value();
-    allow(errors.summary.refused_writes, risks.refusal);
-    allow(errors.summary.evicted_live, risks.eviction);
-    allow(errors.summary.evicted_dead, risks.eviction && some_died);
+    allow(errors.summary.refused_writes, may_refuse);
+    allow(errors.summary.evicted_live, may_evict);
+    allow(errors.summary.evicted_dead, may_evict && some_died);
     allow(errors.summary.misses, result.summary.hits > 0);
-    if (risks.refusal) errors.summary.refusing_s = std::max(*errors.summary.refusing_s, 0.1 * result.one_in);
+    if (may_refuse) errors.summary.refusing_s = std::max(*errors.summary.refusing_s, 0.1 * result.one_in);
     for (GroupResult& group : errors.keys) {
-        allow(group.evicted_live, risks.eviction);
-        allow(group.evicted_dead, risks.eviction && some_died);
+        allow(group.evicted_live, may_evict);
+        allow(group.evicted_dead, may_evict && some_died);
     }
     for (std::size_t client = 0; client < errors.clients.size(); ++client) {
-        allow(errors.clients[client].refused, risks.refusal);
+        allow(errors.clients[client].refused, may_refuse);
         allow(errors.clients[client].misses, result.clients[client].hits > 0);
     }
 }

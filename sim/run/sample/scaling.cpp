@@ -13,58 +13,6 @@ double factor_of(Scaling scaling, std::uint32_t one_in) {
     return scaling == Scaling::amount ? one_in : 1.0 / one_in;
 }
 
-/// Makes null the figures that a result's sample is too coarse for.
-class Resolution {
-public:
-    explicit Resolution(Result& result)
-        : result_(result),
-          shortest_wait_s_(ticks_in_a_wait * result.one_in /
-                           std::ranges::min(settings_in_turn(result.scenario), {}, &Settings::hz).hz) {}
-
-    void check(const std::string& prefix, Summary& summary, Summary& errors) {
-        constexpr double steady_peak = 0.1;
-        check_waits(prefix, summary_fields(), summary, errors);
-        if (summary.peak_miss_rate > 0 && errors.peak_miss_rate > steady_peak * *summary.peak_miss_rate) {
-            drop(prefix + "peak_miss_rate", summary.peak_miss_rate, errors.peak_miss_rate,
-                 fmt::format("this sample counts misses over {}, which is too coarse for their peak",
-                             humanize(result_.one_in, Unit::seconds)));
-        }
-    }
-
-    void check(GroupResult& group, GroupResult& errors, bool has_few_keys) {
-        const std::string prefix = fmt::format("keys.{}.", group.name);
-        for (const auto& field : group_fields()) {
-            if (!has_few_keys || (group.*field.member).value_or(0) + (errors.*field.member).value_or(0) == 0) continue;
-            drop(prefix + std::string(field.name), group.*field.member, errors.*field.member,
-                 "this sample holds too few of the group's keys");
-        }
-        check_waits(prefix, group_fields(), group, errors);
-    }
-
-private:
-    /// A wait may be off by a tick, which is then 3% of it.
-    static constexpr double ticks_in_a_wait = 32;
-
-    template <typename Owner>
-    void check_waits(const std::string& prefix, std::span<const Field<Owner>> fields, Owner& figures, Owner& errors) {
-        for (const auto& field : fields) {
-            Figure& figure = figures.*field.member;
-            if (field.scaling != Scaling::wait || !figure || *figure >= shortest_wait_s_) continue;
-            drop(prefix + std::string(field.name), figure, errors.*field.member,
-                 fmt::format("it is shorter than the {} that this sample can tell",
-                             humanize(shortest_wait_s_, Unit::seconds)));
-        }
-    }
-
-    void drop(const std::string& name, Figure& figure, Figure& error, const std::string& reason) {
-        figure = error = std::nullopt;
-        result_.unresolved.emplace(name, reason);
-    }
-
-    Result& result_;
-    double shortest_wait_s_;
-};
-
 }  // namespace
 
 void scale_up(Result& result) {
@@ -79,14 +27,37 @@ void scale_up(Result& result) {
 }
 
 void drop_unresolved(Result& result) {
-    Resolution resolution(result);
-    resolution.check("", result.summary, result.errors.summary);
+    constexpr double ticks_in_a_wait = 32;  // a wait may be off by a tick, which is then 3% of it
+    constexpr double steady_peak = 0.1;
+    const int hz = std::ranges::min(settings_in_turn(result.scenario), {}, &Settings::hz).hz;
+    const double shortest_wait_s = ticks_in_a_wait * result.one_in / hz;
+    const auto check = [&](const std::string& prefix, auto fields, auto& figures, auto& errors, bool has_few) {
+        for (const auto& field : fields) {
+            Figure& figure = figures.*field.member;
+            Figure& error = errors.*field.member;
+            std::string reason;
+            if (has_few && figure.value_or(0) + error.value_or(0) != 0) {
+                reason = "this sample holds too few of the group's keys";
+            } else if (field.scaling == Scaling::wait && figure && *figure < shortest_wait_s) {
+                reason = fmt::format("it is shorter than the {} that this sample can tell",
+                                     humanize(shortest_wait_s, Unit::seconds));
+            } else if (field.name == "peak_miss_rate" && figure > 0 && error > steady_peak * *figure) {
+                reason = fmt::format("this sample counts misses over {}, which is too coarse for their peak",
+                                     humanize(result.one_in, Unit::seconds));
+            }
+            if (reason.empty()) continue;
+            figure = error = std::nullopt;
+            result.unresolved.emplace(prefix + std::string(field.name), reason);
+        }
+    };
+    check("", summary_fields(), result.summary, result.errors.summary, false);
     for (NodeResult& node : result.nodes)
-        resolution.check(fmt::format("nodes.{}.", node.name), node.summary, node.errors);
+        check("nodes." + node.name + ".", summary_fields(), node.summary, node.errors, false);
     for (std::size_t group = 0; group < result.keys.size(); ++group) {
         const bool has_few =
             group < result.scenario.keys.size() && has_few_keys(result.scenario.keys[group], result.one_in);
-        resolution.check(result.keys[group], result.errors.keys[group], has_few);
+        check("keys." + result.keys[group].name + ".", group_fields(), result.keys[group], result.errors.keys[group],
+              has_few);
     }
 }
 

@@ -70,6 +70,15 @@ void keep_measured_reclaim(const Node& measured, Costs& costs) {
     costs.reclaim *= (stated ? read_factor(*stated) : first_reclaim_cost(*version)) / version->reclaim_cost;
 }
 
+/// Whether the machine was saved whole before the versions' factors were corrected: with every cost but the four that
+/// came with the correction.
+bool holds_first_costs(const Node& machine) {
+    return holds_whole_profile(machine) && std::ranges::all_of(cost_fields(), [&](const CostField& cost) {
+               const bool is_later = cost.name.ends_with("_page") || cost.name.starts_with("defrag_");
+               return machine.at("costs").find(cost.name).has_value() != is_later;
+           });
+}
+
 Machine find_profile(const std::string& name, const std::filesystem::path& folder) {
     const auto bundled = std::ranges::find(bundled_machines(), name, &Machine::profile);
     if (bundled != bundled_machines().end()) return *bundled;
@@ -86,7 +95,7 @@ bool holds_whole_profile(const Node& machine) {
     return profile && !profile->text().ends_with(".json") && machine.find("costs") && machine.find("growth");
 }
 
-Machine read_machine(const Node& node, const std::filesystem::path& folder) {
+Machine read_machine(const Node& node, const Version& version, const std::filesystem::path& folder) {
     const auto named = [&](const std::string& name) { return find_profile(name, folder); };
     if (!node.is_object()) return node.parse(named);
     node.allow_only(vocabulary::machine);
@@ -100,7 +109,9 @@ Machine read_machine(const Node& node, const std::filesystem::path& folder) {
             machine.profile = profile->text();
         }
     }
-    return adjusted(machine, node);
+    machine = adjusted(machine, node);
+    if (holds_first_costs(node)) machine.costs.reclaim *= first_reclaim_cost(version) / version.reclaim_cost;
+    return machine;
 }
 
 Machine load_machine_file(const std::filesystem::path& file) {

@@ -102,7 +102,8 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     read_timing(node, scenario);
     if (const auto one_in = node.find("one_in")) scenario.one_in = read_one_in(*one_in);
     if (const auto server = node.find("server")) read_server(*server, scenario);
-    if (const auto machine = node.find("machine")) scenario.machine = read_machine(*machine, folder);
+    if (const auto machine = node.find("machine"))
+        scenario.machine = read_machine(*machine, *scenario.server.version, folder);
     if (scenario.machine.memory != 0 && !scenario.server.predicts_rss()) {
         node.at("machine").at("memory").fail("cannot be tested with the libc allocator, whose RSS is not predicted");
     }

@@ -17,7 +17,7 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder);
 
 /// Fills in the server and its service.
 void read_server(const Node& node, Scenario& scenario);
-Machine read_machine(const Node& node, const std::filesystem::path& folder);
+Machine read_machine(const Node& node, const Version& version, const std::filesystem::path& folder);
 /// Without their TTL rules.
 std::vector<GroupSpec> read_groups(std::span<const Node> nodes, const Settings& server);
 /// Without their TTL rules.

@@ -113,13 +113,7 @@ std::vector<NodeShare> read_skew(const Node& node, const std::vector<NodeShare>&
         node.fail(fmt::format("has {} weights for the {} nodes of server.shards", shares.size(), cluster.size()));
     }
     // A list is for nodes with numbers: tools that sort a file's names would change what it meant for others.
-    for (const NodeShare& share : shares) {
-        try {
-            find_named(cluster, share.name, "node");
-        } catch (const InputError& error) {
-            node.fail(error.what());
-        }
-    }
+    for (const NodeShare& share : shares) at_place(node.place(), [&] { find_named(cluster, share.name, "node"); });
     return shares;
 }
 

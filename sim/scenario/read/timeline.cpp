@@ -20,11 +20,8 @@ std::vector<Node> changed_members(const Node& node) {
 /// The index of the group or client that `node` is named after.
 template <typename Spec>
 std::size_t index_of_changed(const Node& node, const std::vector<Spec>& specs, std::string_view kind) {
-    try {
-        return static_cast<std::size_t>(&find_named(specs, node.name(), kind) - specs.data());
-    } catch (const InputError& error) {
-        node.fail(error.what());
-    }
+    return at_place(node.place(),
+                    [&] { return static_cast<std::size_t>(&find_named(specs, node.name(), kind) - specs.data()); });
 }
 
 TtlRule read_new_rule(const Node& node, bool for_expire) {

@@ -179,7 +179,8 @@ inline Reply Commands::set(Database& database, const Request& request) {
                         deadline_after(request, state_.now(), key ? key.record().deadline() : no_deadline));
     if (request.effect == TtlEffect::at && record.deadline() <= state_.now() &&
         state_.version.past_set != PastSet::stores_dead_key) [[unlikely]] {
-        set_in_the_past(database, key, request.shape);
+        const PastSet rule = state_.version.past_set;
+        expire_at_once(database, key, request.shape, key ? rule != PastSet::deletes : rule == PastSet::always_expires);
         return done;
     }
 
@@ -202,15 +203,13 @@ inline Reply Commands::set(Database& database, const Request& request) {
     return done;
 }
 
-void Commands::set_in_the_past(Database& database, KeyRef key, ShapeId shape) {
-    const PastSet rule = state_.version.past_set;
-    if (key && rule == PastSet::deletes) {
-        state_.remove(database, key, Cause::past_deadline);
-    } else if (key) {
-        delete_as_expired(database, key);
-    } else if (rule == PastSet::always_expires) {
-        count_expired_at_once(shape);
+/// For a deadline in the past. The key, if there is one, was never dead, so it has no lag to record.
+void Commands::expire_at_once(Database& database, KeyRef key, ShapeId shape, bool counts) {
+    if (counts) {
+        ++state_.counters.expired_lazy;
+        ++state_.counters.groups[state_.keyspace.footprint(key ? key.record().shape() : shape).group].expired;
     }
+    if (key) state_.remove(database, key, Cause::past_deadline);
 }
 
 inline Reply Commands::expire(Database& database, const Request& request) {
@@ -227,8 +226,7 @@ inline Reply Commands::expire(Database& database, const Request& request) {
 
 inline void Commands::change_deadline(Database& database, KeyRef key, Deadline deadline) {
     if (deadline <= state_.now()) [[unlikely]] {
-        if (state_.version.expire_in_past_counts) return delete_as_expired(database, key);
-        return state_.remove(database, key, Cause::past_deadline);
+        return expire_at_once(database, key, key.record().shape(), state_.version.expire_in_past_counts);
     }
     const Record old = key.record();
     state_.clock.spend(state_.costs.set_ttl + state_.costs.propagate);
@@ -244,17 +242,6 @@ Reply Commands::del(Database& database, const Request& request) {
     if (!key) return {Status::missing};
     state_.remove(database, key, request.op == Op::unlink ? Cause::unlink : Cause::del);
     return {};
-}
-
-void Commands::delete_as_expired(Database& database, KeyRef key) {
-    count_expired_at_once(key.record().shape());
-    state_.remove(database, key, Cause::past_deadline);
-}
-
-/// The key was never dead, so it has no lag to record.
-void Commands::count_expired_at_once(ShapeId shape) {
-    ++state_.counters.expired_lazy;
-    ++state_.counters.groups[state_.keyspace.footprint(shape).group].expired;
 }
 
 }  // namespace ttlsim

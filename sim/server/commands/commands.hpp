@@ -49,12 +49,11 @@ private:
     KeyRef look_up(Database& database, const Request& request, Steps steps);
     void touch(KeyRef key, bool writes);
     void change_deadline(Database& database, KeyRef key, Deadline deadline);
-    void delete_as_expired(Database& database, KeyRef key);
-    void count_expired_at_once(ShapeId shape);
+    void expire_at_once(Database& database, KeyRef key, ShapeId shape, bool counts);
 
     Reply read(Database& database, const Request& request);
     Reply set(Database& database, const Request& request);
-    void set_in_the_past(Database& database, KeyRef key, ShapeId shape);
+
     Reply expire(Database& database, const Request& request);
     Reply del(Database& database, const Request& request);
 

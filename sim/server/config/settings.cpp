@@ -56,11 +56,7 @@ template <auto Member, int Low, int High>
 constexpr Setting integer(std::string_view name, bool changeable, std::string_view help, Known known = always,
                           Origin origin = Origin::config) {
     const auto set = [](Settings& settings, std::string_view text) {
-        const double value = parse_count(text);
-        if (value < Low || value > High || value != std::floor(value)) {
-            throw InputError(fmt::format("must be a whole number from {} to {}, not {}", Low, High, text));
-        }
-        settings.*Member = static_cast<int>(value);
+        settings.*Member = static_cast<int>(parse_whole(text, Low, High));
     };
     const auto get = [](const Settings& settings) { return std::to_string(settings.*Member); };
     return {name, Kind::integer, origin, changeable, help, known, set, get};

@@ -26,6 +26,10 @@ struct Settings : PackingLimits {
 
     /// How many channels get keyspace events of this class.
     [[nodiscard]] int channels_for(char event_class) const;
+    /// As the servers derive them from active-expire-effort: the keys or hashes that a round of the cycle aims at, and
+    /// the dead percentage up to which it does not repeat.
+    [[nodiscard]] int keys_a_round() const { return 15 + 5 * active_expire_effort; }
+    [[nodiscard]] int tolerated_percent() const { return 11 - active_expire_effort; }
     /// The model knows only jemalloc's pages.
     [[nodiscard]] bool predicts_rss() const { return allocator != Allocator::libc; }
     /// Not where eviction needs a stamp in each key's object.

@@ -6,21 +6,29 @@
 #include <fmt/format.h>
 
 namespace ttlsim {
+namespace {
+
+// The weights of expired_stale_perc, as the servers have them.
+constexpr double new_in_the_average = 0.05;
+constexpr double kept_of_the_average = 0.95;
+
+}  // namespace
 
 void ActiveExpiry::run_fast_cycle() {
     const Duration budget = state_.timers.fast_cycle;
     const Instant now = state_.clock.now();
     if (now < next_fast_cycle_) return;
     next_fast_cycle_ = now + 2 * budget;
-    run_cycle(budget);
+    run_cycle(budget, false);
 }
 
 void ActiveExpiry::count_quiet_cycles(std::int64_t cycles) {
     constexpr std::int64_t all_forgotten = 500;
-    stale_share_ = cycles < all_forgotten ? stale_share_ * std::pow(0.95, static_cast<double>(cycles)) : 0;
+    stale_share_ =
+        cycles < all_forgotten ? stale_share_ * std::pow(kept_of_the_average, static_cast<double>(cycles)) : 0;
 }
 
-ActiveExpiry::Ending ActiveExpiry::run_cycle(Duration budget) {
+Duration& ActiveExpiry::run_cycle(Duration budget, bool is_slow) {
     constexpr int databases_a_cycle = 16;
     const int databases = state_.databases();
     const int quota = out_of_time_ ? databases : std::min(databases, databases_a_cycle);
@@ -28,9 +36,7 @@ ActiveExpiry::Ending ActiveExpiry::run_cycle(Duration budget) {
     Cycle cycle{state_.clock.now(), budget};
     // Redis always starts with the fields. In Valkey they take turns with the keys.
     if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) fields_go_first_ = !fields_go_first_;
-    const auto expire_fields = [&] {
-        return fields_.has_work() && fields_.run(cycle.start + budget, budget == state_.timers.slow_cycle);
-    };
+    const auto expire_fields = [&] { return fields_.has_work() && fields_.run(cycle.start + budget, is_slow); };
     out_of_time_ = fields_go_first_ && expire_fields();
     if (!out_of_time_) visit_databases(cycle, quota);
     if (!out_of_time_ && !fields_go_first_) out_of_time_ = expire_fields();
@@ -40,9 +46,9 @@ ActiveExpiry::Ending ActiveExpiry::run_cycle(Duration budget) {
     const double share =
         cycle.expired != 0 ? static_cast<double>(cycle.expired) / static_cast<double>(cycle.examined) : 0;
     // Left to decay for hours, the average would become a denormal number, which is slow.
-    stale_share_ = 0.05 * share + (stale_share_ > 1e-9 ? 0.95 * stale_share_ : 0);
-    if (out_of_time_) return Ending::out_of_time;
-    return cycle.skipped_sparse ? Ending::sparse_table : Ending::few_dead;
+    stale_share_ = new_in_the_average * share + (stale_share_ > 1e-9 ? kept_of_the_average * stale_share_ : 0);
+    if (out_of_time_) return state_.counters.waited_for_budget;
+    return cycle.skipped_sparse ? state_.counters.waited_for_table : state_.counters.waited_for_dead_share;
 }
 
 /// The server steps through every index; this jumps over those that were never used.
@@ -77,7 +83,7 @@ void ActiveExpiry::visit_databases(Cycle& cycle, int quota) {
 
 void ActiveExpiry::work_on(Database& database, Cycle& cycle) {
     constexpr std::int64_t rounds_between_time_checks = 16;
-    const std::int64_t keys_a_round = 20 + 5 * extra_effort();
+    const std::int64_t keys_a_round = state_.settings.keys_a_round();
     while (database.size(KeySet::ttl_keys) != 0) {
         const auto round = rounds_.take(database, std::min(keys_a_round, database.size(KeySet::ttl_keys)));
         cycle.examined += round.keys;
@@ -95,7 +101,7 @@ bool ActiveExpiry::worth_repeating(const ExpiryRounds::Round& round) const {
     if (round.ends_turn) return false;
     if (state_.version.expiry_order == ExpiryOrder::random_keys) return round.expired > 5;
     // The server compares a whole percentage, rounded down. An empty round repeats.
-    return round.expired * 100 >= (tolerated_percent() + 1) * round.keys;
+    return round.expired * 100 >= (state_.settings.tolerated_percent() + 1) * round.keys;
 }
 
 void ActiveExpiry::report(std::vector<Pending>& pending, Instant now) const {

@@ -12,16 +12,15 @@ namespace ttlsim {
 /// cycles keep running out of time: so traffic speeds up a mass expiry. Dead fields share its time.
 class ActiveExpiry {
 public:
-    /// Why a cycle ended.
-    enum class Ending : std::uint8_t { few_dead, out_of_time, sparse_table };
-
     ActiveExpiry(ServerState& state, std::uint64_t seed) : state_(state), rounds_(state, seed), fields_(state) {}
 
-    Ending run_slow_cycle() { return run_cycle(state_.timers.slow_cycle); }
+    /// Returns the counter of what the dead keys that it leaves are waiting for.
+    Duration& run_slow_cycle() { return run_cycle(state_.timers.slow_cycle, true); }
 
     /// Whether a fast cycle would do anything, time allowing.
     [[nodiscard]] bool wants_fast_cycle() const {
-        return out_of_time_ || (state_.version.dead_share_starts_fast_cycle && stale_percent() >= tolerated_percent());
+        return out_of_time_ ||
+               (state_.version.dead_share_starts_fast_cycle && stale_percent() >= state_.settings.tolerated_percent());
     }
     void run_fast_cycle();
 
@@ -44,12 +43,10 @@ private:
         bool skipped_sparse = false;
     };
 
-    [[nodiscard]] int extra_effort() const { return state_.settings.active_expire_effort - 1; }
-    [[nodiscard]] int tolerated_percent() const { return 10 - extra_effort(); }
     [[nodiscard]] bool worth_repeating(const ExpiryRounds::Round& round) const;
 
     [[nodiscard]] bool keeps_up_with_churn(Instant now) const;
-    Ending run_cycle(Duration budget);
+    Duration& run_cycle(Duration budget, bool is_slow);
     void visit_databases(Cycle& cycle, int quota);
     void work_on(Database& database, Cycle& cycle);
 

@@ -5,20 +5,16 @@
 
 namespace ttlsim {
 
-bool FieldCycle::run(Instant until, bool is_slow) {
-    state_.read_clock();
-    if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) return run_by_sweep(until);
-    run_by_deadline(is_slow);
-    return false;
-}
-
 std::uint32_t FieldCycle::lane_from(std::uint32_t lane) const {
     const FieldIndex& index = state_.keyspace.bodies.field_index;
     const auto next = index.lower_bound({.lane = lane});
     return (next != index.end() ? next : index.begin())->lane;
 }
 
-void FieldCycle::run_by_deadline(bool is_slow) {
+bool FieldCycle::run(Instant until, bool is_slow) {
+    state_.read_clock();
+    if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) return run_by_sweep(until);
+    // Redis multiplies its quota by the millions of fields that an unbroken backlog has taken.
     constexpr std::int64_t fields_a_second = 10'000;
     constexpr std::int64_t backlog = 1'000'000;
     constexpr std::int64_t most_factor = 32;
@@ -41,6 +37,7 @@ void FieldCycle::run_by_deadline(bool is_slow) {
         unbroken_ = is_behind ? unbroken_ + quota : 0;
         lane_ = is_behind ? lane : by_slot ? lane + 1 : (lane + 1) % databases;
     }
+    return false;
 }
 
 bool FieldCycle::drain(std::uint32_t lane, std::int64_t quota) {
@@ -48,7 +45,7 @@ bool FieldCycle::drain(std::uint32_t lane, std::int64_t quota) {
     while (quota > 0) {
         const auto first = index.lower_bound({.lane = lane});
         if (first == index.end() || first->lane != lane || first->due >= state_.now()) return false;
-        quota -= visit(first->position, quota).expired;
+        quota -= visit(first->position, quota);
     }
     return true;
 }
@@ -69,8 +66,8 @@ bool FieldCycle::run_by_sweep(Instant until) {
 
 bool FieldCycle::sweep(std::uint32_t lane, Instant until) {
     const FieldIndex& index = state_.keyspace.bodies.field_index;
-    const int extra_effort = state_.settings.active_expire_effort - 1;
-    const std::int64_t hashes_a_round = 20 + 5 * extra_effort;
+    const std::int64_t hashes_a_round = state_.settings.keys_a_round();
+    const std::int64_t fields_a_visit = 4 * hashes_a_round;  // as Valkey has it
     cursors_.resize(std::max<std::size_t>(cursors_.size(), lane + 1));
     Position& cursor = cursors_[lane];
     const std::size_t slots =
@@ -90,15 +87,15 @@ bool FieldCycle::sweep(std::uint32_t lane, Instant until) {
             cursor = next->position - next->position % width;
             bool has_more = false;
             for (; next != index.end() && next->lane == lane && next->position - cursor < width; ++examined) {
-                const Visit done = visit(next++->position, 4 * hashes_a_round);
-                if (done.expired == 0) continue;
+                const std::int64_t expired = visit(next++->position, fields_a_visit);
+                if (expired == 0) continue;
                 ++with_dead;
-                has_more = done.has_more;
+                has_more = expired == fields_a_visit;
             }
             if (!has_more) cursor += width;
         }
         if (state_.clock.now() > until) return true;
-        if (with_dead * 100 < (11 - extra_effort) * examined) return false;
+        if (with_dead * 100 < (state_.settings.tolerated_percent() + 1) * examined) return false;
     }
 }
 
@@ -133,32 +130,30 @@ Deadline FieldCycle::end_of_ended_windows(Body& body) const {
     return end_of(last, narrowest) <= state_.now() ? end_of(last, narrowest) : Deadline{};
 }
 
-FieldCycle::Visit FieldCycle::visit(Position position, std::int64_t most) {
+std::int64_t FieldCycle::visit(Position position, std::int64_t most) {
     Keyspace& keyspace = state_.keyspace;
     Body& body = *keyspace.bodies.find(position);
     MemberSet& fields = std::get<MemberSet>(body.value);
     const bool sweeps = state_.version.collections.field_expiry == FieldExpiry::by_sweep;
     state_.clock.spend(state_.costs.examine);
-    if (sweeps && fields.earliest() >= state_.now()) return {};
+    if (sweeps && fields.earliest() >= state_.now()) return 0;
 
     Database& database = keyspace.database(body.db);
     const KeyRef key = database.find(position);
     const bool has_windows = sweeps && fields.has_had_many_ttls();
-    Visit done;
-    for (Deadline cutoff = has_windows ? Deadline{} : state_.now(); fields.timed() != 0 && done.expired < most;) {
+    std::int64_t expired = 0;
+    for (Deadline cutoff = has_windows ? Deadline{} : state_.now(); fields.timed() != 0 && expired < most;) {
         if (has_windows && fields.earliest() >= cutoff && fields.earliest() < state_.now())
             cutoff = end_of_ended_windows(body);
         if (fields.earliest() >= cutoff) break;
-        const std::int64_t count =
-            std::min<std::int64_t>(fields.list()[MemberList::begin()].copies, most - done.expired);
+        const std::int64_t count = std::min<std::int64_t>(fields.list()[MemberList::begin()].copies, most - expired);
         state_.expire_fields(key.record().shape(), fields, MemberList::begin(), static_cast<std::uint32_t>(count));
-        done.expired += count;
+        expired += count;
     }
-    done.has_more = done.expired == most;
     if (!sweeps) keyspace.index_fields(position, body, fields.timed() != 0 ? fields.earliest() : no_deadline);
-    if (done.expired != 0) keyspace.note_write(key.record());
+    if (expired != 0) keyspace.note_write(key.record());
     state_.settle(database, key, body);
-    return done;
+    return expired;
 }
 
 }  // namespace ttlsim

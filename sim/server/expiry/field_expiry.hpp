@@ -21,19 +21,14 @@ public:
     bool run(Instant until, bool is_slow);
 
 private:
-    struct Visit {
-        std::int64_t expired = 0;
-        bool has_more = false;
-    };
-
-    void run_by_deadline(bool is_slow);
     /// True if it used the whole quota.
     bool drain(std::uint32_t lane, std::int64_t quota);
     bool run_by_sweep(Instant until);
     bool sweep(std::uint32_t lane, Instant until);
     /// The fields before this instant are those of the windows that have ended.
     [[nodiscard]] Deadline end_of_ended_windows(Body& body) const;
-    Visit visit(Position position, std::int64_t most);
+    /// Returns how many fields it expired.
+    std::int64_t visit(Position position, std::int64_t most);
     /// The first lane from `lane` on that has a hash, going round. There must be one.
     [[nodiscard]] std::uint32_t lane_from(std::uint32_t lane) const;
 

@@ -74,7 +74,6 @@ void Child::start(Purpose purpose, Bytes resident, Bytes unpurged) {
     ends_ = began_ + from_seconds(std::min(seconds, to_seconds(std::chrono::years{1}))) + Duration{1};
     resident_at_fork_ = resident;
     unpurged_at_fork_ = unpurged;
-    stream_at_fork_ = counters.stream_bytes;
     changes_at_fork_ = counters.changes;
     if (purpose == Purpose::aof_rewrite) {
         state_.chores.rewrite_aof = false;
@@ -99,7 +98,7 @@ void Child::kill() {
 }
 
 Bytes Child::private_bytes(Bytes unpurged, Instant now) const {
-    // Its stack and buffers, and the server's variables, which every tick writes.
+    // Its stack and buffers, and the server's variables, which every tick writes. An idle save reports 0.5 to 0.7 MB.
     constexpr Bytes own_bytes = 600'000;
     if (!is_running()) return 0;
     const PageCounts pages = state_.keyspace.heap().counts();
@@ -110,7 +109,7 @@ Bytes Child::private_bytes(Bytes unpurged, Instant now) const {
                          static_cast<Bytes>(unsaved * static_cast<double>(pages.lent));
     const bool holds_changes = is_for(Purpose::aof_rewrite) && state_.version.child_holds_aof_changes;
     return state_.fixed(own_bytes) + std::min(shared, resident_at_fork_) +
-           (holds_changes ? state_.counters.stream_bytes - stream_at_fork_ : 0);
+           (holds_changes ? state_.counters.stream_bytes - stream_in_base_ : 0);
 }
 
 }  // namespace ttlsim

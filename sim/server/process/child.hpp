@@ -45,7 +45,6 @@ private:
     Instant ends_{};
     Bytes resident_at_fork_ = 0;
     Bytes unpurged_at_fork_ = 0;
-    Bytes stream_at_fork_ = 0;
     std::int64_t changes_at_fork_ = 0;
 
     Instant last_save_{};

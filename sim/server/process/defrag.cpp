@@ -8,7 +8,7 @@ namespace ttlsim {
 int Defrag::wanted_percent() const {
     const Settings& settings = state_.settings;
     if (!settings.active_defrag) return 0;
-    constexpr Bytes room_in_an_empty_server = 270'000;
+    constexpr Bytes room_in_an_empty_server = 270'000;  // a stand-in for the slabs of all that is no key
     const Bytes room = state_.keyspace.heap().counts().free_room + state_.fixed(room_in_an_empty_server);
     const double percent = 100 * static_cast<double>(room) / static_cast<double>(state_.keyspace.memory.used() + 1);
     if (room < state_.fixed(settings.defrag_ignore_bytes) || percent < settings.defrag_threshold_lower) {
@@ -71,8 +71,12 @@ void Defrag::work_for(Duration budget) {
 }
 
 void Defrag::end_pass() {
-    gains_ = state_.keyspace.heap().counts().free_room < room_at_start_ - room_at_start_ / 50;
-    effort_ = gains_ || !state_.version.defrag_backs_off ? 1 : std::max(0.01, 0.9 * effort_);
+    // A pass gains if it frees one part in so many of the room, which is a judgement. The back-off is Redis 8's.
+    constexpr Bytes parts = 50;
+    constexpr double back_off = 0.9;
+    constexpr double least_effort = 0.01;
+    gains_ = state_.keyspace.heap().counts().free_room < room_at_start_ - room_at_start_ / parts;
+    effort_ = gains_ || !state_.version.defrag_backs_off ? 1 : std::max(least_effort, back_off * effort_);
     percent_ = 0;
     next_test_ = {};
 }

@@ -14,7 +14,6 @@
 
 #include "command/glob.hpp"
 #include "core/random.hpp"
-#include "workload/failures.hpp"
 #include "workload/trace/blocked_clients.hpp"
 #include "workload/trace/trace_reader.hpp"
 
@@ -127,22 +126,21 @@ private:
 class TraceScript final : public Script {
 public:
     TraceScript(const ClientSpec& spec, GroupId group, Shapes& shapes, std::uint64_t seed)
-        : name_(spec.name),
-          pipeline_(spec.pipeline),
+        : spec_(spec),
           shapes_(shapes),
           reader_(spec, group, spec.trace->hash_seed.value_or(seed)),
           filter_(*spec.trace, seed) {
         next_chunk();
     }
 
-    [[nodiscard]] Instant due() const override { return blocked_.has_woken() ? last_answer_ : due_; }
+    [[nodiscard]] Instant due() const override { return blocked_.has_woken() ? last_answer_ : next_due(); }
 
     Batch take(Instant now) override {
         if (blocked_.has_woken()) return Batch(in_flight_ = blocked_.take_woken());
-        longest_lag_ = std::max(longest_lag_, now - due_);
+        longest_lag_ = std::max(longest_lag_, now - next_due());
         const std::span<Request> requests = chunk_.requests;
         const std::size_t first = next_;
-        const std::size_t last = std::min(first + pipeline_, requests.size());
+        const std::size_t last = std::min(first + spec_.pipeline, requests.size());
         for (++next_; next_ < last && chunk_.due[next_] <= now;) ++next_;
         while (next_ < requests.size() && requests[next_].link != Link::none) ++next_;
         const std::span<Request> batch = requests.subspan(first, next_ - first);
@@ -151,20 +149,13 @@ public:
             resume_scans(batch);
         }
 
-        if (next_ < requests.size()) {
-            due_ = chunk_.due[next_];
-        } else {
-            next_chunk();
-        }
+        if (next_ == requests.size()) next_chunk();
         return {requests.subspan(first), batch.size()};
     }
 
     void answered(std::span<const Reply> replies, Instant now) override {
         last_answer_ = now;
-        if (in_flight_.front().detail != nullptr) {
-            failures_.count(replies);
-            blocked_.note(in_flight_, replies, now);
-        }
+        if (in_flight_.front().detail != nullptr) blocked_.note(in_flight_, replies, now);
         if (scan_at_ && *scan_at_ < replies.size()) cursor_ = static_cast<Position>(replies[*scan_at_].value);
         scan_at_.reset();
     }
@@ -183,7 +174,7 @@ public:
     [[nodiscard]] std::vector<std::string> warnings() const override {
         std::vector<std::string> warnings;
         const auto warn = [&](const std::string& what) {
-            warnings.push_back(fmt::format("Client {}: {}.", name_, what));
+            warnings.push_back(fmt::format("Client {}: {}.", spec_.name, what));
         };
         const TraceTally& tally = chunk_.tally;
         if (!tally.unmodelled.empty()) {
@@ -211,12 +202,13 @@ public:
                 "the replay fell up to {} behind the trace; a larger \"pipeline\" stands for more connections",
                 humanize(to_seconds(longest_lag_), Unit::seconds)));
         }
-        failures_.warn(name_, warnings);
-        if (due_ != never) warn("the run ended before the trace did");
+        if (next_due() != never) warn("the run ended before the trace did");
         return warnings;
     }
 
 private:
+    [[nodiscard]] Instant next_due() const { return next_ < chunk_.due.size() ? chunk_.due[next_] : never; }
+
     void next_chunk() {
         // The last batch still points into the chunk that is done.
         std::swap(chunk_, finished_);
@@ -236,7 +228,6 @@ private:
             };
         }
         next_ = 0;
-        due_ = chunk_.due.empty() ? never : chunk_.due.front();
     }
 
     /// The trace's cursors belong to another table, so a SCAN that goes on takes the last cursor that this one gave.
@@ -248,8 +239,7 @@ private:
         }
     }
 
-    std::string name_;
-    std::size_t pipeline_;
+    const ClientSpec& spec_;
     Shapes& shapes_;
     std::vector<ShapeId> shape_ids_;  ///< by the reader's numbers
     ReadAhead reader_;
@@ -257,7 +247,6 @@ private:
     TraceChunk chunk_;
     TraceChunk finished_;
     std::size_t next_ = 0;  ///< the first request of chunk_ not yet sent
-    Instant due_ = never;
     Duration longest_lag_{};
     std::optional<std::size_t> scan_at_;  ///< in the last batch
     Position cursor_ = 0;
@@ -265,7 +254,6 @@ private:
     std::span<const Request> in_flight_;
     Instant last_answer_{};
     BlockedClients blocked_;
-    Failures failures_;
 };
 
 }  // namespace
