@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t page_width = 80;
 
-constexpr std::string_view purpose =
+constexpr std::string_view about_ttlsim =
     "ttlsim predicts what a Redis or Valkey server does when keys expire: when the memory comes back, which writes "
     "are refused, which live keys are evicted, and what would help.";
 
@@ -74,7 +74,7 @@ std::string man_section(const Subcommand& subcommand) {
 }  // namespace
 
 std::string main_help() {
-    std::string text = wrap(purpose, page_width) + "\nUsage: ttlsim COMMAND [ARGUMENT]...\n\nCommands:\n";
+    std::string text = wrap(about_ttlsim, page_width) + "\nUsage: ttlsim COMMAND [ARGUMENT]...\n\nCommands:\n";
     for (const Subcommand& subcommand : subcommands()) {
         text += wrap(subcommand.summary, page_width, fmt::format("  {:<11}", subcommand.name));
     }
@@ -104,7 +104,7 @@ std::string man_page() {
     std::string text = fmt::format(
         ".TH TTLSIM 1 \"\" \"ttlsim {}\"\n.SH NAME\nttlsim \\- simulate key expiration in Redis and Valkey\n"
         ".SH SYNOPSIS\n.B ttlsim\nCOMMAND [ARGUMENT]...\n.SH DESCRIPTION\n{}\n.SH COMMANDS\n",
-        release(), purpose);
+        release(), about_ttlsim);
     for (const Subcommand& subcommand : subcommands()) text += man_section(subcommand);
     text += ".SH EXIT STATUS\n";
     for (std::size_t status = 0; status < exit_statuses.size(); ++status) {

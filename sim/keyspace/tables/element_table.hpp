@@ -27,7 +27,7 @@ public:
 
     void erase(const TableRules& rules) {
         step(rules);
-        arrays_.count(0, 1, --size_, rules);
+        arrays_.count(0, 1, --size_, rules, true);
         if (size_ > 0 && size_ <= rules.shrinks_at(arrays_.buckets())) resize_for(size_, rules);
     }
 

@@ -19,7 +19,8 @@ std::pair<double, double> TableArrays::loads(double keys) const {
     return {std::max(0.0, keys - keys_to_move_) / buckets, keys / buckets};
 }
 
-void TableArrays::count(std::int64_t inserts, std::int64_t erases, std::int64_t size, const TableRules& rules) {
+void TableArrays::count(std::int64_t inserts, std::int64_t erases, std::int64_t size, const TableRules& rules,
+                        bool looked_up) {
     if (const auto added = static_cast<double>(inserts); inserts != 0) {
         if (current_.buckets == 0) current_.buckets = rules.buckets_for(0);
         if (rules.buckets == Buckets::chained_lean) {
@@ -31,8 +32,9 @@ void TableArrays::count(std::int64_t inserts, std::int64_t erases, std::int64_t 
         current_.keys += added;
     }
     if (const auto erased = static_cast<double>(erases); erases != 0) {
-        // The share first, so that rounding cannot take it past 1.
-        const double from_old = erased * (old_.keys / (old_.keys + current_.keys));
+        // A step on its own bucket has moved such a key. The share comes first, so that rounding cannot take it past 1.
+        const double from_old =
+            looked_up && rules.steps_on_own_bucket ? 0 : erased * (old_.keys / (old_.keys + current_.keys));
         old_.remove(from_old);
         current_.remove(erased - from_old);
     }

@@ -24,8 +24,9 @@ public:
     /// As just loaded.
     TableArrays(std::int64_t size, std::int64_t buckets);
 
-    /// These have brought the table to `size`.
-    void count(std::int64_t inserts, std::int64_t erases, std::int64_t size, const TableRules& rules);
+    /// These have brought the table to `size`. Keys that were `looked_up` one by one have just had a step each.
+    void count(std::int64_t inserts, std::int64_t erases, std::int64_t size, const TableRules& rules,
+               bool looked_up = false);
 
     void start_resize(std::int64_t buckets, std::int64_t size);
     /// What so many steps of commands move.
