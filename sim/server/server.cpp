@@ -151,7 +151,8 @@ Reading Server::read(Instant instant) const {
                     .memory = state_.memory_at(std::max<Instant>(instant, millisecond_of(now()))),
                     .residence = process_.log(),
                     .refusals = refusals_,
-                    .dead = keyspace.ledger.integrals_at(millisecond_of(instant), keyspace.size())};
+                    .dead = keyspace.ledger.integrals()};
+    keyspace.ledger.integrate(reading.dead, millisecond_of(instant), keyspace.size());
     process_.measure(reading.residence, reading.memory, reading.clock);
     if (refusals_.since) reading.refusals.end(std::max(instant, *refusals_.since));
     expiry_.report(reading.pending, instant);

@@ -61,8 +61,10 @@ void Client::receive(std::uint32_t connection, std::span<const Reply> replies, I
         } else {
             refused += static_cast<int>(status == Status::refused);
         }
-        if (status == Status::wrong_type && sent.from_script) ++counters_.wrong_type;
-        if (status == Status::unknown && sent.from_script) ++counters_.unknown;
+        if (status >= Status::wrong_type && sent.from_script) [[unlikely]] {
+            counters_.wrong_type += static_cast<int>(status == Status::wrong_type);
+            counters_.unknown += static_cast<int>(status == Status::unknown);
+        }
     }
     for (std::size_t at = 0; follows_up_ && at < replies.size(); ++at)
         follow_up(sent.in_flight[at], replies[at].status, now);

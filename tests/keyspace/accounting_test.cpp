@@ -110,7 +110,7 @@ TEST_CASE("the ledger counts keys as dead from their deadline until they leave")
     CHECK_FALSE(ledger.awaits_deaths());
 
     ledger.integrate(at(250), 3);
-    CHECK(ledger.integrals_at({}, 1).bytes == 200 * 150 + 50 * 50);
+    CHECK(ledger.integrals().bytes == 200 * 150 + 50 * 50);
     ledger.leave(0, at(100), {2, 200});
     ledger.leave(1, at(200), {1, 50});
     CHECK(ledger.group(0).drain() == 150ms);

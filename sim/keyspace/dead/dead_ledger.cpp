@@ -20,12 +20,10 @@ void DeadIntegrals::extend(Deadline now, KeysAndBytes dead) {
 DeadLedger::DeadLedger(std::size_t groups, Deadline horizon, std::optional<Millis> replica_lag)
     : horizon_(horizon), groups_(groups), replica_lag_(replica_lag) {}
 
-DeadIntegrals DeadLedger::integrals_at(Deadline now, std::int64_t keys) const {
-    DeadIntegrals integrals = integrals_;
+void DeadLedger::integrate(DeadIntegrals& integrals, Deadline now, std::int64_t keys) const {
     integrals.extend(std::min(now, horizon_), total_.dead);
     if (integrals.undivided_keys != 0)
         integrals.share += std::exchange(integrals.undivided_keys, 0) / static_cast<double>(keys);
-    return integrals;
 }
 
 void DeadLedger::catch_up(Deadline now) {

@@ -98,8 +98,10 @@ public:
     /// From here on, integrals cover the time that passes.
     void start_integrating(Deadline from) { integrals_.until = from; }
     /// Brings the integrals up to `now`. `keys` is how many were present since the last call.
-    void integrate(Deadline now, std::int64_t keys) { integrals_ = integrals_at(now, keys); }
-    [[nodiscard]] DeadIntegrals integrals_at(Deadline now, std::int64_t keys) const;
+    void integrate(Deadline now, std::int64_t keys) { integrate(integrals_, now, keys); }
+    /// The same for a copy of integrals(), so that reading them changes nothing.
+    void integrate(DeadIntegrals& integrals, Deadline now, std::int64_t keys) const;
+    [[nodiscard]] const DeadIntegrals& integrals() const { return integrals_; }
 
     /// Forgets the deadlines that were only counted, which the caller must enter again. Returns the old horizon.
     Deadline move_horizon(Deadline later) {
