@@ -53,8 +53,8 @@ std::optional<OutputFile> output_file(const Arguments& arguments, std::string_vi
     if (!name) return std::nullopt;
     OutputFile file(*name);
     const std::string extension = file.extension();
-    const bool needs_ending =
-        *extensions.begin() == ".svg" && !file.is_stdout();  // a chart has two formats, and neither is usual
+    // A chart has two formats, and neither is the usual one.
+    const bool needs_ending = *extensions.begin() == ".svg" && !file.is_stdout();
     if ((needs_ending || !extension.empty()) && std::ranges::find(extensions, extension) == extensions.end()) {
         Arguments::fail(option,
                         fmt::format("the name {} must end in {}", *name, fmt::join(std::span(extensions), " or ")));

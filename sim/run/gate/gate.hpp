@@ -19,7 +19,6 @@ public:
     [[nodiscard]] const Result& last() const { return last_; }
 
     /// Starts again if it has come further than that.
-
     void run_on_to(Duration duration, const Workers& workers);
 
     /// Runs on until nothing is unsettled, or memory will never settle, or the next run would be too dear. That follows
