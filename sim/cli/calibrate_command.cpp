@@ -108,7 +108,7 @@ ExitStatus calibrate_action(const Arguments& arguments) {
     if (binary.has_value() == !dumps.empty()) {
         throw InputError("calibrate takes either --server-bin PATH, or --info BEFORE --info AFTER");
     }
-    const std::optional<OutputFile> output = output_file(arguments, "output", {".json"});
+    const std::optional<OutputFile> output = output_file(arguments, "output", {".json", ""});
     if (binary && !output) throw InputError("calibrate needs a file for what it measures, as in -o machine.json");
     if (binary) claim_for_reading(*binary);
 

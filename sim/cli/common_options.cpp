@@ -52,12 +52,9 @@ std::optional<OutputFile> output_file(const Arguments& arguments, std::string_vi
     const std::optional<std::string> name = arguments.text(option);
     if (!name) return std::nullopt;
     OutputFile file(*name);
-    const std::string extension = file.extension();
-    // A chart has two formats, and neither is the usual one.
-    const bool needs_ending = *extensions.begin() == ".svg" && !file.is_stdout();
-    if ((needs_ending || !extension.empty()) && std::ranges::find(extensions, extension) == extensions.end()) {
-        Arguments::fail(option,
-                        fmt::format("the name {} must end in {}", *name, fmt::join(std::span(extensions), " or ")));
+    if (!file.is_stdout() && std::ranges::count(extensions, file.extension()) == 0) {
+        const std::span named(extensions.begin(), std::ranges::find(extensions, ""));
+        Arguments::fail(option, fmt::format("the name {} must end in {}", *name, fmt::join(named, " or ")));
     }
     const auto other = arguments.text(option == "plot" ? "output" : "plot");
     if (other && (file.replaces(*other) || (file.is_stdout() && *other == "-"))) {

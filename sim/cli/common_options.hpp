@@ -34,14 +34,14 @@ Document load_scenario(const Arguments& arguments);
 /// Reads the document and checks its conditions, so that all that is wrong with it shows before a run.
 Scenario checked_scenario(const Document& document);
 
-/// Throws InputError if a run of `scenario` cannot fit in memory.
+/// Throws InputError if a run that needs so much cannot fit in memory.
 void require_room(Bytes needed);
 
-/// Takes --jobs and the memory that is available, and reports to `bar`, which must outlive the workers.
+/// Takes --jobs and the memory that is available, and shows a progress bar with that label.
 Workers workers(const Arguments& arguments, std::string label);
 
 /// The file that `option` names, if it was given. Refuses one that cannot be written, one that is also an input or
-/// the other output, and one with an extension that is not among `extensions` (".json"). Having none is allowed.
+/// the other output, and one with an extension that is not among `extensions` (".json"), where a last "" allows none.
 std::optional<OutputFile> output_file(const Arguments& arguments, std::string_view option,
                                       std::initializer_list<std::string_view> extensions);
 

@@ -143,7 +143,7 @@ std::string check_table(const Import& imported) {
 
 ExitStatus import_action(const Arguments& arguments) {
     check_usage(arguments);
-    const OutputFile output = output_file(arguments, "output", {".json"}).value_or(OutputFile("-"));
+    const OutputFile output = output_file(arguments, "output", {".json", ""}).value_or(OutputFile("-"));
     const Import imported = import_scenario(read_sources(arguments));
     const Json json = scenario_json(imported.scenario, Defaults::left_out);
     // What is written is sure to run.

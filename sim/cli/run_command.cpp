@@ -117,7 +117,7 @@ ExitStatus run_action(const Arguments& arguments) {
     for (const std::string& text : arguments.all("expect"))
         scenario.expect.push_back(Condition(text, &scenario).text());
     const std::optional<std::uint64_t> seeds = arguments.whole("seeds", 1, most_seeds);
-    const StudyOutput output(arguments, {".json", ".csv", ".md", ".xml"});
+    const StudyOutput output(arguments, {".json", ".csv", ".md", ".xml", ""});
     output.require_cases(scenario);
 
     const std::vector<Result> runs = simulate_seeds(scenario, seeds.value_or(1), arguments);

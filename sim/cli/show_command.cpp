@@ -9,7 +9,7 @@ namespace {
 ExitStatus show_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const Scenario scenario = checked_scenario(document);
-    const OutputFile output = output_file(arguments, "output", {".json"}).value_or(OutputFile("-"));
+    const OutputFile output = output_file(arguments, "output", {".json", ""}).value_or(OutputFile("-"));
     output.write(format_json(arguments.has("full") ? scenario_json(scenario) : document.json()));
     return ExitStatus::done;
 }

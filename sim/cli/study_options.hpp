@@ -26,7 +26,7 @@ struct StudyReport {
 class StudyOutput {
 public:
     explicit StudyOutput(const Arguments& arguments,
-                         std::initializer_list<std::string_view> extensions = {".json", ".csv"});
+                         std::initializer_list<std::string_view> extensions = {".json", ".csv", ""});
 
     [[nodiscard]] bool wants_json() const {
         return file_ && (file_->extension() == ".json" || file_->extension().empty());

@@ -72,7 +72,7 @@ void restore_series(Sweep& sweep, const std::vector<std::size_t>& cells, const W
 
 ExitStatus sweep_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
-    const StudyOutput output(arguments, {".json", ".csv", ".md", ".xml"});
+    const StudyOutput output(arguments, {".json", ".csv", ".md", ".xml", ""});
     const SweepShare shard = arguments.parse("shard", parse_shard).value_or(SweepShare{});
     if (shard.count > 1 && output.wants_plot()) {
         throw InputError("--plot needs the whole sweep; save each shard with -o, and give the files to ttlsim plot");

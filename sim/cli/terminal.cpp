@@ -61,20 +61,23 @@ void print_note(std::string_view message) {
     print_message(Style::dim, message);
 }
 
-std::function<void(double)> progress_bar(std::string label) {
+namespace {
+
+struct ProgressBar {
     using Clock = std::chrono::steady_clock;
-    if (!is_terminal(STDERR_FILENO)) return [](double /*share_done*/) {};
-    const Clock::time_point started = Clock::now();
-    const Clock::time_point first_draw = started + std::chrono::milliseconds{500};
-    const auto wipe = [first_draw](const Clock::time_point* next_draw) {
-        if (*next_draw != first_draw) write_stderr(wipe_line);
-        delete next_draw;
-    };
-    return [label = std::move(label), started,
-            next_draw = std::shared_ptr<Clock::time_point>(new auto(first_draw), wipe)](double share_done) {
+
+    std::string label;
+    Clock::time_point started = Clock::now();
+    std::optional<Clock::time_point> drawn;
+
+    ~ProgressBar() {
+        if (drawn) write_stderr(wipe_line);
+    }
+
+    void draw(double share_done) {
         const Clock::time_point now = Clock::now();
-        if (now < *next_draw) return;
-        *next_draw = now + std::chrono::milliseconds{100};
+        if (now < (drawn ? *drawn + Millis{100} : started + Millis{500})) return;
+        drawn = now;
 
         constexpr int cells = 20;
         const double share = std::clamp(share_done, 0.0, 1.0);
@@ -89,7 +92,15 @@ std::function<void(double)> progress_bar(std::string label) {
         }
         write_stderr(
             fmt::format("{}{} {} {:.0f}%{}", wipe_line, printable(label), bar, std::floor(share * 100), time_left));
-    };
+    }
+};
+
+}  // namespace
+
+std::function<void(double)> progress_bar(std::string label) {
+    const auto bar = std::make_shared<ProgressBar>();
+    bar->label = std::move(label);
+    return is_terminal(STDERR_FILENO) ? std::bind_front(&ProgressBar::draw, bar) : std::function([](double) {});
 }
 
 }  // namespace ttlsim

@@ -127,7 +127,7 @@ ExitStatus verify_action(const Arguments& arguments) {
     const Duration time_limit = arguments.parse("time-limit", parse_duration).value_or(default_time_limit);
     const std::optional<double> allowed = arguments.parse("tolerance", parse_share);
     const Tolerance tolerance = allowed ? Tolerance{*allowed, *allowed, *allowed, 0} : Tolerance{};
-    const StudyOutput output(arguments, {".json"});
+    const StudyOutput output(arguments, {".json", ""});
 
     claim_for_reading(path);
     const ServerBinary binary = ServerBinary::inspect(path);

@@ -32,7 +32,7 @@ public:
     [[nodiscard]] bool tracks(Owner owner) const { return (~owner & tracked_mask_) == 0; }
     [[nodiscard]] std::int64_t one_in() const { return one_in_; }
     [[nodiscard]] std::int64_t owners() const { return std::ssize(owners_); }
-    /// Before the first block. Nothing is halved until the loading has ended.
+    /// Tracks one owner in so many from now on. Nothing is halved until the loading has ended.
     void start_at(std::int64_t one_in, std::size_t owners);
 
     /// A tracked owner now has these blocks. It keeps those of the right class that it had.

@@ -81,7 +81,7 @@ void Server::measure_waiting_requests() {
     for (const ConnectionId id : readable_) {
         waiting += std::min(commands_.unread_bytes(connections_[id].input), OutputQueue::socket_bytes);
     }
-    // A round has as many connections as the whole server.
+    // A sample has as many connections as the whole server.
     process_.note_waiting(state_.fixed(waiting));
 }
 

@@ -26,7 +26,8 @@ std::string quoted_bytes(std::string_view bytes) {
     return text + '"';
 }
 
-/// The first line goes where the cursor stands; the others start at column `indent`.
+}  // namespace
+
 std::string render(const Response& response, std::size_t indent) {
     switch (response.kind) {
         case Response::Kind::nil: return "(nil)\n";
@@ -47,16 +48,10 @@ std::string render(const Response& response, std::size_t indent) {
     return text;
 }
 
-}  // namespace
-
 Response Response::error(std::string text) {
     std::ranges::replace_if(
         text, [](char byte) { return byte == '\r' || byte == '\n'; }, ' ');
     return {Kind::error, std::move(text)};
-}
-
-std::string render(const Response& response) {
-    return render(response, 0);
 }
 
 }  // namespace ttlsim

@@ -27,7 +27,7 @@ struct Response {
     static Response array(std::vector<Response> items) { return {Kind::array, "", std::move(items)}; }
 };
 
-/// As `redis-cli --no-raw` prints it, with a final newline.
-std::string render(const Response& response);
+/// As `redis-cli --no-raw` prints it, with a final newline. Lines after the first start at column `indent`.
+std::string render(const Response& response, std::size_t indent = 0);
 
 }  // namespace ttlsim

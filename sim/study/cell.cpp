@@ -14,10 +14,10 @@ namespace ttlsim {
 namespace {
 
 /// A lone run can use the threads for its nodes and its checks.
-void run_each(std::size_t count, const std::function<const Scenario&(std::size_t)>& scenario_at,
+void run_each(std::size_t count, const std::function<Bytes(std::size_t)>& memory_at,
               const std::function<void(std::size_t, const Workers&)>& run, const Workers& workers) {
     const auto job_at = [&](std::size_t index) {
-        return Job{estimate_memory(scenario_at(index)), [&, index](const Progress& progress) {
+        return Job{memory_at(index), [&, index](const Progress& progress) {
                        run(index, {count == 1 ? workers.jobs : 1, workers.memory, progress});
                    }};
     };
@@ -65,8 +65,11 @@ void run_cells(std::span<Cell> cells, const Workers& workers,
         if (runs[index].first->sharpens) sharpen(result, own);
         if (keeps_series && !keeps_series(runs[index].second)) result.series = result.errors.series = {};
     };
-    run_each(
-        runs.size(), [&](std::size_t index) -> const Scenario& { return result_at(index).scenario; }, run, workers);
+    const auto memory_at = [&](std::size_t index) {
+        const Scenario& scenario = result_at(index).scenario;
+        return scenario.expect.empty() ? estimate_memory(scenario) : Sequel::most_memory(scenario);
+    };
+    run_each(runs.size(), memory_at, run, workers);
 }
 
 Workers Rounds::next() {
@@ -86,9 +89,8 @@ void Rounds::run(std::span<const Scenario> scenarios,
         Sequel sequel(scenarios[index], own);
         study(index, sequel, own);
     };
-    if (!scenarios.empty())
-        run_each(
-            scenarios.size(), [&](std::size_t index) -> const Scenario& { return scenarios[index]; }, run, next());
+    const auto memory_at = [&](std::size_t index) { return Sequel::most_memory(scenarios[index]); };
+    if (!scenarios.empty()) run_each(scenarios.size(), memory_at, run, next());
 }
 
 }  // namespace ttlsim

@@ -15,7 +15,10 @@ using Kind = TtlChoice::Kind;
 
 bool gives_ttl(const ClientSpec& client, const Scenario& scenario, Kind kind) {
     return std::ranges::any_of(rules_given_by(client, scenario.keys[*client.group]), [&](const GivenRule& given) {
-        return std::ranges::count(given.last(), kind, &TtlChoice::kind) > 0;
+        const auto has_it = [&](const From<TtlRule>& turn) {
+            return std::ranges::count(turn.value, kind, &TtlChoice::kind) > 0;
+        };
+        return std::ranges::any_of(given.in_turn, has_it);
     });
 }
 

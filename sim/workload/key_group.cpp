@@ -7,25 +7,21 @@ namespace ttlsim {
 KeyGroup::KeyGroup(const GroupSpec& spec, Setup setup, Shapes& shapes)
     : made(spec.keys_at_start()),
       spec_(&spec),
-      id_(setup.id),
-      placement_(setup.placement),
+      setup_(std::move(setup)),
       keys_at_start_(spec.keys_at_start()),
-      first_serial_(setup.first_serial),
-      later_serials_(spec.preloaded ? (setup.id + std::uint64_t{1}) << 44U : 0),
-      shapes_(spec, setup.id, spec.bytes_per_key.value_or(spec.value_bytes), shapes, setup.seed),
-      traffic_(std::move(setup.traffic)),
-      access_(setup.access),
-      implies_history_(spec.age == GroupSpec::Age::steady && (traffic_.exists() || setup.unused_keys_are_old)),
-      has_history_(access_.measure != AccessRules::Measure::nothing &&
+      later_serials_(spec.preloaded ? (setup_.id + std::uint64_t{1}) << 44U : 0),
+      shapes_(spec, setup_.id, spec.bytes_per_key.value_or(spec.value_bytes), shapes, setup_.seed),
+      implies_history_(spec.age == GroupSpec::Age::steady && (setup_.traffic.exists() || setup_.unused_keys_are_old)),
+      has_history_(setup_.access.measure != AccessRules::Measure::nothing &&
                    (implies_history_ || !spec.idle_s.empty() || !spec.frequency.empty())),
       ttls_(spec.ttl),
-      ttl_draws_(setup.seed, "deadlines/" + spec.name) {
+      ttl_draws_(setup_.seed, "deadlines/" + spec.name) {
     for (const auto& [at, size] : spec.later_sizes)
-        later_shapes_.push_back({at, {spec, setup.id, size, shapes, setup.seed}});
+        later_shapes_.push_back({at, {spec, setup_.id, size, shapes, setup_.seed}});
     if (ttls_.constant_at_start(spec.age)) shared_start_ = ttls_.fresh(ttl_draws_).deadline;
     if (spec.field_ttl.empty()) return;
     shapes.set_element_order(
-        id_, [ttls = TtlDrawer(spec.field_ttl), is_fresh = spec.age == GroupSpec::Age::fresh](Random& random) {
+        setup_.id, [ttls = TtlDrawer(spec.field_ttl), is_fresh = spec.age == GroupSpec::Age::fresh](Random& random) {
             const Deadline deadline = (is_fresh ? ttls.fresh(random) : ttls.steady(0, std::nullopt, random)).deadline;
             return static_cast<double>(deadline.time_since_epoch().count());
         });
@@ -33,7 +29,7 @@ KeyGroup::KeyGroup(const GroupSpec& spec, Setup setup, Shapes& shapes)
 
 void KeyGroup::locate(std::span<Request> requests) const {
     // A copy stays in registers; the compiler must assume that writing a request changes the member.
-    const Placement placement = placement_;
+    const Placement placement = setup_.placement;
     for (Request& request : requests) request.key = placement.position(serial(request.index));
     for (Request& request : requests) request.shape = shape(request.index);
 }
@@ -48,16 +44,16 @@ inline TtlDrawer::Start KeyGroup::start_of(std::uint64_t index, double renewals,
 
 [[gnu::noinline]] void KeyGroup::draw_start(std::uint64_t index, PreloadedKey& key) const {
     Random random = ttl_draws_.substream(index);
-    const KeyRates rates = traffic_.of(index);
+    const KeyRates rates = setup_.traffic.of(index);
     const TtlDrawer::Start start = start_of(index, rates.renewals, random);
     key.deadline = start.deadline;
-    if (access_.measure == AccessRules::Measure::nothing) return;
+    if (setup_.access.measure == AccessRules::Measure::nothing) return;
     key.set_idle(to_seconds(start.age));
     key.frequency = PreloadedKey::first_frequency;
     if (!has_history_) return;
-    if (implies_history_) imply_history(key, rates, start, access_, random);
+    if (implies_history_) imply_history(key, rates, start, setup_.access, random);
     const double place = (static_cast<double>(index) + 0.5) / static_cast<double>(keys_at_start_);
-    state_history(key, *spec_, spec_->count ? place : 1 - place, access_);
+    state_history(key, *spec_, spec_->count ? place : 1 - place, setup_.access);
 }
 
 void KeyGroup::census(const Preload::Tally& tally) const {
@@ -65,7 +61,7 @@ void KeyGroup::census(const Preload::Tally& tally) const {
         const std::uint64_t next = shared_start_ ? std::min(shapes_.next_unlike(index), keys_at_start_) : index + 1;
         Random random = ttl_draws_.substream(index);
         const Deadline deadline =
-            shared_start_ ? *shared_start_ : start_of(index, traffic_.of(index).renewals, random).deadline;
+            shared_start_ ? *shared_start_ : start_of(index, setup_.traffic.of(index).renewals, random).deadline;
         tally(shape(index), deadline, static_cast<std::int64_t>(next - index));
         index = next;
     }

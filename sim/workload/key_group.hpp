@@ -13,7 +13,7 @@ class KeyGroup {
 public:
     struct Setup {
         GroupId id;
-        const Placement& placement;
+        Placement placement;
         std::uint64_t first_serial;  ///< of the placement's, which its preloaded keys take
         SteadyTraffic traffic;
         AccessRules access;
@@ -24,13 +24,13 @@ public:
     KeyGroup(const GroupSpec& spec, Setup setup, Shapes& shapes);
 
     [[nodiscard]] const GroupSpec& spec() const { return *spec_; }
-    [[nodiscard]] GroupId id() const { return id_; }
+    [[nodiscard]] GroupId id() const { return setup_.id; }
     [[nodiscard]] const GroupShapes& shapes() const { return shapes_; }
-    [[nodiscard]] std::uint64_t first_serial() const { return first_serial_; }
+    [[nodiscard]] std::uint64_t first_serial() const { return setup_.first_serial; }
     [[nodiscard]] bool starts_with_ttls() const { return ttls_.gives_ttls(); }
-    [[nodiscard]] std::span<const RankBand> rank_bands() const { return traffic_.bands(); }
+    [[nodiscard]] std::span<const RankBand> rank_bands() const { return setup_.traffic.bands(); }
 
-    [[nodiscard]] Position position(std::uint64_t index) const { return placement_.position(serial(index)); }
+    [[nodiscard]] Position position(std::uint64_t index) const { return setup_.placement.position(serial(index)); }
 
     /// As of the start of the run.
     [[nodiscard]] ShapeId shape(std::uint64_t index) const { return shapes_.of(index); }
@@ -59,21 +59,17 @@ public:
 
 private:
     [[nodiscard]] std::uint64_t serial(std::uint64_t index) const {
-        return index + (index < keys_at_start_ ? first_serial_ : later_serials_);
+        return index + (index < keys_at_start_ ? setup_.first_serial : later_serials_);
     }
     TtlDrawer::Start start_of(std::uint64_t index, double renewals, Random& random) const;
     void draw_start(std::uint64_t index, PreloadedKey& key) const;
 
     const GroupSpec* spec_;
-    GroupId id_;
-    Placement placement_;
+    Setup setup_;
     std::uint64_t keys_at_start_;
-    std::uint64_t first_serial_;
     std::uint64_t later_serials_;  ///< beyond those of any other group with this placement
     GroupShapes shapes_;
     std::vector<From<GroupShapes>> later_shapes_;
-    SteadyTraffic traffic_;
-    AccessRules access_;
     bool implies_history_;
     bool has_history_;  ///< implied or stated
     TtlDrawer ttls_;

@@ -8,14 +8,6 @@ namespace {
 
 constexpr Bytes most_sizes = 256;
 
-std::vector<WeightedSize> sizes_of(Bytes bytes) {
-    return {{bytes}};
-}
-
-std::vector<WeightedSize> sizes_of(const std::vector<WeightedSize>& sizes) {
-    return sizes;
-}
-
 std::vector<WeightedSize> sizes_of(UniformSize range) {
     const Bytes span = range.high - range.low + 1;
     const Bytes count = std::min(span, most_sizes);
@@ -42,7 +34,10 @@ std::vector<WeightedSize> sizes_of(LogNormalSize shape) {
 }  // namespace
 
 std::vector<WeightedSize> weighted_sizes(const SizeRule& rule) {
-    return std::visit([](const auto& form) { return sizes_of(form); }, rule);
+    if (const auto* size = std::get_if<Bytes>(&rule)) return {{*size}};
+    if (const auto* range = std::get_if<UniformSize>(&rule)) return sizes_of(*range);
+    if (const auto* spread = std::get_if<LogNormalSize>(&rule)) return sizes_of(*spread);
+    return std::get<std::vector<WeightedSize>>(rule);
 }
 
 void resize(SizeRule& rule, const std::function<Bytes(Bytes)>& resized) {

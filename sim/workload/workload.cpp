@@ -124,10 +124,9 @@ std::unique_ptr<Script> Workload::make_script(const ClientSpec& spec, const std:
         }
         case Verb::info: return std::make_unique<WatchScript>(spec, Request{.db = db, .op = Op::info}, seed);
         case Verb::dbsize: return std::make_unique<WatchScript>(spec, Request{.db = db, .op = Op::dbsize}, seed);
-        case Verb::ping:
-            return std::make_unique<WatchScript>(spec, Request{.db = db, .op = Op::ping}, seed);
-            // Keys that were planned but not yet written would look like misses to a follower.
-        default: return std::make_unique<KeyScript>(spec, groups_.at(*spec.group), !followed[*spec.group], seed);
+        case Verb::ping: return std::make_unique<WatchScript>(spec, Request{.db = db, .op = Op::ping}, seed);
+        default:  // keys that were planned but not yet written would look like misses to a follower
+            return std::make_unique<KeyScript>(spec, groups_.at(*spec.group), !followed[*spec.group], seed);
     }
 }
 

@@ -185,6 +185,7 @@ TEST_CASE("No cut and no flipped bit gives a keyspace") {
     CHECK_THROWS_WITH(import_dump(whole + "*1\r\n$4\r\nPING\r\n"), ContainsSubstring("AOF"));
     CHECK_THROWS_WITH(import_dump(dump("REDIS0016", "")), ContainsSubstring("version 16 is newer"));
     CHECK_THROWS_WITH(import_dump(dump("VALKEY080", key(25, ""))), ContainsSubstring("unknown value type 25"));
+    CHECK_THROWS_WITH(import_dump(dump("REDIS0015", "\xf0\xff")), ContainsSubstring("unknown record 240"));
     CHECK_THROWS_WITH(import_dump(dump("REDIS0015", key(32, "\7"))), ContainsSubstring("unknown template"));
 }
 

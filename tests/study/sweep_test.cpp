@@ -91,6 +91,16 @@ TEST_CASE("runs do not overlap beyond the memory budget") {
     CHECK(overlaps == 0);
 }
 
+TEST_CASE("the memory budget allows for the longer runs that may follow") {
+    Scenario leak = document_of(R"({"duration": "1m", "one_in": 1, "keys": {"k": {}},
+        "clients": {"w": {"command": "set", "rate": "1k"}}})")
+                        .read();
+    const Bytes allowed = Sequel::most_memory(leak);
+    CHECK(allowed > 100 * estimate_memory(leak));
+    leak.duration = std::chrono::days{30};
+    CHECK(allowed < estimate_memory(leak));
+}
+
 TEST_CASE("the first failure is the one reported, at any number of jobs") {
     const auto job_at = [](std::size_t index) {
         if (index > 2) throw InputError("later");

@@ -8,12 +8,11 @@
 #include <boost/crc.hpp>
 #include <fmt/format.h>
 
+#include "core/digits.hpp"
 #include "core/error.hpp"
 
 #ifdef __PCLMUL__
 #include <immintrin.h>
-
-#include "core/digits.hpp"
 #endif
 
 namespace ttlsim {

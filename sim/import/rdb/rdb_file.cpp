@@ -96,13 +96,9 @@ void RdbFile::read_auxiliary() {
     }
 }
 
-bool RdbFile::skip_record(std::uint8_t opcode, RdbValueReader& values) {
+void RdbFile::skip_record(std::uint8_t opcode, RdbValueReader& values) {
     switch (opcode) {
         case auxiliary: read_auxiliary(); break;
-        case hash_template:
-            if (dialect_ == Family::valkey) return false;
-            values.read_template();
-            break;
         case table_sizes: input_.skip_lengths(2); break;
         case function: input_.string(); break;
         case function_prerelease: input_.fail("functions from a release candidate of Redis 7.0 cannot be read");
@@ -125,9 +121,11 @@ bool RdbFile::skip_record(std::uint8_t opcode, RdbValueReader& values) {
                 values.skip_module_data();
             }
             break;
-        default: return false;
+        case hash_template:
+            if (dialect_ != Family::valkey) return values.read_template();
+            [[fallthrough]];
+        default: input_.fail(fmt::format("unknown record {}: the file is corrupt, or from a newer server", opcode));
     }
-    return true;
 }
 
 Census RdbFile::read_keys(const Settings& server) {
@@ -157,7 +155,9 @@ Census RdbFile::read_keys(const Settings& server) {
             if (index > UINT16_MAX)
                 input_.fail(fmt::format("database {} is past the last that can be simulated, {}", index, UINT16_MAX));
             db = static_cast<DbIndex>(index);
-        } else if (opcode < hash_template || !skip_record(opcode, values)) {
+        } else if (opcode > INT8_MAX) {  // value types count up from 0, and other records down from 255
+            skip_record(opcode, values);
+        } else {
             const auto [key_bytes, head] = input_.string(RdbInput::Head::always);
             const std::string_view name_start(name.data(), head.copy(name.data(), name.size()));
             const RdbValue value = values.read(opcode);

@@ -43,7 +43,7 @@ private:
     void read_auxiliary();
     void read_end();
     /// False for an opcode that is a value's type.
-    bool skip_record(std::uint8_t opcode, RdbValueReader& values);
+    void skip_record(std::uint8_t opcode, RdbValueReader& values);
 
     RdbInput input_;
     Family dialect_ = Family::redis;

@@ -29,7 +29,7 @@ inline double overflow_buckets(double load) {
     return expected;
 }
 
-/// The same, read off a table, for those who ask at every command.
+/// The same, read off a table, for those who ask at every command. It stays level past a load of 16.
 inline double tabulated_overflow(double load) {
     constexpr std::size_t steps = 32;
     static const auto values = [] {

@@ -84,7 +84,7 @@ double TableArrays::links(std::int64_t size, const TableRules& rules, double (*o
     const auto among = [&](const Array& array, double buckets) {
         // Past this load every chain is long, and the sum over its lengths would be too.
         constexpr double crowded = 100;
-        // A lone bucket has no neighbour to have more than, and grows when it is full.
+        // A table of one bucket grows before it overflows.
         if (array.keys <= 0 || buckets <= 0 || (array.buckets == 1 && array.keys <= 7)) return 0.0;
         return array.keys / buckets > crowded ? array.keys / 6 : buckets * overflow(array.keys / buckets);
     };

@@ -60,7 +60,7 @@ private:
     }
 
     void explain() {
-        assume(fmt::format("The {} keys that were sampled stand for all {}{}.", surveyed_, survey_.info.dbsize(),
+        assume(fmt::format("The {} keys that were looked at stand for all {}{}.", surveyed_, survey_.info.dbsize(),
                            survey_.live_expires.empty() ? "" : ", but for those that are dead and not yet reclaimed"));
         if (guesses_elements_)
             assume(fmt::format("A collection has one element for every {} bytes.", bytes_per_element));

@@ -190,7 +190,7 @@ std::string watch_servers(std::span<Watched> servers, Duration length, const Pro
     for (Watched& server : servers) {
         const WireReply reply = server.monitor.call({"MONITOR"});
         if (reply->type == REDIS_REPLY_ERROR)
-            return fmt::format("MONITOR is refused ({}), so the traffic is inferred from the sample and INFO.",
+            return fmt::format("MONITOR is refused ({}), so the traffic is inferred from the keys and INFO.",
                                error_code_of(*reply));
         sockets.push_back(server.monitor.interest());
     }

@@ -19,8 +19,6 @@
 namespace ttlsim::chart {
 namespace {
 
-// These serve dots as well.
-
 constexpr int bar_height = 24;  ///< in pixels
 constexpr std::size_t longest_bar_label = 30;
 

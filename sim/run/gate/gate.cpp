@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "run/gate/condition.hpp"
+#include "scenario/limits.hpp"
 
 namespace ttlsim {
 namespace {
@@ -84,7 +85,14 @@ Expectation ruling_on(const std::string& text, const Result& run) {
 Sequel::Sequel(Scenario scenario, const Workers& workers)
     : scenario_(std::move(scenario)), last_(start(scenario_, workers)) {}
 
-/// To go on, a cluster would have to hold the memory of all its nodes at once.
+Bytes Sequel::most_memory(Scenario scenario) {
+    Bytes most = estimate_memory(scenario);
+    while (scenario.duration && 2 * *scenario.duration <= limits::run && estimate_seconds(scenario) <= longest_sequel_s)
+        most = std::max(most, estimate_memory(scenario = lengthened(scenario, 2 * *scenario.duration)));
+    return most;
+}
+
+/// A run that goes on holds its nodes and its checks at once, which is too much for a cluster or a dear one.
 Result Sequel::start(const Scenario& scenario, const Workers& workers) {
     run_.reset();
     const bool can_go_on =
@@ -94,6 +102,7 @@ Result Sequel::start(const Scenario& scenario, const Workers& workers) {
 }
 
 void Sequel::run_on_to(Duration duration, const Workers& workers) {
+    duration = std::min<Duration>(duration, limits::run);
     if (duration == last_.scenario.duration) return;
     has_settled_ = false;
     const Scenario longer = lengthened(scenario_, duration);

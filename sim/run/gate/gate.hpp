@@ -8,12 +8,14 @@
 
 namespace ttlsim {
 
-/// A scenario's run, and the longer ones that follow from it. Each goes on from the last, unless it is of a cluster or
-/// its length calls for a coarser sample. Progress is reported for the first; for the others, only so that it may
-/// throw.
+/// A scenario's run, and the longer ones that follow from it. Each goes on from the last, unless that was of a cluster
+/// or dear, or the new length calls for a coarser sample. Only the first reports its progress.
 class Sequel {
 public:
     Sequel(Scenario scenario, const Workers& workers);
+
+    /// The most that the simulator is likely to need for one of the runs.
+    static Bytes most_memory(Scenario scenario);
 
     /// The result of the latest.
     [[nodiscard]] const Result& last() const { return last_; }

@@ -43,7 +43,7 @@ void Child::report(std::vector<Pending>& pending, bool can_kill) const {
     const Counters& counters = state_.counters;
     const Instant now = state_.clock.now();
     if (counters.forks == 1 && is_running())
-        pending.push_back({Pending::Kind::surge, "the run ends during the first snapshot", to_seconds(ends_)});
+        pending.push_back({Pending::Kind::surge, "the run ends while the first child is saving", to_seconds(ends_)});
     if (counters.forks != 0) return;
     double save_s = HUGE_VAL;
     for (const auto& [after, changes] : state_.settings.save)
