@@ -10,8 +10,14 @@ ExitStatus advise_action(const Arguments& arguments) {
     const Cell as_it_is = cell_of(read_variant(document, {}), 1);
     require_room(estimate_memory(as_it_is.runs.front().scenario));
 
-    const Advice advice = advise(document, {arguments.has("managed"), arguments.has("short-ttls")},
-                                 workers(arguments, "trying remedies"));
+    const Advice advice = [&] {
+        constexpr std::size_t usual_runs = 20;
+        const Workers team = workers(arguments, "trying remedies");
+        Scenario usual = as_it_is.runs.front().scenario;
+        usual.one_in = one_in_for_many_runs(usual);
+        announce(usual_runs * estimate_seconds(usual), usual_runs, team);
+        return advise(document, {arguments.has("managed"), arguments.has("short-ttls")}, team);
+    }();
 
     const Subject subject = subject_of(document, {&as_it_is, 1});
     const std::string run_command = run_command_line(arguments);

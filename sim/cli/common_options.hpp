@@ -40,6 +40,9 @@ void require_room(Bytes needed);
 /// Takes --jobs and the memory that is available, and shows a progress bar with that label.
 Workers workers(const Arguments& arguments, std::string label);
 
+/// Says how long the work will take, if that is long. It is `run_s` in all, in runs that may go side by side.
+void announce(double run_s, std::size_t runs, const Workers& workers);
+
 /// The file that `option` names, if it was given. Refuses one that cannot be written, one that is also an input or
 /// the other output, and one with an extension that is not among `extensions` (".json"), where a last "" allows none.
 std::optional<OutputFile> output_file(const Arguments& arguments, std::string_view option,

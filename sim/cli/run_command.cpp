@@ -19,7 +19,6 @@ namespace ttlsim {
 namespace {
 
 constexpr std::uint64_t most_seeds = 1000;
-constexpr double long_run_s = 10;
 
 /// An option that stands for a --set.
 struct Shortcut {
@@ -75,13 +74,11 @@ std::vector<Result> simulate_seeds(const Scenario& scenario, std::size_t seeds, 
         const std::int64_t rows = *scenario.duration / *scenario.sample_every * static_cast<std::int64_t>(seeds);
         require_memory(rows * per_row, "keeping the series", "raise sample_every, or use fewer seeds");
     }
-    if (const double run_s = estimate_seconds(scenario); run_s > long_run_s) {
-        print_note(fmt::format(
-            "this run will take about {}{}", humanize(run_s * static_cast<double>(seeds), Unit::seconds),
-            scenario.one_in ? "" : ", since a smaller sample could mislead; --one-in N takes one all the same"));
-    }
+
+    const Workers team = workers(arguments, "simulating");
+    announce(estimate_seconds(scenario) * static_cast<double>(seeds), seeds, team);
     Cell cell = cell_of(scenario, seeds);
-    run_cells({&cell, 1}, workers(arguments, "simulating"));
+    run_cells({&cell, 1}, team);
     return std::move(cell.runs);
 }
 

@@ -5,6 +5,7 @@
 
 #include "cli/study_options.hpp"
 #include "core/text.hpp"
+#include "live/held_signals.hpp"
 #include "report/study/solution_report.hpp"
 
 namespace ttlsim {
@@ -56,17 +57,36 @@ Question requested_question(const Arguments& arguments, const Document& document
     return question;
 }
 
+/// On Ctrl-C it says what it has found so far, and then dies of the signal.
+Solution solve_until_interrupted(const Document& document, const Question& question, const Scenario& usual,
+                                 const Arguments& arguments) {
+    constexpr std::size_t usual_runs = 10;
+    const HeldSignals signals;
+    try {
+        Workers team = workers(arguments, "solving");
+        announce(usual_runs * estimate_seconds(usual), usual_runs, team);
+        team.progress = [bar = std::move(team.progress)](double share_done) {
+            HeldSignals::check();
+            bar(share_done);
+        };
+        return solve(document, question, team);
+    } catch (const Interrupted& interruption) {
+        print_error(interruption.what());
+        throw;
+    }
+}
+
 ExitStatus solve_action(const Arguments& arguments) {
     const Document document = load_scenario(arguments);
     const Question question = requested_question(arguments, document);
     const StudyOutput output(arguments);
     std::vector<Cell> ends;
     for (const std::string& end : {question.low, question.high}) {
-        require_room(estimate_memory(
-            ends.emplace_back(cell_of(read_variant(document, {{{question.path, end}}}), 1)).runs.front().scenario));
+        ends.push_back(cell_of(read_variant(document, {{{question.path, end}}}), 1));
+        require_room(estimate_memory(ends.back().runs.front().scenario));
     }
 
-    const Solution solution = solve(document, question, workers(arguments, "solving"));
+    const Solution solution = solve_until_interrupted(document, question, ends.back().runs.front().scenario, arguments);
 
     const Subject subject = subject_of(document, ends);
     output.write({.text = [&](const Style& style) { return solution_text(solution, subject, style); },

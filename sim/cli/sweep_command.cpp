@@ -85,6 +85,10 @@ ExitStatus sweep_action(const Arguments& arguments) {
     for (const Cell& cell : sweep.cells) output.require_cases(cell.runs.front().scenario);
     {
         const Workers team = workers(arguments, "sweeping");
+        double run_s = 0;
+        for (const Cell& cell : sweep.cells)
+            run_s += estimate_seconds(cell.runs.front().scenario) * static_cast<double>(cell.runs.size());
+        announce(run_s, sweep.cells.size() * (sweep.cells.empty() ? 0 : sweep.cells.front().runs.size()), team);
         const bool keeps_firsts = output.wants_plot() && sweep.cells.size() <= most_kept_for_a_plot;
         run_cells(sweep.cells, team, [&](std::size_t run) { return saves_series || (run == 0 && keeps_firsts); });
         if (measures.empty()) measures = telling_measures(sweep.cells);

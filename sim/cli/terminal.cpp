@@ -67,16 +67,19 @@ struct ProgressBar {
     using Clock = std::chrono::steady_clock;
 
     std::string label;
+    bool on_terminal = is_terminal(STDERR_FILENO);
     Clock::time_point started = Clock::now();
     std::optional<Clock::time_point> drawn;
 
     ~ProgressBar() {
-        if (drawn) write_stderr(wipe_line);
+        if (drawn && on_terminal) write_stderr(wipe_line);
     }
 
     void draw(double share_done) {
         const Clock::time_point now = Clock::now();
-        if (now < (drawn ? *drawn + Millis{100} : started + Millis{500})) return;
+        if (on_terminal ? now < (drawn ? *drawn + Millis{100} : started + Millis{500})
+                        : drawn || now < started + long_wait)
+            return;
         drawn = now;
 
         constexpr int cells = 20;
@@ -90,6 +93,7 @@ struct ProgressBar {
             time_left = fmt::format(
                 ", about {} left", seconds < 100 ? fmt::format("{:.0f} s", seconds) : humanize(seconds, Unit::seconds));
         }
+        if (!on_terminal) return print_note(fmt::format("still {}{}", label, time_left));
         write_stderr(
             fmt::format("{}{} {} {:.0f}%{}", wipe_line, printable(label), bar, std::floor(share * 100), time_left));
     }
@@ -100,7 +104,7 @@ struct ProgressBar {
 std::function<void(double)> progress_bar(std::string label) {
     const auto bar = std::make_shared<ProgressBar>();
     bar->label = std::move(label);
-    return is_terminal(STDERR_FILENO) ? std::bind_front(&ProgressBar::draw, bar) : std::function([](double) {});
+    return std::bind_front(&ProgressBar::draw, bar);
 }
 
 }  // namespace ttlsim

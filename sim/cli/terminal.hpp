@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -19,8 +20,11 @@ void write_stderr(std::string_view text);
 void print_error(std::string_view message);
 void print_note(std::string_view message);
 
-/// A bar with the time left, on standard error. It shows only on a terminal, once the work has taken a moment, and
-/// is wiped when its last copy goes. For one thread.
+/// Work that takes longer than this says so.
+inline constexpr std::chrono::seconds long_wait{10};
+
+/// A bar with the time left, on standard error. It shows once the work has taken a moment, and is wiped when its last
+/// copy goes. Without a terminal it is one line, after a long wait. For one thread.
 std::function<void(double share_done)> progress_bar(std::string label);
 
 }  // namespace ttlsim

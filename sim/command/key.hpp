@@ -35,6 +35,24 @@ constexpr bool is_collection(ValueType type) {
     return type != ValueType::string && type != ValueType::integer;
 }
 
+/// What a key of a sample stands for.
+struct Weight {
+    std::int32_t keys = 1;
+    std::int32_t elements = 1;  ///< of one of those keys, for each element that it has
+    /// How many times its elements the largest of those keys has, if it is the foremost of a skewed group.
+    float skew = 1;
+
+    /// What each of its elements stands for.
+    [[nodiscard]] std::int64_t of_an_element() const { return std::int64_t{keys} * elements; }
+    bool operator==(const Weight&) const = default;
+};
+
+/// What a client's command in a sample stands for, and its batch.
+struct TrafficWeight {
+    std::int64_t commands = 1;
+    std::int64_t batches = 1;
+};
+
 /// All that the server needs to know of a key and its value.
 struct Shape {
     GroupId group = 0;
@@ -45,6 +63,7 @@ struct Shape {
     std::uint64_t elements = 1;   ///< of a collection; 0 for a value that commands build, whatever its type
     Bytes field_bytes = 10;       ///< the length of each field's name, in a hash or a stream
     bool holds_integers = false;  ///< as its elements' values
+    Weight weight{};
 
     bool operator==(const Shape&) const = default;
 };

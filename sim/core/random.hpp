@@ -16,6 +16,9 @@ constexpr std::uint64_t scramble(std::uint64_t bits) {
     return bits ^ (bits >> 31U);
 }
 
+/// 2^64 over the golden ratio.
+inline constexpr std::uint64_t golden_step = 0x9e3779b97f4a7c15U;
+
 /// XXH3, which is the same on every platform.
 std::uint64_t hash_text(std::string_view text, std::uint64_t seed);
 
@@ -28,14 +31,16 @@ public:
     Random(std::uint64_t seed, std::string_view name) : state_(hash_text(name, seed)) {}
 
     /// An independent stream for item `index`, the same whenever and however often it is asked for.
-    [[nodiscard]] Random substream(std::uint64_t index) const { return Random(scramble(state_ ^ (index * step))); }
+    [[nodiscard]] Random substream(std::uint64_t index) const {
+        return Random(scramble(state_ ^ (index * golden_step)));
+    }
 
     /// As an engine it gives the 53 bits that a double holds, which convert without a branch.
     static constexpr result_type min() { return 0; }
     static constexpr result_type max() { return (result_type{1} << 53U) - 1; }
     result_type operator()() { return bits() >> 11U; }
 
-    std::uint64_t bits() { return scramble(state_ += step); }
+    std::uint64_t bits() { return scramble(state_ += golden_step); }
 
     /// Uniform in [0, bound), for a bound far below 2^53. Scaling a fraction spares two divisions.
     std::uint64_t below(std::uint64_t bound) {
@@ -47,8 +52,6 @@ public:
     double fraction() { return boost::random::uniform_01<double>()(*this); }
 
 private:
-    static constexpr std::uint64_t step = 0x9e3779b97f4a7c15U;
-
     explicit Random(std::uint64_t state) : state_(state) {}
 
     std::uint64_t state_;

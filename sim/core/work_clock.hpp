@@ -1,13 +1,39 @@
 #pragma once
 
+#include <utility>
+
 #include "core/time.hpp"
 
 namespace ttlsim {
 
 /// The time of a thread that works and sleeps. It keeps the picoseconds that an Instant has no room for.
+///
+/// In a sample, a piece of work is done once for the many that it stands for, and takes as long as they all do. A
+/// client of the whole server would wait for only one of them, which is what it *feels*.
 class WorkClock {
 public:
+    /// `work` is of as many as the weight says.
     void spend(Work work) { beyond_ += work; }
+    /// For work whose parts have weights of their own.
+    void spend(Work work, Work felt) {
+        beyond_ += work;
+        if (work != felt * weight_) [[unlikely]] {
+            feel(felt - work / weight_);
+        }
+    }
+    void spend(Work each, std::int64_t times) { spend(each * times, each); }
+    /// For work that holds a client up for longer than it holds up the sample.
+    void feel(Work more) { felt_beside_ += more; }
+
+    [[nodiscard]] Work felt_beside() const { return felt_beside_; }
+    [[nodiscard]] std::int64_t weight() const { return weight_; }
+    /// Between two stretches of work.
+    void weigh(std::int64_t weight) { weight_ = weight; }
+    /// What is felt of the stretch that ends now, and took `elapsed`.
+    Duration end_stretch(Duration elapsed) {
+        if (weight_ == 1 && felt_beside_ == Work{}) return elapsed;
+        return elapsed / weight_ + std::chrono::duration_cast<Duration>(std::exchange(felt_beside_, {}));
+    }
 
     /// Does nothing if `instant` has passed.
     void sleep_until(Instant instant) {
@@ -31,6 +57,8 @@ public:
 private:
     Deadline whole_{};
     Work beyond_{};
+    std::int64_t weight_ = 1;
+    Work felt_beside_{};
 };
 
 }  // namespace ttlsim

@@ -7,6 +7,7 @@ Database::Database(DbIndex index, std::size_t slots, const Preload* preload, Sto
     : index_(index),
       slots_(slots),
       slot_width_((end_position / slots) >> 32U << 32U),
+      lightness_(context.lightness),
       store_(preload, options),
       main_(slots, slots > 1 ? context.rules.statistics_bytes : 0, context),
       expires_(slots, 0, context) {
@@ -14,21 +15,14 @@ Database::Database(DbIndex index, std::size_t slots, const Preload* preload, Sto
 }
 
 void Database::count_preloaded_by_slot(const Preload& preload) {
-    std::vector<std::int64_t> keys(slots_);
-    std::vector<std::int64_t> ttl_keys(slots_);
+    std::vector<TableLoad> loads(slots_);
     std::vector<PreloadedKey> listed;
     for (std::size_t shard = 0; shard < std::size_t{1} << preload.shard_bits(); ++shard) {
         preload.list(shard, listed);
-        for (const PreloadedKey& key : listed) {
-            const Slot slot = slot_of(key.position);
-            ++keys[slot];
-            ttl_keys[slot] += static_cast<int>(key.deadline != no_deadline);
-        }
+        for (const PreloadedKey& key : listed)
+            loads[slot_of(key.position)].add(1, lightness_of(key.shape), key.deadline != no_deadline);
     }
-    for (Slot slot = 0; slot < slots_; ++slot) {
-        main_.preload(slot, keys[slot]);
-        expires_.preload(slot, ttl_keys[slot]);
-    }
+    for (Slot slot = 0; slot < slots_; ++slot) this->preload(slot, loads[slot]);
 }
 
 }  // namespace ttlsim

@@ -24,6 +24,19 @@ struct Scan {
     bool skips_sparse = false;
 };
 
+/// Some preloaded keys, as their tables count them.
+struct TableLoad {
+    std::int64_t keys = 0, ttl_keys = 0;
+    std::int64_t lightness = 0, ttl_lightness = 0;
+
+    void add(std::int64_t count, std::int64_t lightness_of_one, bool have_ttls) {
+        keys += count;
+        lightness += count * lightness_of_one;
+        ttl_keys += have_ttls ? count : 0;
+        ttl_lightness += have_ttls ? count * lightness_of_one : 0;
+    }
+};
+
 /// One database: its keys, and the server's tables over them, kept in step.
 class Database {
 public:
@@ -39,32 +52,41 @@ public:
         return slots_ == 1 ? 0 : std::min<Slot>(position / slot_width_, slots_ - 1);
     }
 
+    /// How far a key of a sample falls short of the usual weight.
+    [[nodiscard]] std::int64_t lightness_of(ShapeId shape) const { return lightness_.empty() ? 0 : lightness_[shape]; }
+
     KeyRef find(Position position) { return store_.find(position); }
 
+    void preload(Slot slot, const TableLoad& load) {
+        main_.preload(slot, load.keys, load.lightness);
+        expires_.preload(slot, load.ttl_keys, load.ttl_lightness);
+    }
+
     void insert(Record record, Stamp stamp) {
-        const Slot slot = slot_of(record.position());
         store_.insert(record, stamp);
-        main_.insert(slot);
-        if (record.has_ttl()) expires_.insert(slot);
+        count_in(record);
     }
 
     void replace(KeyRef key, Record record) {
-        const bool had_ttl = key.record().has_ttl();
+        const Record old = key.record();
         store_.replace(key, record);
+        if (lightness_of(old.shape()) != lightness_of(record.shape())) [[unlikely]] {
+            count_out(old);
+            return count_in(record);
+        }
+        const bool had_ttl = old.has_ttl();
         if (record.has_ttl() == had_ttl) return;
         if (had_ttl) {
-            expires_.erase(slot_of(record.position()), 1);
+            expires_.erase(slot_of(record.position()), 1, lightness_of(record.shape()));
         } else {
-            expires_.insert(slot_of(record.position()));
+            expires_.insert(slot_of(record.position()), lightness_of(record.shape()));
         }
     }
 
     void erase(KeyRef key) {
         const Record record = key.record();
-        const Slot slot = slot_of(record.position());
         store_.erase(key);
-        main_.erase(slot, 1);
-        if (record.has_ttl()) expires_.erase(slot, 1);
+        count_out(record);
     }
 
     /// The rehash steps of one operation on the key at `position`.
@@ -75,12 +97,17 @@ public:
     /// A walk that may erase keys with a TTL, within one slot, taking `steps` for each. Or any walk that keeps all.
     template <typename Visit>
     void walk(KeyWalk& walk, Steps steps, Visit&& visit) {
-        store_.walk(walk, visit);
+        std::int64_t lightness = 0;
+        store_.walk(walk, [&](const Record& record) {
+            const KeyFate fate = visit(record);
+            if (fate == KeyFate::erase) lightness += lightness_of(record.shape());
+            return fate;
+        });
         if (walk.erased == 0) return;
         const Slot slot = slot_of(walk.from);
         step(slot, steps, walk.erased);
-        main_.erase(slot, walk.erased);
-        expires_.erase(slot, walk.erased);
+        main_.erase(slot, walk.erased, lightness);
+        expires_.erase(slot, walk.erased, lightness);
     }
 
     /// `visit` may erase keys with a TTL, as in walk().
@@ -89,6 +116,18 @@ public:
 
 private:
     [[nodiscard]] Position start_of(Slot slot) const { return slot < slots_ ? slot * slot_width_ : end_position; }
+
+    void count_in(Record record) {
+        const Slot slot = slot_of(record.position());
+        main_.insert(slot, lightness_of(record.shape()));
+        if (record.has_ttl()) expires_.insert(slot, lightness_of(record.shape()));
+    }
+
+    void count_out(Record record) {
+        const Slot slot = slot_of(record.position());
+        main_.erase(slot, 1, lightness_of(record.shape()));
+        if (record.has_ttl()) expires_.erase(slot, 1, lightness_of(record.shape()));
+    }
 
     void step(Slot slot, Steps steps, std::int64_t times) {
         main_.step(slot, steps.main * times);
@@ -100,6 +139,7 @@ private:
     DbIndex index_;
     std::size_t slots_;
     Position slot_width_;  ///< a multiple of every table size, so that buckets nest; the last slot takes the rest
+    const std::vector<std::int32_t>& lightness_;
     KeyStore store_;
     SlotTables main_;
     SlotTables expires_;

@@ -17,12 +17,13 @@ std::int64_t one_in_for(std::int64_t count, std::int64_t most) {
 
 }  // namespace
 
-HeapFeed::HeapFeed(const Version& version, Allocator allocator, bool shares_integers, const Shapes& shapes,
-                   const Bodies& bodies)
-    : heap(allocator, version.heap),
+HeapFeed::HeapFeed(const Version& version, Allocator allocator, bool shares_integers, std::int64_t one_in,
+                   const Shapes& shapes, const Bodies& bodies)
+    : heap(allocator, version.heap, one_in),
       version_(version),
       allocator_(allocator),
       shares_integers_(shares_integers),
+      one_in_(one_in),
       shapes_(shapes),
       bodies_(bodies) {}
 
@@ -52,16 +53,17 @@ Allocations HeapFeed::blocks_of(Record record) const {
 void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys, Bytes free_room, Random random) {
     // Fewer than a running heap may have, since a preloaded key costs the run so little else.
     constexpr std::int64_t most_keys = Heap::most_owners / 2;
-    constexpr std::int64_t ample_keys = most_keys / 4;
+
     constexpr double most_room_a_byte = 50;
     if (allocator_ == Allocator::libc) return;
     std::int64_t one_in =
-        std::max(one_in_for(keys, most_keys), std::min(one_in_for(keys, ample_keys), Heap::cheap_one_in));
+        std::max(one_in_for(keys, most_keys), std::min(one_in_for(keys, Heap::ample_owners), Heap::cheap_one_in));
     std::vector<Record> mixed;
     std::vector<Record> apart;
     for (const Preload* preload : preloads) {
         preload->visit_one_in(one_in, [&](const PreloadedKey& key, bool loaded_apart) {
-            (loaded_apart ? apart : mixed).emplace_back(key.position, key.shape, key.deadline);
+            const Record record(key.position, key.shape, key.deadline);
+            if (is_usual(record)) (loaded_apart ? apart : mixed).push_back(record);
         });
     }
     for (std::size_t left = mixed.size(); left > 1; --left) std::swap(mixed[left - 1], mixed[random.below(left)]);
@@ -77,7 +79,7 @@ void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys,
         }
     }
     const double gone =
-        std::min(most_room_a_byte, static_cast<double>(free_room) / static_cast<double>(in_slabs * one_in));
+        std::min(most_room_a_byte, static_cast<double>(free_room) / static_cast<double>(in_slabs * one_in * one_in_));
     one_in *= one_in_for(std::llround(blocks * (1 + gone)), Heap::most_blocks / 2);
     heap.start_at(one_in, mixed.size());
     for (const Record record : mixed) {
@@ -91,7 +93,7 @@ void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys,
 
 void HeapFeed::write_table(KeySet table, Record record) {
     if (table == KeySet::ttl_keys && !record.has_ttl()) return;
-    (table == KeySet::all_keys ? main_table_ : expires_table_).writes += heap.one_in();
+    (table == KeySet::all_keys ? main_table_ : expires_table_).writes += heap.weight();
 }
 
 void HeapFeed::insert(Record record) {
@@ -123,9 +125,9 @@ void HeapFeed::follow(Record record, Body& body, Bytes bytes) {
 void HeapFeed::write_value(Record record) {
     const Body* body = bodies_.find(record.position());
     if (body == nullptr) return;
-    if (body->bytes(bodies_.editor.layout) > bulky_above) {
+    if (body->bytes(bodies_.editor.layout) > bulky_above || !is_usual(record)) {
         constexpr int element_and_bucket = 2;
-        bulky_.writes += element_and_bucket;
+        bulky_.writes += element_and_bucket * body->weight;
     } else if (heap.tracks(record.position())) {
         // A listpack, or a table's header and array and one of its elements.
         const Allocations blocks = bodies_.contents(record).blocks;
@@ -135,6 +137,10 @@ void HeapFeed::write_value(Record record) {
         heap.write(record.position(), single);
         if (single.size() < blocks.size()) heap.write_any(record.position(), scramble(++element_writes_));
     }
+}
+
+void HeapFeed::overwrite(Record record, Bytes bytes) {
+    if (!is_usual(record)) bulky_.writes += bytes / page_bytes + shapes_[record.shape()].weight.keys;
 }
 
 /// Freeing a block writes nothing into it, so a value's pages stay shared.
@@ -149,20 +155,20 @@ Allocations HeapFeed::written_by_removal(Record record, const DeadLedger& ledger
     // Unlinking an entry writes the one before it in its chain, unless a sweep has taken that already. How
     // many have one before them is fitted to the pages that real children copied.
     constexpr double chained_in_either_table = 0.5;
-    const double keys = std::max(1.0, static_cast<double>(heap.owners() * heap.one_in()));
+    const double keys = std::max(1.0, static_cast<double>(heap.owners() * heap.weight()));
     const double live_share = 1 - static_cast<double>(ledger.total().dead.keys) / keys;
     const double draw = std::ldexp(static_cast<double>(scramble(record.position())), -64);
     if (version_.removal_writes_object || draw < chained_in_either_table * live_share) written.push_back(blocks.back());
     return written;
 }
 
-void HeapFeed::erase(Record record, const DeadLedger& ledger) {
+void HeapFeed::erase(Record record, const DeadLedger& ledger, std::int64_t keys_left) {
     if (heap.is_shared()) {
         heap.write(record.position(), written_by_removal(record, ledger));
         write_table(KeySet::all_keys, record);
         write_table(KeySet::ttl_keys, record);
     }
-    heap.release(record.position());
+    heap.release(record.position(), keys_left / one_in_);
 }
 
 void HeapFeed::share(bool shared, std::array<Bytes, 2> tables, Bytes keys) {

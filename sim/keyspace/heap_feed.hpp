@@ -19,26 +19,30 @@ enum class Rewrite : bool { deadline, value };
 /// Tells the heap which blocks the tracked keys hold and, while there is a child, which of them a change writes.
 /// It only observes: the bytes of keys are counted without it.
 ///
-/// The tables, and collections too bulky to track, are not in the heap. They are taken to waste nothing, and to be
-/// written at random.
+/// The tables, collections too bulky to track, and the keys of a sample that have a weight of their own are not in the
+/// heap. They are taken to waste nothing, and to be written at random.
 class HeapFeed {
 public:
-    HeapFeed(const Version& version, Allocator allocator, bool shares_integers, const Shapes& shapes,
-             const Bodies& bodies);
+    HeapFeed(const Version& version, Allocator allocator, bool shares_integers, std::int64_t one_in,
+             const Shapes& shapes, const Bodies& bodies);
 
     /// Lays out `keys` preloaded keys with `free_room` among them.
     void load(std::span<const Preload* const> preloads, std::int64_t keys, Bytes free_room, Random random);
 
-    // Only for keys that the heap tracks.
+    [[nodiscard]] bool tracks(Record record) const { return heap.tracks(record.position()) && is_usual(record); }
+
+    // Only for keys that it tracks.
     void insert(Record record);
     void replace(Record old, Record record, Rewrite what);
-    void erase(Record record, const DeadLedger& ledger);
+    void erase(Record record, const DeadLedger& ledger, std::int64_t keys_left);
 
     /// The key's body, which took `bytes` without its fields that have a TTL, may have other blocks now.
     void follow(Record record, Body& body, Bytes bytes);
 
     /// For any key with a body, while there is a child.
     void write_value(Record record);
+    /// For a key that it does not track, while there is a child.
+    void overwrite(Record record, Bytes bytes);
 
     /// A child now shares the pages, or has gone. Of the bytes outside the heap, `tables` are the main and the expires
     /// tables', and the rest of `keys` the bulky collections'.
@@ -54,6 +58,9 @@ private:
         std::int64_t writes = 0;
     };
 
+    [[nodiscard]] bool is_usual(Record record) const {
+        return one_in_ == 1 || shapes_[record.shape()].weight.keys == one_in_;
+    }
     [[nodiscard]] Allocations blocks_of(Record record) const;
     [[nodiscard]] Allocations written_by_removal(Record record, const DeadLedger& ledger) const;
     void write_table(KeySet table, Record record);
@@ -61,6 +68,7 @@ private:
     const Version& version_;
     Allocator allocator_;
     bool shares_integers_;
+    std::int64_t one_in_;
     const Shapes& shapes_;
     const Bodies& bodies_;
     Region main_table_, expires_table_, bulky_;

@@ -10,12 +10,12 @@ namespace {
 
 /// Fitted to real servers: a small key is one allocation, large ones have fewer neighbours to a slab, and a long name
 /// takes longer to hash and to compare.
-std::int32_t removal_weight(Bytes bytes, Bytes name_bytes) {
+std::int32_t removal_effort(Bytes bytes, Bytes name_bytes) {
     constexpr double usual_bytes = 160, size_exponent = 0.12, lightest = 0.8, heaviest = 1.25;
     constexpr double usual_name_bytes = 9, name_exponent = 0.07;
     const double by_size = std::pow(static_cast<double>(bytes) / usual_bytes, size_exponent);
     const double by_name = std::pow(std::max(static_cast<double>(name_bytes) / usual_name_bytes, 1.0), name_exponent);
-    return static_cast<std::int32_t>(std::clamp(by_size, lightest, heaviest) * by_name * Footprint::usual_weight);
+    return static_cast<std::int32_t>(std::clamp(by_size, lightest, heaviest) * by_name * Footprint::usual_effort);
 }
 
 }  // namespace
@@ -26,12 +26,16 @@ Keyspace::Keyspace(const KeyspaceOptions& options, const Shapes& shapes, std::sp
       bodies({options.version, options.allocator, options.packing}, shapes, options.seed),
       options_(options),
       shapes_(shapes),
-      tables_{options.tables, memory, clock},
-      feed_(options.version, options.allocator, options.shares_integers, shapes, bodies),
+      tables_{.rules = options.tables,
+              .memory = memory,
+              .clock = clock,
+              .one_in = options.one_in,
+              .slots_in_one = options.slots_in_one},
+      feed_(options.version, options.allocator, options.shares_integers, options.one_in, shapes, bodies),
       group_bytes_(options.groups) {
     learn_shapes();
     for (const Preload* preload : preloads) load(*preload);
-    feed_.load(preloads, size_, options.fragmentation, Random(options.seed, "server/heap"));
+    feed_.load(preloads, size_ / options.one_in, options.fragmentation, Random(options.seed, "server/heap"));
 }
 
 void Keyspace::set_forked(bool forked) {
@@ -52,32 +56,29 @@ void Keyspace::move_horizon(Deadline later) {
             const Footprint& of_shape = footprint(record.shape());
             const Body* body = of_shape.may_have_body ? bodies.find(record.position()) : nullptr;
             ledger.enter(of_shape.group, record.deadline(),
-                         {1, bytes_of(record) + (body != nullptr ? body->counted : 0)});
+                         {of_shape.weight.keys, bytes_of(record) + (body != nullptr ? body->counted : 0)});
         });
     }
     for (const IndexedHash& hash : bodies.field_index) {
         const Body& body = *bodies.find(hash.position);
         std::get<MemberSet>(body.value).report_timed(1, bodies.editor);
         for (const auto& [deadline, fields, bytes] : std::exchange(bodies.editor.field_changes, {})) {
-            if (deadline > old) ledger.count_fields(body.group, deadline, {fields, bytes});
+            if (deadline > old) ledger.count_fields(body.group, deadline, {fields * body.weight, bytes * body.weight});
         }
     }
 }
 
 void Keyspace::load(const Preload& preload) {
     add_database(preload.db(), &preload);
-    std::int64_t keys = 0;
-    std::int64_t ttl_keys = 0;
+    Database& loaded = database(preload.db());
+    TableLoad all;
     preload.census([&](ShapeId shape, Deadline deadline, std::int64_t count) {
         count_in({0, shape, deadline}, count);
-        keys += count;
-        if (deadline != no_deadline) ttl_keys += count;
+        all.add(count, loaded.lightness_of(shape), deadline != no_deadline);
     });
     load_field_ttls(preload);
     // A database with many slots has counted each slot's keys itself.
-    if (options_.slots > 1) return;
-    database(preload.db()).tables(KeySet::all_keys).preload(0, keys);
-    database(preload.db()).tables(KeySet::ttl_keys).preload(0, ttl_keys);
+    if (options_.slots == 1) loaded.preload(0, all);
 }
 
 void Keyspace::add_database(DbIndex index, const Preload* preload) {
@@ -97,15 +98,23 @@ void Keyspace::add_footprints() {
                                  options_.shares_integers) +
                    options_.extra_bytes_per_key + (shape.stated_bytes == 0 ? content : 0);
         };
+        // Stated bytes are of the whole value, so they have been thinned with its elements.
+        const auto weighed = [&](bool has_ttl) {
+            const Bytes in_elements = may_have_body && shape.stated_bytes != 0 ? shape.stated_bytes : content;
+            return shape.weight.keys * (bytes(has_ttl) + in_elements * (shape.weight.elements - 1));
+        };
+        if (options_.one_in != 1)
+            tables_.lightness.push_back(static_cast<std::int32_t>(options_.one_in - shape.weight.keys));
         const auto length_digits = decimal_digits(static_cast<std::uint64_t>(shape.key_bytes));
         footprints_.push_back(
-            {.bytes = {bytes(false), bytes(true)},
+            {.bytes = {weighed(false), weighed(true)},
              .name_wire_bytes = std::ssize(std::string_view("$\r\n\r\n")) + length_digits + shape.key_bytes,
              .value_bytes = shape.stated_bytes != 0 ? shape.stated_bytes
                             : may_have_body         ? content
                                                     : shape.value_bytes,
              .content_bytes = content,
-             .removal_weight = removal_weight(bytes(true), shape.key_bytes),
+             .weight = shape.weight,
+             .removal_effort = removal_effort(bytes(true), shape.key_bytes),
              .group = shape.group,
              .type = shape.type,
              .may_have_body = may_have_body});

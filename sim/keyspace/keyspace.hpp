@@ -13,13 +13,14 @@ namespace ttlsim {
 
 /// A shape as this server stores it.
 struct Footprint {
-    static constexpr std::int32_t usual_weight = 256;
+    static constexpr std::int32_t usual_effort = 256;
 
-    std::array<Bytes, 2> bytes;  ///< without and with a TTL
+    std::array<Bytes, 2> bytes;  ///< of all the keys that it stands for, without and with a TTL
     Bytes name_wire_bytes;       ///< the name as an argument of a command
     Bytes value_bytes;
-    Bytes content_bytes;          ///< the part of `bytes` in a collection's value
-    std::int32_t removal_weight;  ///< the cost of deleting it, where a key of 160 bytes has the usual weight
+    Bytes content_bytes;  ///< of a collection's value, before it is weighed
+    Weight weight;
+    std::int32_t removal_effort;  ///< the cost of deleting it, where a key of 160 bytes takes the usual effort
     GroupId group;
     ValueType type;
     bool may_have_body;
@@ -34,7 +35,8 @@ struct KeyspaceOptions {
     Bytes extra_bytes_per_key = 0;
     Bytes fragmentation = 0;
     std::uint64_t seed = 1;
-    std::size_t slots = 1;
+    std::int64_t one_in = 1;
+    std::size_t slots = 1, slots_in_one = 1;
     StoreOptions store{};
     std::size_t groups = 1;
     Deadline horizon = latest_deadline;
@@ -42,7 +44,8 @@ struct KeyspaceOptions {
 };
 
 /// All databases, with the memory that they take and the ledger of their dead keys. It has no policy: it never decides
-/// that a key should go.
+/// that a key should go. In a sample, its counts and bytes are those of the whole server, and a database's are of the
+/// keys that it really holds.
 class Keyspace {
 public:
     /// The shapes, the preloads and the clock must outlive it.
@@ -66,11 +69,8 @@ public:
     /// Those in use, by rising index.
     [[nodiscard]] std::span<Database* const> databases() const { return in_use_; }
     [[nodiscard]] std::int64_t size() const { return size_; }
-    [[nodiscard]] std::int64_t keys_with_ttl() const {
-        std::int64_t keys = 0;
-        for (const Database* database : in_use_) keys += database->size(KeySet::ttl_keys);
-        return keys;
-    }
+    [[nodiscard]] std::int64_t keys_with_ttl() const { return with_ttl_; }
+
     /// Account::keys by group, dead keys included.
     [[nodiscard]] std::span<const Bytes> group_bytes() const { return group_bytes_; }
     [[nodiscard]] bool stamped() const { return options_.store.stamped; }
@@ -86,26 +86,35 @@ public:
         return footprint(record.shape()).bytes[record.has_ttl() || record.has_spare_ttl_field() ? 1 : 0];
     }
 
+    [[nodiscard]] KeysAndBytes amount_of(Record record) const {
+        return {footprint(record.shape()).weight.keys, bytes_of(record)};
+    }
+
     void insert(Database& database, Record record, Stamp stamp) {
         database.insert(record, stamp);
         count_in(record);
-        if (heap().tracks(record.position())) feed_.insert(record);
+        if (feed_.tracks(record)) feed_.insert(record);
     }
 
     void replace(Database& database, KeyRef key, Record record, Rewrite what) {
         const Record old = key.record();
         database.replace(key, record);
-        const Bytes old_bytes = bytes_of(old);
-        const Bytes bytes = bytes_of(record);
-        if (bytes != old_bytes || old.shape() != record.shape()) {
-            charge(footprint(old.shape()).group, -old_bytes);
-            charge(footprint(record.shape()).group, bytes);
+        const KeysAndBytes before = amount_of(old);
+        const KeysAndBytes after = amount_of(record);
+        if (after.bytes != before.bytes || old.shape() != record.shape()) {
+            size_ += after.keys - before.keys;
+            charge(footprint(old.shape()).group, -before.bytes);
+            charge(footprint(record.shape()).group, after.bytes);
         }
-        if ((bytes != old_bytes || is_forked()) && heap().tracks(record.position())) feed_.replace(old, record, what);
+        if ((after.bytes != before.bytes || is_forked()) && feed_.tracks(record)) feed_.replace(old, record, what);
+        if (is_forked()) feed_.overwrite(record, what == Rewrite::value ? after.bytes : 0);
         const Body* body = footprint(old.shape()).may_have_body ? bodies.find(record.position()) : nullptr;
         const Bytes in_body = body != nullptr ? body->counted : 0;
-        if (old.has_ttl()) ledger.leave(footprint(old.shape()).group, old.deadline(), {1, old_bytes + in_body});
-        if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {1, bytes + in_body});
+        with_ttl_ += (record.has_ttl() ? after.keys : 0) - (old.has_ttl() ? before.keys : 0);
+        if (old.has_ttl())
+            ledger.leave(footprint(old.shape()).group, old.deadline(), {before.keys, before.bytes + in_body});
+        if (record.has_ttl())
+            ledger.enter(footprint(record.shape()).group, record.deadline(), {after.keys, after.bytes + in_body});
     }
 
     /// The key's body, which it builds from the shape if need be. Whatever changes it, settle() follows.
@@ -132,13 +141,15 @@ public:
 
     /// For keys that their database erases: this for each, and count_out() for all that are alike.
     void release_blocks(Record record) {
-        if (heap().tracks(record.position())) feed_.erase(record, ledger);
+        if (feed_.tracks(record)) feed_.erase(record, ledger, size_);
     }
 
     void count_out(GroupId group, Deadline deadline, KeysAndBytes amount) {
         size_ -= amount.keys;
         charge(group, -amount.bytes);
-        if (deadline != no_deadline) ledger.leave(group, deadline, amount);
+        if (deadline == no_deadline) return;
+        with_ttl_ -= amount.keys;
+        ledger.leave(group, deadline, amount);
     }
 
     /// Has the ledger follow deadlines up to a later horizon.
@@ -167,16 +178,18 @@ private:
         group_bytes_[group] += bytes;
     }
 
-    void count_in(Record record, std::int64_t keys = 1) {
-        const Bytes bytes = keys * bytes_of(record);
-        size_ += keys;
-        charge(footprint(record.shape()).group, bytes);
-        if (record.has_ttl()) ledger.enter(footprint(record.shape()).group, record.deadline(), {keys, bytes});
+    void count_in(Record record, std::int64_t times = 1) {
+        const auto [keys, bytes] = amount_of(record);
+        size_ += times * keys;
+        charge(footprint(record.shape()).group, times * bytes);
+        if (!record.has_ttl()) return;
+        with_ttl_ += times * keys;
+        ledger.enter(footprint(record.shape()).group, record.deadline(), {times * keys, times * bytes});
     }
 
     // In keyspace_bodies.cpp.
     void count_body(Record record, Body& body, Bytes bytes);
-    void count_fields(GroupId group);
+    void count_fields(const Body& body);
     void load_field_ttls(const Preload& preload);
 
     void add_database(DbIndex index, const Preload* preload);
@@ -187,7 +200,8 @@ private:
     const Shapes& shapes_;
     TableContext tables_;
     HeapFeed feed_;
-    std::int64_t size_ = 0;
+    std::int64_t size_ = 0, with_ttl_ = 0;
+
     std::vector<Bytes> group_bytes_;
     std::vector<Footprint> footprints_;
     std::vector<std::unique_ptr<Database>> by_index_;

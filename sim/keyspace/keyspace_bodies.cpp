@@ -9,16 +9,17 @@ Body& Keyspace::open(const Database& database, Record record) {
     Body& body = bodies.put(record.position(), bodies.build(record));
     body.db = database.index();
     body.group = footprint(record.shape()).group;
+    body.weight = footprint(record.shape()).weight.of_an_element();
     return body;
 }
 
 [[gnu::flatten]] void Keyspace::settle(Record record, Body& body) {
     const Footprint& of_shape = footprint(record.shape());
     const Bytes bytes = body.bytes(bodies.editor.layout);
-    count_body(record, body, bytes - of_shape.content_bytes);
-    if (heap().tracks(record.position())) feed_.follow(record, body, bytes);
+    count_body(record, body, (bytes - of_shape.content_bytes) * body.weight);
+    if (feed_.tracks(record)) feed_.follow(record, body, bytes);
     if (bodies.editor.field_changes.empty()) return;
-    count_fields(of_shape.group);
+    count_fields(body);
     const MemberSet& fields = std::get<MemberSet>(body.value);
     const Deadline earliest = fields.timed() != 0 ? fields.earliest() : no_deadline;
     // Redis does not trouble to move a hash whose earliest deadline has moved only a little.
@@ -48,7 +49,7 @@ std::unique_ptr<Body> Keyspace::take_body(Record record) {
     count_body(record, *body, 0);
     if (body->indexed_at != no_deadline) {
         std::get<MemberSet>(body->value).report_timed(-1, bodies.editor);
-        count_fields(footprint(record.shape()).group);
+        count_fields(*body);
         index_fields(record.position(), *body, no_deadline);
     }
     return body;
@@ -69,10 +70,10 @@ void Keyspace::count_body(Record record, Body& body, Bytes bytes) {
     if (record.has_ttl()) ledger.resize(footprint(record.shape()).group, record.deadline(), more);
 }
 
-void Keyspace::count_fields(GroupId group) {
+void Keyspace::count_fields(const Body& body) {
     for (const auto& [deadline, fields, bytes] : bodies.editor.field_changes) {
-        charge(group, bytes);
-        ledger.count_fields(group, deadline, {fields, bytes});
+        charge(body.group, bytes * body.weight);
+        ledger.count_fields(body.group, deadline, {fields * body.weight, bytes * body.weight});
     }
     bodies.editor.field_changes.clear();
 }

@@ -1,7 +1,8 @@
 #include "live/held_signals.hpp"
 
 #include <array>
-#include <stdexcept>
+
+#include "run/side_by_side.hpp"
 
 namespace ttlsim {
 namespace {
@@ -36,7 +37,7 @@ void HeldSignals::check() {
     sigset_t waiting;
     sigpending(&waiting);
     for (const int signal : ending_signals) {
-        if (sigismember(&waiting, signal) == 1) throw std::runtime_error("interrupted");
+        if (sigismember(&waiting, signal) == 1) throw Interrupted("interrupted");
     }
 }
 

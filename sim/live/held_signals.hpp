@@ -5,7 +5,7 @@
 namespace ttlsim {
 
 /// Holds back Ctrl-C, SIGTERM and the like while there is something to clean up. A signal that came meanwhile takes
-/// its usual course when the holder goes, so the process still dies of it. For programs with one thread.
+/// its usual course when the holder goes, so the process still dies of it. Threads must start and end within its life.
 class HeldSignals {
 public:
     HeldSignals();
@@ -13,7 +13,7 @@ public:
     HeldSignals(const HeldSignals&) = delete;
     HeldSignals& operator=(const HeldSignals&) = delete;
 
-    /// Throws if a signal is waiting, to unwind the stack. Every loop that waits calls it.
+    /// Throws Interrupted if a signal is waiting, to unwind the stack. Every loop that waits calls it.
     static void check();
 
 private:

@@ -20,7 +20,8 @@ std::size_t class_index(Bytes block_bytes) {
 
 }  // namespace
 
-Heap::Heap(Allocator allocator, const HeapRules& rules) : allocator_(allocator), rules_(rules), classes_(class_count) {}
+Heap::Heap(Allocator allocator, const HeapRules& rules, std::int64_t stands_for)
+    : allocator_(allocator), rules_(rules), stands_for_(stands_for), classes_(class_count) {}
 
 void Heap::start_at(std::int64_t one_in, std::size_t owners) {
     owners_.reserve(owners);
@@ -30,7 +31,8 @@ void Heap::start_at(std::int64_t one_in, std::size_t owners) {
 
 Slabs& Heap::slabs_for(Bytes block_bytes) {
     std::optional<Slabs>& slabs = classes_[class_index(block_bytes)];
-    return slabs ? *slabs : slabs.emplace(block_bytes, rules_, one_in_, counts_);
+    if (!slabs) in_use_.push_back(&slabs.emplace(block_bytes, rules_, one_in_, counts_));
+    return *slabs;
 }
 
 Allocations Heap::in_classes(Allocations blocks) const {
@@ -65,6 +67,12 @@ void Heap::unlink(Link& link) {
     --blocks_held_;
 }
 
+void Heap::free(Link& link) {
+    Slabs& slabs = *blocks_[link].slabs;
+    slabs.free(blocks_[link].slot, keys_, static_cast<double>(slabs.blocks()) / static_cast<double>(owners() + 1));
+    unlink(link);
+}
+
 void Heap::hold(Owner owner, const Allocations& blocks) {
     const auto entry = owners_.try_emplace(owner, no_link).first;
     Allocations wanted = in_classes(blocks);
@@ -73,8 +81,7 @@ void Heap::hold(Owner owner, const Allocations& blocks) {
         if (claim(wanted, block)) {
             link = &block.next;
         } else {
-            block.slabs->free(block.slot);
-            unlink(*link);
+            free(*link);
         }
     }
     for (std::size_t at = 0; at < blocks.size(); ++at) {
@@ -88,8 +95,9 @@ void Heap::hold(Owner owner, const Allocations& blocks) {
 bool Heap::costs_too_much() const {
     // A small heap is followed whole for a while, but a busy one must not slow the run.
     constexpr std::int64_t changes_at_each_rate = 1 << 14;
+    const bool can_spare = stands_for_ == 1 || std::ssize(owners_) > ample_owners;
     return std::ssize(owners_) > most_owners || blocks_held_ > most_blocks ||
-           (one_in_ < cheap_one_in && changes_ > std::max(changes_at_each_rate, 4 * owners_at_start_));
+           (one_in_ < cheap_one_in && can_spare && changes_ > std::max(changes_at_each_rate, 4 * owners_at_start_));
 }
 
 void Heap::thin() {
@@ -121,13 +129,8 @@ void Heap::add_ballast(const Allocations& blocks) {
 }
 
 void Heap::end_loading() {
-    while (ballast_ != no_link) {
-        blocks_[ballast_].slabs->free(blocks_[ballast_].slot);
-        unlink(ballast_);
-    }
-    for (std::optional<Slabs>& slabs : classes_) {
-        if (slabs) slabs->flush_cache();
-    }
+    while (ballast_ != no_link) free(ballast_);
+    for (Slabs* slabs : in_use_) slabs->flush_cache();
     loading_ = false;
     owners_at_start_ = std::ssize(owners_);
     changes_ = 0;
@@ -136,17 +139,28 @@ void Heap::end_loading() {
 PageCounts Heap::counts() const {
     invariant(counts_.free_room >= 0 && (counts_.live == 0) == (blocks_held_ == 0),
               "the slabs hold the owners' blocks");
-    return {counts_.live * one_in_,   counts_.touched * one_in_,  counts_.free_room * one_in_, counts_.slabs * one_in_,
-            counts_.copied * one_in_, counts_.orphaned * one_in_, counts_.lent * one_in_};
+    PageCounts all = counts_;
+    if (stands_for_ != 1) {
+        Bytes of_chance = 0;
+        for (const Slabs* slabs : in_use_) of_chance += slabs->room_of_chance();
+        all.touched -= of_chance;
+        all.free_room -= of_chance;
+        // The last pages of few slabs are mostly empty, so only the share of the pages tells what a child takes.
+        for (Bytes* taken : {&all.copied, &all.orphaned, &all.lent})
+            *taken = static_cast<Bytes>(static_cast<double>(*taken) * filled_at_fork_);
+    }
+    const std::int64_t times = weight();
+    return {all.live * times,   all.touched * times,  all.free_room * times, all.slabs * times,
+            all.copied * times, all.orphaned * times, all.lent * times};
 }
 
 void Heap::share(bool shared) {
     invariant(shared != shared_, "one child at a time shares the pages");
     shared_ = shared;
     counts_.copied = counts_.orphaned = counts_.lent = 0;
-    for (std::optional<Slabs>& slabs : classes_) {
-        if (slabs) slabs->share(shared);
-    }
+    Bytes pages = 1;
+    for (Slabs* slabs : in_use_) pages += slabs->share(shared);
+    filled_at_fork_ = static_cast<double>(counts().touched / weight()) / static_cast<double>(pages);
 }
 
 void Heap::write(Owner owner, const Allocations& blocks) {

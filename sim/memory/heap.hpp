@@ -20,24 +20,31 @@ public:
     using Owner = std::uint64_t;
 
     static constexpr std::int64_t most_owners = 1 << 16;
+    static constexpr std::int64_t ample_owners = most_owners / 8;
     static constexpr std::int64_t most_blocks = 1 << 19;
     static constexpr std::int64_t cheap_one_in = 8;  ///< tracking so few of the owners hardly slows a run
 
-    /// It tracks nothing until it is started.
-    Heap(Allocator allocator, const HeapRules& rules);
+    /// It tracks nothing until it is started. In a sample, each owner `stands_for` many.
+    Heap(Allocator allocator, const HeapRules& rules, std::int64_t stands_for = 1);
     Heap(const Heap&) = delete;
     Heap& operator=(const Heap&) = delete;
 
     /// Those whose low bits, from the second up, are all ones.
     [[nodiscard]] bool tracks(Owner owner) const { return (~owner & tracked_mask_) == 0; }
     [[nodiscard]] std::int64_t one_in() const { return one_in_; }
+    /// How many of the whole server's a tracked block stands for.
+    [[nodiscard]] std::int64_t weight() const { return one_in_ * stands_for_; }
     [[nodiscard]] std::int64_t owners() const { return std::ssize(owners_); }
     /// Tracks one owner in so many from now on. Nothing is halved until the loading has ended.
     void start_at(std::int64_t one_in, std::size_t owners);
 
     /// A tracked owner now has these blocks. It keeps those of the right class that it had.
     void hold(Owner owner, const Allocations& blocks);
-    void release(Owner owner) { hold(owner, {}); }
+    /// `keys` are all that are left, tracked or not.
+    void release(Owner owner, std::int64_t keys = 0) {
+        keys_ = keys;
+        hold(owner, {});
+    }
     /// Blocks that come between those of the owners, and go again when the loading ends.
     void add_ballast(const Allocations& blocks);
     void end_loading();
@@ -79,20 +86,25 @@ private:
     Slabs& slabs_for(Bytes block_bytes);
     void allocate(const Allocation& blocks, Bytes block_bytes, Link& list);
     void unlink(Link& link);
+    void free(Link& link);
     [[nodiscard]] bool costs_too_much() const;
     void thin();
 
     Allocator allocator_;
     HeapRules rules_;
+    std::int64_t stands_for_;
     std::int64_t one_in_ = 1;
     Owner tracked_mask_ = ~Owner{0};
     PageCounts counts_;
     std::vector<std::optional<Slabs>> classes_;
+    std::vector<Slabs*> in_use_;
+    double filled_at_fork_ = 1;  ///< the share of the shared pages that the whole heap would have
     tsl::robin_map<Owner, Link, OwnerHash> owners_;
     std::vector<HeldBlock> blocks_;
     Link spare_ = no_link;
     Link ballast_ = no_link;
     std::int64_t blocks_held_ = 0;
+    std::int64_t keys_ = 0;     ///< as of the last release
     std::int64_t changes_ = 0;  ///< since the last halving
     std::int64_t owners_at_start_ = 0;
     bool loading_ = true;

@@ -1,6 +1,7 @@
 #include "memory/slabs.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -12,10 +13,9 @@ Slabs::Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, Pag
     : block_bytes_(block_bytes),
       slots_a_slab_(is_large() ? 1 : static_cast<Slot>(page_bytes / std::gcd(block_bytes, page_bytes))),
       rules_(&rules),
-      counts_(&counts) {
-    const int cached = std::clamp(rules.cached_slabs * static_cast<int>(slots_a_slab_), 20, rules.most_cached_blocks);
-    cache_size_ = static_cast<std::size_t>(std::max<std::int64_t>(1, cached / one_in));
-}
+      counts_(&counts),
+      real_cache_size_(std::clamp(rules.cached_slabs * static_cast<int>(slots_a_slab_), 20, rules.most_cached_blocks)),
+      one_in_(one_in) {}
 
 /// How far from its slab's start the kernel has to supply pages for the block.
 Bytes Slabs::touched_by(Slot slot, Bytes asked) const {
@@ -30,16 +30,27 @@ Slabs::Slot Slabs::allocate(Bytes asked) {
     const auto is_gone = [&](Slot slot) {
         return !free_slots_.contains(slot) || !open_.contains(slot / slots_a_slab_);
     };
-    while (!cache_.empty() && is_gone(cache_.back())) cache_.pop_back();
-    const Slot slot = cache_.empty() ? lowest_free_slot() : cache_.back();
+    while (!cache_.empty() && is_gone(cache_.back().slot)) cache_.pop_back();
+    const Slot slot = cache_.empty() ? lowest_free_slot() : cache_.back().slot;
     take(slot, touched_by(slot, asked));
     return slot;
 }
 
-void Slabs::free(Slot slot) {
+/// The tracked blocks have their share of the cache. But a cache of a slot or two would overflow by chance, and so stop
+/// new keys from keeping old slabs alive. So it stays larger, and loses what the frees of all blocks would push out.
+void Slabs::free(Slot slot, std::int64_t keys, double blocks_a_key) {
+    constexpr std::int64_t least_part = 8;
+    // A full cache drops its older half, so it is three quarters full on average.
+    constexpr double usually_full = 0.75;
     release(slot);
-    if (cache_.size() >= cache_size_) cache_.erase(cache_.begin(), cache_.end() - std::ssize(cache_) / 2);
-    cache_.push_back(slot);
+    if (std::ssize(cache_) >= real_cache_size_ / std::min(one_in_, least_part))
+        cache_.erase(cache_.begin(), cache_.end() - std::ssize(cache_) / 2);
+    if (one_in_ > least_part) {
+        std::erase_if(cache_, [&](const Cached& old) {
+            return static_cast<double>(old.keys - keys) * blocks_a_key > usually_full * real_cache_size_;
+        });
+    }
+    cache_.push_back({slot, keys});
 }
 
 Slabs::Slot Slabs::lowest_free_slot() {
@@ -66,6 +77,8 @@ inline void Slabs::count(const Slab& slab, int sign) {
     counts_->touched += sign * slab.touched;
     counts_->free_room += sign * free_room(slab);
     counts_->slabs += sign;
+    blocks_ += std::int64_t{sign} * slab.blocks;
+    free_room_ += sign * free_room(slab);
     if (slab.blocks == slots_a_slab_) return;
     open_slabs_ += sign;
     open_blocks_ += std::int64_t{sign} * slab.blocks;
@@ -116,12 +129,21 @@ bool Slabs::relocate(Slot& slot) {
     return true;
 }
 
-void Slabs::share(bool shared) {
+Bytes Slabs::room_of_chance() const {
+    // Half of its last slab, and half of what its number of blocks swings by. Both halves are fitted to whole runs.
+    const double slots = (slots_a_slab_ + std::sqrt(static_cast<double>(blocks_))) / 2;
+    return std::min(free_room_, static_cast<Bytes>(slots) * block_bytes_);
+}
+
+Bytes Slabs::share(bool shared) {
+    Bytes all = 0;
     for (Slab& slab : slabs_) {
         const Bytes pages =
             is_large() ? std::min<Bytes>(slab.blocks, 1) : round_up(slab.touched, page_bytes) / page_bytes;
         slab.shared_pages = shared ? static_cast<std::uint8_t>((1U << pages) - 1) : 0;
+        all += is_large() ? slab.touched : pages * page_bytes;
     }
+    return all;
 }
 
 void Slabs::write(Slot slot) {
@@ -142,8 +164,7 @@ void Slabs::unshare(Slab& slab, unsigned pages, Bytes& tally) {
 
 void Slabs::thin(std::span<Slot*> kept) {
     std::ranges::sort(kept, {}, [](const Slot* slot) { return *slot; });
-    Slabs next(block_bytes_, *rules_, 1, *counts_);
-    next.cache_size_ = std::max<std::size_t>(1, cache_size_ / 2);
+    Slabs next(block_bytes_, *rules_, 2 * one_in_, *counts_);
     std::vector<Slot> staying;
     std::int64_t missing = -std::ssize(kept);
     bool stays = false;

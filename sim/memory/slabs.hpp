@@ -32,20 +32,25 @@ public:
     Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, PageCounts& counts);
 
     Slot allocate(Bytes asked);
-    void free(Slot slot);
+    /// The server now has `keys`, each with so many blocks of this class.
+    void free(Slot slot, std::int64_t keys, double blocks_a_key);
     void flush_cache() { cache_.clear(); }
 
     /// Active defrag: moves the block if its slab is sparse, and says whether it did.
     bool relocate(Slot& slot);
 
-    /// From now on a child shares all its pages, or none.
-    void share(bool shared);
+    /// From now on a child shares all its pages, or none. Returns their bytes.
+    Bytes share(bool shared);
     void write(Slot slot);
 
     /// Halves the tracked blocks, of which those in `kept` remain. Every second slab stays as full as it is, and they
     /// take its places in their order, so that both the fragmentation and their neighbours stay.
     void thin(std::span<Slot*> kept);
 
+    /// The free room that it has only because its blocks are few, and a larger heap has no more of.
+    [[nodiscard]] Bytes room_of_chance() const;
+
+    [[nodiscard]] std::int64_t blocks() const { return blocks_; }
     [[nodiscard]] Bytes block_bytes() const { return block_bytes_; }
 
 private:
@@ -53,6 +58,11 @@ private:
         Bytes touched = 0;
         std::uint16_t blocks = 0;
         std::uint8_t shared_pages = 0;  ///< a bit for each; a large block has one for all
+    };
+
+    struct Cached {
+        Slot slot;
+        std::int64_t keys;  ///< that the server had when it was freed
     };
 
     [[nodiscard]] bool is_large() const { return block_bytes_ > largest_small_block; }
@@ -81,9 +91,12 @@ private:
     std::size_t none_empty_below_ = 0;
     std::int64_t open_slabs_ = 0;
     std::int64_t open_blocks_ = 0;
-    std::vector<Slot>
-        cache_;  ///< freed lately; the last goes first. It pins no slab, since the server soon flushes it.
-    std::size_t cache_size_;
+    std::int64_t blocks_ = 0;
+    Bytes free_room_ = 0;
+    /// Freed lately; the last goes first. It pins no slab, since the server soon flushes it.
+    std::vector<Cached> cache_;
+    int real_cache_size_;
+    std::int64_t one_in_;
 };
 
 }  // namespace ttlsim

@@ -12,6 +12,7 @@
 #include "report/wording.hpp"
 #include "run/cluster.hpp"
 #include "run/result.hpp"
+#include "run/sample/estimates.hpp"
 #include "scenario/changes.hpp"
 #include "study/symptom.hpp"
 
@@ -22,7 +23,7 @@ std::string describe_peak(const Result& result) {
     const Summary& summary = result.summary;
     std::string text = fmt::format("Memory peaked at {} used and {} resident", in_bytes(summary.peak_used_memory),
                                    in_bytes(summary.peak_rss));
-    if (summary.peak_cow_bytes > 0)
+    if (summary.peak_cow_bytes > 0 && !result.unresolved.contains("peak_cow_bytes"))
         text += fmt::format(", and a snapshot copied up to {}", in_bytes(summary.peak_cow_bytes));
     if (summary.oom_killed_s) return text + ".";
     if (result.unsettled) return fmt::format("{}, but it has not settled: {}.", text, result.unsettled->cause);
@@ -102,7 +103,8 @@ std::string reclaim(const Summary& summary) {
     std::vector<std::string> left;
     if (summary.still_dead > 0) left.push_back(counted(summary.still_dead, "dead key"));
     if (summary.still_dead_fields > 0) left.push_back(counted(summary.still_dead_fields, "dead field"));
-    if (!left.empty()) return fmt::format("{}, and the run ended with {} in memory.", held, in_words(left));
+    if (!left.empty() && summary.peak_dead_bytes)
+        return fmt::format("{}, and the run ended with {} in memory.", held, in_words(left));
     if (summary.drain_s && summary.peak_dead_bytes) {
         return fmt::format("{}, and were gone {} after the last deadline.", held, in_seconds(summary.drain_s));
     }
@@ -196,8 +198,9 @@ std::string later_changes(const Scenario& scenario) {
 
 std::vector<std::string> findings(const Result& result) {
     std::vector<std::string> sentences{describe_kill(result)};
+    const Summary told = told_figures(result).summary;
     for (const auto finding : {reclaim, refusals, evictions, limits_on_reclaim, lazy_expiry})
-        sentences.push_back(finding(result.summary));
+        sentences.push_back(finding(told));
     for (std::string& sentence : memory_findings(result)) sentences.push_back(std::move(sentence));
     sentences.push_back(describe_nodes(result));
     std::erase(sentences, "");
@@ -213,7 +216,7 @@ std::string describe_sampling(const Result& result) {
     std::map<std::string, std::vector<std::string>> names_by_reason;
     for (const Headline& headline : headlines_of({&result, 1})) {
         const auto reason = result.unresolved.find(std::string(field_of(headline.figure).name));
-        if (reason != result.unresolved.end())
+        if (reason != result.unresolved.end() && !(result.summary.*headline.figure))
             names_by_reason[reason->second].push_back("the " +
                                                       std::string(headline.label.substr(0, headline.label.find(','))));
     }

@@ -5,6 +5,7 @@
 
 #include "core/release.hpp"
 #include "run/cluster.hpp"
+#include "run/sample/estimates.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/read/reader.hpp"
 #include "scenario/writer.hpp"
@@ -106,19 +107,20 @@ Json result_json(const Result& result) {
         if (killed_s) expectations.back()["killed_s"] = json_number(killed_s);
         if (!undecided.empty()) expectations.back()["undecided"] = undecided;
     }
+    const Result told = told_figures(result);
     Json json{{"format", file_format}, {"ttlsim", release()}};
     append_member(json, "scenario", scenario_json(result.scenario));
     append_member(json, "one_in", result.one_in);
-    append_member(json, "summary", summary_json(result.summary));
-    if (result.one_in != 1) append_member(json, "errors", summary_json(result.errors.summary));
+    append_member(json, "summary", summary_json(told.summary));
+    if (result.one_in != 1) append_member(json, "errors", summary_json(told.errors.summary));
     if (result.one_in != 1) append_member(json, "unresolved", result.unresolved);
     if (!result.nodes.empty()) {
         const NodeResult* first = first_to_fill(result);
-        append_member(json, "nodes", nodes_json(result));
+        append_member(json, "nodes", nodes_json(told));
         append_member(json, "first_to_fill", first != nullptr ? Json(first->name) : Json());
     }
-    append_member(json, "keys", named_json(result.keys, group_fields()));
-    append_member(json, "clients", named_json(result.clients, client_fields()));
+    append_member(json, "keys", named_json(told.keys, group_fields()));
+    append_member(json, "clients", named_json(told.clients, client_fields()));
     append_member(json, "expectations", std::move(expectations));
     append_member(json, "warnings", result.warnings);
     append_member(json, "cut_short", result.cut_short);
@@ -126,8 +128,8 @@ Json result_json(const Result& result) {
     append_member(json, "refusal_windows", windows_json(result.refusal_windows));
     append_member(json, "series", series_json(result.series));
     if (result.one_in == 1) return json;
-    append_member(json, "key_errors", named_json(result.errors.keys, group_fields()));
-    append_member(json, "client_errors", named_json(result.errors.clients, client_fields()));
+    append_member(json, "key_errors", named_json(told.errors.keys, group_fields()));
+    append_member(json, "client_errors", named_json(told.errors.clients, client_fields()));
     append_member(json, "series_errors", series_json(result.errors.series));
     return json;
 }

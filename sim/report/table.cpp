@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "run/sample/estimates.hpp"
 
 namespace ttlsim {
 
@@ -62,7 +63,8 @@ std::string seeds_csv(std::span<const Result> runs) {
     for (const auto& field : summary_fields()) table.front().emplace_back(field.name);
     for (const Result& run : runs) {
         auto& row = table.emplace_back(1, std::to_string(run.scenario.seed));
-        for (const auto& field : summary_fields()) row.push_back(exact_cell(run.summary.*field.member));
+        const Summary told = told_figures(run).summary;
+        for (const auto& field : summary_fields()) row.push_back(exact_cell(told.*field.member));
     }
     return table_csv(table);
 }
@@ -75,11 +77,12 @@ std::string exact_cell(Figure figure) {
 
 std::string human_cell(Figure figure, Unit unit, Figure error) {
     if (!figure) return "-";
+    if (is_drowned(figure, error)) return "under " + humanize(*figure + *error, unit);
     std::string text = humanize(*figure, unit);
     if (!(error > 0) || text.starts_with('<')) return text;
     // A share of a share would be ambiguous, so that error is in points.
     if (unit == Unit::share) return fmt::format("{} ±{:.1f}", text, std::ceil(*error * 1e3) / 10);
-    if (*error >= *figure) return fmt::format("{} ±{}", text, humanize(*error, unit));
+
     const double percent = *error / *figure * 100;
     return fmt::format("{} ±{:g}%", text, percent < 1 ? std::ceil(percent * 10) / 10 : std::ceil(percent));
 }

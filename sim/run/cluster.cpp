@@ -69,8 +69,12 @@ void finish_totals(Result& result, const std::vector<Result>& nodes) {
     for (GroupResult& group : result.keys) {
         if (group.still_dead > 0) group.drain_s.reset();
     }
+    // A figure that some node lacks is certain to be null only if that node has no doubt of it.
     for_each_figure(result.errors, [&](const auto& /*field*/, const auto& of) {
-        if (!of(result)) of(result.errors).reset();
+        const auto surely_lacks = [&](const Result& node) { return !of(node) && !of(node.errors); };
+        if (!of(result) && std::ranges::any_of(nodes, [&](const Result& node) { return of(node).has_value(); }) &&
+            std::ranges::any_of(nodes, surely_lacks))
+            of(result.errors).reset();
     });
 }
 

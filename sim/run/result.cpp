@@ -7,15 +7,15 @@ namespace ttlsim {
 // Spells each name once, for the file and the member.
 #define TTLSIM_FIELD(name, nature, unit, help) \
     { {#name, Nature::nature, Unit::unit, help}, &Owner::name }
-// For a figure that does not scale, or add up over nodes, as others in its unit do.
-#define TTLSIM_FIELD_AS(name, nature, unit, scaling, total, help) \
-    { {#name, Nature::nature, Unit::unit, help, Scaling::scaling, Total::total}, &Owner::name }
+// For a figure that does not add up over nodes as others in its unit do.
+#define TTLSIM_FIELD_AS(name, nature, unit, total, help) \
+    { {#name, Nature::nature, Unit::unit, help, Total::total}, &Owner::name }
 
 std::span<const Field<Summary>> summary_fields() {
     using Owner = Summary;
     static constexpr auto fields = std::to_array<Field<Owner>>({
-        TTLSIM_FIELD_AS(drain_s, level, seconds, wait, most,
-                        "from the last deadline that passed until dead keys and their memory were gone"),
+        TTLSIM_FIELD(drain_s, level, seconds,
+                     "from the last deadline that passed until dead keys and their memory were gone"),
         TTLSIM_FIELD(duration_s, tally, seconds, "length of the run"),
         TTLSIM_FIELD(last_deadline_s, tally, seconds, "the last deadline that passed"),
         TTLSIM_FIELD(peak_used_memory, peak, bytes, "highest used_memory"),
@@ -25,8 +25,8 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(mean_dead_bytes, level, bytes, "memory held by dead keys, averaged over time"),
         TTLSIM_FIELD(mean_dead_share, level, share, "dead keys as a share of dbsize, averaged over time"),
         TTLSIM_FIELD(still_dead, level, count, "dead keys at the end"),
-        TTLSIM_FIELD_AS(reclaim_lag_p99_s, level, seconds, wait, most,
-                        "99% of the keys that died were gone this long after their deadline"),
+        TTLSIM_FIELD(reclaim_lag_p99_s, level, seconds,
+                     "99% of the keys that died were gone this long after their deadline"),
         TTLSIM_FIELD(commands, tally, count, "commands served, refused ones included"),
         TTLSIM_FIELD(refused_writes, incidents, count, "writes that got the OOM error"),
         TTLSIM_FIELD(first_refusal_s, first, seconds, "when the first of them did"),
@@ -41,7 +41,7 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(evicted_live, incidents, count, "live keys that eviction removed"),
         TTLSIM_FIELD(first_eviction_s, first, seconds, "when the first key was evicted, live or dead"),
         TTLSIM_FIELD(longest_pause_ms, peak, milliseconds, "longest tick, fast cycle or read of commands"),
-        TTLSIM_FIELD_AS(expiry_cpu_s, tally, seconds, same, sum, "time in expiry cycles"),
+        TTLSIM_FIELD_AS(expiry_cpu_s, tally, seconds, sum, "time in expiry cycles"),
         TTLSIM_FIELD(expiry_cpu_share, level, share, "time in expiry cycles as a share of the run"),
         TTLSIM_FIELD(limited_by_budget_s, tally, seconds,
                      "time that dead keys waited because the cycle ran out of time"),
@@ -52,14 +52,13 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(expired_fields, tally, count, "hash fields that expired"),
         TTLSIM_FIELD(peak_dead_fields, peak, count, "most dead hash fields at once"),
         TTLSIM_FIELD(still_dead_fields, level, count, "dead hash fields at the end"),
-        TTLSIM_FIELD_AS(notify_delay_p50_s, level, seconds, wait, most,
-                        "median delay of the expired notification after the deadline"),
-        TTLSIM_FIELD_AS(notify_delay_p99_s, level, seconds, wait, most, "its 99th percentile"),
-        TTLSIM_FIELD_AS(notify_delay_max_s, peak, seconds, wait, most, "its maximum"),
+        TTLSIM_FIELD(notify_delay_p50_s, level, seconds, "median delay of the expired notification after the deadline"),
+        TTLSIM_FIELD(notify_delay_p99_s, level, seconds, "its 99th percentile"),
+        TTLSIM_FIELD(notify_delay_max_s, peak, seconds, "its maximum"),
         TTLSIM_FIELD(notify_never, level, count, "keys that died with no such notification: evicted, or still dead"),
         TTLSIM_FIELD(replication_bytes, tally, bytes, "DEL and UNLINK for reclaimed keys, sent to all replicas"),
         TTLSIM_FIELD(aof_bytes, tally, bytes, "the same, appended to the AOF"),
-        TTLSIM_FIELD_AS(replica_drain_s, level, seconds, wait, most, "drain_s as a replica sees it"),
+        TTLSIM_FIELD(replica_drain_s, level, seconds, "drain_s as a replica sees it"),
         TTLSIM_FIELD(replica_peak_dead_bytes, peak, bytes, "most memory held by dead keys on a replica"),
         TTLSIM_FIELD(peak_rss, peak, bytes, "most resident memory (RSS)"),
         TTLSIM_FIELD(final_rss, level, bytes, "RSS at the end"),
@@ -76,14 +75,14 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(footprint_overhead, level, bytes,
                      "of the peak footprint: code, stacks and the allocator's records"),
         TTLSIM_FIELD(footprint_copied, level, bytes, "of the peak footprint: the child's pages"),
-        TTLSIM_FIELD_AS(forks, incidents, count, same, sum, "snapshots, AOF rewrites and full syncs"),
-        TTLSIM_FIELD_AS(longest_fork_ms, peak, milliseconds, same, most, "longest pause for a fork"),
-        TTLSIM_FIELD_AS(defrag_cpu_s, tally, seconds, same, sum, "time in active defrag"),
+        TTLSIM_FIELD(forks, incidents, count, "snapshots, AOF rewrites and full syncs"),
+        TTLSIM_FIELD(longest_fork_ms, peak, milliseconds, "longest pause for a fork"),
+        TTLSIM_FIELD_AS(defrag_cpu_s, tally, seconds, sum, "time in active defrag"),
         TTLSIM_FIELD(peak_buffers, peak, bytes,
                      "most memory in the backlog and in output for replicas and subscribers"),
-        TTLSIM_FIELD_AS(replica_cutoffs, incidents, count, same, sum, "times that the replicas were cut off"),
+        TTLSIM_FIELD(replica_cutoffs, incidents, count, "times that the replicas were cut off"),
         TTLSIM_FIELD(replica_cutoff_s, first, seconds, "when that first happened"),
-        TTLSIM_FIELD_AS(full_syncs, incidents, count, same, sum, "full syncs that followed"),
+        TTLSIM_FIELD(full_syncs, incidents, count, "full syncs that followed"),
         TTLSIM_FIELD(subscriber_cutoff_s, first, seconds, "when the subscribers were first cut off"),
         TTLSIM_FIELD(lost_events, incidents, count, "expired events that each subscriber lost by that"),
     });
@@ -93,8 +92,7 @@ std::span<const Field<Summary>> summary_fields() {
 std::span<const Field<GroupResult>> group_fields() {
     using Owner = GroupResult;
     static constexpr auto fields = std::to_array<Field<Owner>>({
-        TTLSIM_FIELD_AS(drain_s, level, seconds, wait, most,
-                        "from the group's last deadline until none of its dead keys was left"),
+        TTLSIM_FIELD(drain_s, level, seconds, "from the group's last deadline until none of its dead keys was left"),
         TTLSIM_FIELD(peak_dead_bytes, peak, bytes, "most memory held by its dead keys"),
         TTLSIM_FIELD(still_dead, level, count, "its dead keys at the end"),
         TTLSIM_FIELD(expired, tally, count, "its keys that expired, lazily or actively"),
@@ -131,13 +129,13 @@ std::span<const Field<Series, Series::Column>> series_fields() {
         TTLSIM_FIELD(dead_keys, level, count, "keys past their deadline"),
         TTLSIM_FIELD(dead_bytes, level, bytes, "their memory and that of dead fields, tables aside"),
         TTLSIM_FIELD(table_bytes, level, bytes, "hash table arrays, chain nodes and overflow buckets"),
-        TTLSIM_FIELD_AS(maxmemory, level, bytes, same, sum, "the limit in force; 0 for none"),
+        TTLSIM_FIELD(maxmemory, level, bytes, "the limit in force; 0 for none"),
         TTLSIM_FIELD(expired_keys, tally, count, "as in INFO"),
         TTLSIM_FIELD(evicted_keys, incidents, count, "as in INFO"),
         TTLSIM_FIELD(evicted_live, incidents, count, "live keys evicted so far"),
         TTLSIM_FIELD(keyspace_hits, tally, count, "as in INFO"),
         TTLSIM_FIELD(keyspace_misses, tally, count, "as in INFO"),
-        TTLSIM_FIELD_AS(expire_cycle_cpu_milliseconds, tally, milliseconds, same, sum, "as in INFO"),
+        TTLSIM_FIELD_AS(expire_cycle_cpu_milliseconds, tally, milliseconds, sum, "as in INFO"),
         TTLSIM_FIELD(expired_time_cap_reached_count, tally, count, "as in INFO"),
         TTLSIM_FIELD(expired_stale_perc, level, percent, "as in INFO"),
         TTLSIM_FIELD(replica_dead_keys, level, count, "dead keys that a replica holds; 0 without replicas"),

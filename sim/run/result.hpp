@@ -113,17 +113,8 @@ struct Result {
 
     std::uint32_t one_in = 1;  ///< one key in this many was simulated
     Errors errors;             ///< of a sample
-    /// The figures that a sample leaves null although a whole run might give them, by their names in a condition, and
-    /// why.
+    /// The figures that a sample does not tell although a whole run might, by their names in a condition, and why.
     std::map<std::string, std::string> unresolved;
-};
-
-/// What a figure of a sample is multiplied by.
-enum class Scaling : std::uint8_t {
-    amount,  ///< N: it counts keys, commands or their bytes
-    pause,   ///< 1 / N: it is a stretch of the server's work, which the sample made longer
-    wait,  ///< 1, but it is a wait for the expiry cycle, which means nothing if it lasts only a few of the longer ticks
-    same,
 };
 
 /// How the figures of a cluster's nodes make its own.
@@ -148,7 +139,7 @@ struct FieldRow {
     Nature nature;
     Unit unit;
     std::string_view help;
-    Scaling scaling = unit == Unit::milliseconds ? Scaling::pause : is_amount(unit) ? Scaling::amount : Scaling::same;
+
     Total total = nature == Nature::first                        ? Total::least
                   : is_amount(unit)                              ? Total::sum
                   : unit == Unit::share || unit == Unit::percent ? Total::mean

@@ -4,18 +4,13 @@
 
 #include "run/cluster.hpp"
 #include "run/gate/condition.hpp"
-#include "run/sample/demand.hpp"
 #include "run/sample/estimates.hpp"
+#include "run/sample/thinning.hpp"
 #include "run/simulation.hpp"
 #include "scenario/share.hpp"
 
 namespace ttlsim {
 namespace {
-
-Bytes memory_for(const Scenario& node, std::uint32_t one_in) {
-    constexpr double most_that_fits = 1e18;
-    return std::llround(std::min(demand_of(sample_of(node, one_in)).own_bytes, most_that_fits));
-}
 
 /// A part's result is put forward as that of `whole`, over the part's time.
 void give_scenario(Result& result, Scenario whole) {
@@ -40,19 +35,23 @@ Result Run::advance_to(Instant until, const Workers& workers, bool goes_on) {
     const std::size_t runs_a_node = one_in_ == 1 ? 1 : 1 + check_runs;
     std::vector<Result> results(nodes.size() * runs_a_node);
     simulations_.resize(results.size());
+    std::vector<Plan> plans;
+    plans.reserve(nodes.size());
+    for (const Scenario& node : nodes) plans.emplace_back(demand_of(node), one_in_, nodes.size());
 
     const auto job_at = [&](std::size_t index) {
-        Scenario node = nodes[index / runs_a_node];
+        const Scenario& node = nodes[index / runs_a_node];
         const std::size_t turn = index % runs_a_node;
-        const std::uint32_t one_in = turn == 0 ? one_in_ : coarser * one_in_;
-        if (turn != 0) node.seed = hash_text(fmt::format("check/{}", turn - 1), node.seed);
-        return Job{turn == 0 ? memory_for(node, one_in) : 0, [&, index, node, one_in](const Progress& progress) {
+        const Plan plan = plans[index / runs_a_node].coarser(turn == 0 ? 1 : coarser);
+        const std::uint64_t seed = turn == 0 ? node.seed : hash_text(fmt::format("check/{}", turn - 1), node.seed);
+        return Job{plan.own_bytes(), [&, index, seed, plan](const Progress& progress) {
                        std::unique_ptr<Simulation>& simulation = simulations_[index];
-                       if (!simulation) simulation = std::make_unique<Simulation>(sample_of(node, one_in), one_in);
+                       if (!simulation)
+                           simulation = std::make_unique<Simulation>(sample_of(node, plan, seed), plan.one_in());
                        simulation->advance_to(until, progress);
                        results[index] = goes_on ? simulation->result() : std::move(*simulation).result();
                        if (!goes_on) simulation.reset();
-                       scale_up(results[index]);
+
                        give_scenario(results[index], node);
                    }};
     };
@@ -60,12 +59,12 @@ Result Run::advance_to(Instant until, const Workers& workers, bool goes_on) {
 
     std::vector<Result> of_nodes;
     for (auto own = results.begin(); own != results.end(); own += static_cast<std::ptrdiff_t>(runs_a_node)) {
-        if (one_in_ != 1) estimate_errors(*own, {own + 1, runs_a_node - 1});
+        if (one_in_ != 1) estimate_errors(*own, {own + 1, runs_a_node - 1}, plans[of_nodes.size()]);
         of_nodes.push_back(std::move(*own));
     }
     Result result = scenario_.shards.empty() ? std::move(of_nodes.front()) : cluster_result(scenario_, of_nodes);
     give_scenario(result, scenario_);
-    if (one_in_ != 1) drop_unresolved(result);
+    if (one_in_ != 1) mark_unresolved(result);
     for (const std::string& text : scenario_.expect)
         result.expectations.push_back(Condition(text, &scenario_).judge(result));
     return result;
@@ -73,8 +72,9 @@ Result Run::advance_to(Instant until, const Workers& workers, bool goes_on) {
 
 Bytes estimate_memory(const Scenario& scenario) {
     const std::uint32_t one_in = chosen_one_in(scenario);
+    const std::vector<Scenario> nodes = nodes_of(scenario);
     Bytes most = 0;
-    for (const Scenario& server : nodes_of(scenario)) most = std::max(most, memory_for(server, one_in));
+    for (const Scenario& node : nodes) most = std::max(most, Plan(demand_of(node), one_in, nodes.size()).own_bytes());
     return most;
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <limits>
+#include <stdexcept>
 
 #include "core/units.hpp"
 
@@ -10,6 +11,11 @@ namespace ttlsim {
 
 /// Called often, with a guess at the share of the run that is done. It may throw, to abandon the run.
 using Progress = std::function<void(double share_done)>;
+
+/// What a Progress throws when the user has had enough.
+struct Interrupted : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
 
 /// What a batch of runs may use.
 struct Workers {

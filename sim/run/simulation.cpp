@@ -25,7 +25,7 @@ std::uint64_t counted_keys(const Scenario& scenario) {
 Simulation::Simulation(Scenario scenario, std::uint32_t one_in)
     : scenario_(std::move(scenario)),
       end_(run_start + scenario_.duration.value_or(open_run_cap)),
-      one_way_(scenario_.machine.round_trip() / 2),
+
       workload_(scenario_.keys, scenario_.clients, access_rules(scenario_), scenario_.seed),
       preloads_(workload_.preloads()),
       server_(scenario_.server,
@@ -41,10 +41,13 @@ Simulation::Simulation(Scenario scenario, std::uint32_t one_in)
     server_.average_from(run_start + scenario_.warmup);
     callers_.reserve(workload_.clients().size());
     for (Client& client : workload_.clients()) {
+        const TrafficWeight weight = client.spec().weight;
         const auto first = static_cast<ConnectionId>(owners_.size());
-        Caller& caller = callers_.emplace_back(Caller{client, first, client.spec().prolongs_run(scenario_.keys)});
+        Caller& caller =
+            callers_.emplace_back(Caller{client, first, scenario_.machine.round_trip() * weight.batches / 2,
+                                         client.spec().prolongs_run(scenario_.keys)});
         owners_.resize(first + client.spec().connections, &caller);
-        for (std::size_t id = first; id < owners_.size(); ++id) server_.connect();
+        for (std::size_t id = first; id < owners_.size(); ++id) server_.connect(weight);
         clients_awaited_ += static_cast<std::size_t>(caller.awaited);
         schedule(caller);
     }
@@ -103,15 +106,16 @@ Result Simulation::result_with(SeriesRecorder series) const {
 [[gnu::always_inline]] inline void Simulation::exchange(std::span<Caller* const> callers, Instant wake) {
     server_.sleep_until(wake);
     for (const Caller* caller : callers) {
-        while (caller->client.due() <= wake - one_way_) {
-            const auto [connection, batch] = caller->client.send(caller->client.due(), wake - one_way_);
+        while (caller->client.due() <= wake - caller->one_way) {
+            const auto [connection, batch] = caller->client.send(caller->client.due(), wake - caller->one_way);
             server_.submit(caller->first_connection + connection, batch);
         }
     }
     const std::span<const ConnectionId> answered = server_.turn();
-    const Instant received = server_.now() + one_way_;
+    const Instant sent = server_.now();
     for (const ConnectionId id : answered) {
-        owners_[id]->client.receive(id - owners_[id]->first_connection, server_.replies(id), received);
+        const Caller& caller = *owners_[id];
+        caller.client.receive(id - caller.first_connection, server_.replies(id), sent + caller.one_way);
     }
 }
 
@@ -121,8 +125,8 @@ inline void Simulation::serve_alone(Caller* caller) {
 
     const Instant horizon = std::min({arrivals_.next_time(), next_change_time(), series_.next_time(), until_});
     const Client& client = caller->client;
-    for (int turns = 0; turns < most_turns && client.due() <= server_.next_wake() - one_way_; ++turns) {
-        const Instant wake = std::max(server_.now(), client.due() + one_way_);
+    for (int turns = 0; turns < most_turns && client.due() <= server_.next_wake() - caller->one_way; ++turns) {
+        const Instant wake = std::max(server_.now(), client.due() + caller->one_way);
         // Without a duration, any turn of a client that the run does not wait for, or may give up on, could be its
         // last.
         if (!scenario_.duration && (!caller->awaited || client.is_retrying())) return;
@@ -148,7 +152,7 @@ inline void Simulation::serve_alone(Caller* caller) {
 
 [[gnu::always_inline]] inline void Simulation::schedule(Caller& caller) {
     if (const Instant due = caller.client.due(); due != never) {
-        arrivals_.schedule(due + one_way_, &caller);
+        arrivals_.schedule(due + caller.one_way, &caller);
     } else if (caller.awaited) {
         --clients_awaited_;
     }

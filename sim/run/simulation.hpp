@@ -19,7 +19,7 @@ public:
     /// Gives the scenario a longer duration than it has.
     void lengthen(Duration duration);
 
-    /// As of the instant that it has reached. The figures are those of the sample, and no expectation is judged.
+    /// As of the instant that it has reached. No expectation is judged.
     [[nodiscard]] Result result() const& { return result_with(series_); }
     [[nodiscard]] Result result() && { return result_with(std::move(series_)); }
 
@@ -27,6 +27,7 @@ private:
     struct Caller {
         Client& client;
         ConnectionId first_connection;
+        Duration one_way;
         bool awaited;  ///< by a run without a duration
     };
 
@@ -49,7 +50,7 @@ private:
     Instant end_;      ///< at the latest
     Instant until_{};  ///< where it is to pause, or has
     Instant wake_{};   ///< of the next turn; `never` once the server is killed or has drained
-    Duration one_way_;
+
     Workload workload_;
     std::vector<const Preload*> preloads_;
     Server server_;

@@ -20,7 +20,7 @@ inline constexpr std::uint64_t keys = 50'000'000'000;  ///< in all groups togeth
 inline constexpr std::size_t groups = 30'000;
 inline constexpr std::size_t clients = 30'000;
 inline constexpr std::size_t shards = 1000;
-inline constexpr std::uint32_t one_in = 65'536;
+inline constexpr std::uint32_t one_in = 262'144;
 inline constexpr std::int64_t series_rows = 1'000'000;
 
 inline constexpr Bytes string_bytes = Bytes{512} << 20;  ///< the server's own limit on a key or a string

@@ -8,8 +8,6 @@
 #include "core/error.hpp"
 #include "core/random.hpp"
 #include "scenario/relevance.hpp"
-#include "workload/round.hpp"
-#include "workload/sizes.hpp"
 
 namespace ttlsim {
 namespace {
@@ -31,40 +29,6 @@ void thin(Rate& rate, double fraction) {
         *day = {day->low * fraction, day->high * fraction, day->peak_at, day->period};
     if (auto* steps = std::get_if<SteppedRate>(&rate)) {
         for (double& step : steps->rates) step *= fraction;
-    }
-}
-
-void thin(ClientSpec& client, double fraction) {
-    if (client.limit) client.limit = share_of_count(*client.limit, fraction);
-    if (client.rate) thin(*client.rate, fraction);
-    for (From<Rate>& change : client.later_rates) thin(change.value, fraction);
-}
-
-/// A group of a few keys cannot be cut to the exact share, so those that stay make up for it in size.
-void keep_bytes(GroupSpec& group, std::uint64_t whole_count, std::uint32_t one_in) {
-    const double ratio = static_cast<double>(whole_count) / one_in / static_cast<double>(*group.count);
-    const auto resized = [ratio](Bytes size) {
-        return static_cast<Bytes>(share_of_count(static_cast<std::uint64_t>(size), ratio));
-    };
-    group.element_share = ratio;
-    if (is_collection(group)) group.elements = share_of_count(group.elements, ratio);
-    if (is_collection(group) && !group.bytes_per_key) return;
-    resize(group.bytes_per_key ? *group.bytes_per_key : group.value_bytes, resized);
-    for (From<SizeRule>& change : group.later_sizes) resize(change.value, resized);
-}
-
-void check_work_fits(const Scenario& sample, std::uint32_t one_in) {
-    constexpr Duration longest_work = std::chrono::days{3};
-    const Costs& costs = sample.machine.costs;
-    double longest_ns = 0;
-    for (const CostField& field : cost_fields()) {
-        if (field.member != &Costs::round_trip) longest_ns = std::max(longest_ns, costs.*field.member);
-    }
-    for (const GroupSpec& group : sample.keys)
-        longest_ns = std::max(longest_ns, static_cast<double>(group.elements) * costs.free_element);
-    if (longest_ns * sample.machine.slowdown / 1e9 > to_seconds(longest_work)) {
-        throw InputError(
-            fmt::format("one_in: with one key in {}, a single command could take days; use a smaller one_in", one_in));
     }
 }
 
@@ -107,6 +71,12 @@ Scenario node_of(const Scenario& cluster, const std::string& name) {
 
 }  // namespace
 
+void thin(ClientSpec& client, double fraction) {
+    if (client.limit) client.limit = share_of_count(*client.limit, fraction);
+    if (client.rate) thin(*client.rate, fraction);
+    for (From<Rate>& change : client.later_rates) thin(change.value, fraction);
+}
+
 Scenario share(Scenario scenario, const std::vector<double>& fractions) {
     for (std::size_t index = 0; index < scenario.keys.size(); ++index) {
         GroupSpec& group = scenario.keys[index];
@@ -141,31 +111,6 @@ Scenario smaller_copy(const Scenario& scenario, double fraction) {
         }
     }
     return copy;
-}
-
-Scenario sample_of(const Scenario& scenario, std::uint32_t one_in) {
-    if (one_in == 1) return scenario;
-    Scenario sample = share(scenario, std::vector(scenario.keys.size(), 1.0 / one_in));
-    for (std::size_t index = 0; index < sample.keys.size(); ++index) {
-        sample.keys[index].fixed_key_share = 1.0 / one_in;
-        if (const GroupSpec& whole = scenario.keys[index]; has_few_keys(whole, one_in))
-            keep_bytes(sample.keys[index], *whole.count, one_in);
-    }
-    for (ClientSpec& client : sample.clients) {
-        if (client.trace) client.trace->one_in = one_in;
-        // Each node has the monitors and scanners that the scenario gives, but a sample only its part of them.
-        if (client.only_watches() &&
-            !Round(client.send, nullptr).has({Op::bgsave, Op::rewrite_aof, Op::purge, Op::flush_db, Op::flush_all}))
-            thin(client, 1.0 / one_in);
-        client.think *= one_in;
-        if (client.retry) *client.retry *= one_in;
-    }
-    Machine& machine = sample.machine;
-    machine.slowdown *= one_in;
-    machine.costs.round_trip *= one_in;
-    for (GrowthPoint& point : machine.growth) point.keys /= one_in;
-    check_work_fits(sample, one_in);
-    return sample;
 }
 
 std::vector<Scenario> nodes_of(const Scenario& scenario) {

@@ -15,6 +15,7 @@ struct GroupCounters {
     std::int64_t expired_fields = 0;
     std::int64_t evicted_dead = 0;
     std::int64_t evicted_live = 0;
+    Duration last_tick{};  ///< the period of ticks when a dead key of its last went
 };
 
 struct Incidents {
@@ -27,12 +28,44 @@ struct Incidents {
     }
 };
 
+/// The most events in a whole second. A sample has too few in one, so it counts over as many seconds as give it enough,
+/// or as many as its N.
+class PeakRate {
+public:
+    void add(Deadline now, std::int64_t weight, std::int64_t one_in) {
+        constexpr std::int64_t enough = 2000;
+        if (now >= second_ends_) {
+            const auto second = std::chrono::floor<std::chrono::seconds>(now);
+            second_ends_ = second + std::chrono::seconds{1};
+            seconds_ = (second - from_).count() + 1;
+            if (seen_ >= enough || seconds_ > one_in) *this = {peak_, second};
+        }
+        events_ += weight;
+        const std::int64_t seconds = ++seen_ >= enough ? seconds_ : one_in;
+        if (events_ > peak_ * seconds) peak_ = events_ / seconds;
+    }
+
+    [[nodiscard]] std::int64_t peak() const { return peak_; }
+
+    PeakRate() = default;
+
+private:
+    using Second = std::chrono::time_point<VirtualClock, std::chrono::seconds>;
+
+    PeakRate(std::int64_t peak, Second from) : peak_(peak), from_(from), second_ends_(from + std::chrono::seconds{1}) {}
+
+    std::int64_t peak_ = 0;
+    Second from_{};
+    Deadline second_ends_{};
+    std::int64_t seconds_ = 1, seen_ = 0, events_ = 0;  ///< since `from_`
+};
+
 /// What a server has done so far.
 struct Counters {
     std::int64_t commands = 0;
     std::int64_t hits = 0;
     std::int64_t misses = 0;
-    std::int64_t peak_misses_in_a_second = 0;
+    PeakRate miss_rate;
     std::int64_t refused_writes = 0;
 
     std::int64_t expired_lazy = 0;
@@ -63,11 +96,15 @@ struct Counters {
     Histogram expiry_lag_ms;    ///< from the deadline until the key expired
     Histogram eviction_lag_ms;  ///< from the deadline until the dead key was evicted
 
+    Histogram ticks_ms;  ///< the period of ticks when a key expired, in a sample
+
     /// How long dead keys waited after a slow cycle that...
     Duration waited_for_budget{};      ///< ran out of time
     Duration waited_for_dead_share{};  ///< found too few of them
     Duration waited_for_table{};       ///< skipped a sparse table
     Duration waited_for_fields{};      ///< left only dead fields
+
+    void note_pause(Duration pause) { longest_pause = std::max(longest_pause, pause); }
 
     /// Rises with all that is served or removed, but for keys that the cycle finds dead.
     [[nodiscard]] std::int64_t disturbances() const { return commands + expired_fields + evicted(); }

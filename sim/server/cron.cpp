@@ -7,13 +7,13 @@ namespace ttlsim {
 bool Cron::tick(std::int64_t clients) {
     state_.read_clock();
     state_.follow_growth();
-    state_.clock.spend(state_.costs.tick);
+    state_.clock.spend(state_.unit_costs.tick, state_.timers.stretch);
     choose_hz(clients);
     expire();
     if (state_.keyspace.is_forked()) return false;
     for (Database* database : state_.keyspace.databases()) {
-        database->tables(KeySet::all_keys).check_sizes();
-        database->tables(KeySet::ttl_keys).check_sizes();
+        database->tables(KeySet::all_keys).check_sizes(state_.timers.stretch);
+        database->tables(KeySet::ttl_keys).check_sizes(state_.timers.stretch);
     }
     state_.note_memory();
     return state_.settings.active_rehashing && rehash();
@@ -26,7 +26,7 @@ void Cron::choose_hz(std::int64_t clients) {
     while (state_.settings.dynamic_hz && hz < most_hz && clients >= (most_clients_a_tick + 1) * hz) {
         hz = std::min(2 * hz, most_hz);
     }
-    if (hz != state_.timers.hz) state_.set_hz(hz);
+    if (hz != state_.timers.hz) state_.set_timers(hz, state_.timers.stretch);
 }
 
 void Cron::expire() {
@@ -55,7 +55,9 @@ bool Cron::rehash() {
             SlotTables& tables = databases[rehash_turn_]->tables(among);
             if (!tables.rehashing()) continue;
             rehashed = true;
-            spent += tables.rehash_for(budget - spent);
+            const Work work = tables.rehash_for(budget - spent);
+            spent += work;
+            state_.clock.feel(work / state_.timers.stretch - work / state_.one_in);
             if (spent >= budget || !state_.version.shares_rehash_budget) return true;
         }
         if (++rehash_turn_ == databases.size()) rehash_turn_ = 0;

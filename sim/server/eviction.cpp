@@ -7,13 +7,25 @@
 namespace ttlsim {
 
 bool Eviction::make_room() {
+    const Memory& memory = state_.keyspace.memory;
+    unfinished_ = false;
+    if (state_.settings.policy.ranking == Ranking::none) return !memory.over_limit();
+
+    const Instant start = state_.clock.now();
+    // A command of a sample adds what many do, and makes room for them all. But an excess of this part of the memory is
+    // no command's: without a time limit, the whole server clears it in one pause too.
+    constexpr Bytes parts = 50;
+    const bool is_one_pause =
+        state_.one_in != 1 && state_.timers.eviction == Duration::max() && memory.over_limit(-memory.used() / parts);
+    const bool has_room = evict(start);
+    if (is_one_pause) state_.counters.note_pause(state_.clock.now() - start);
+    return has_room;
+}
+
+bool Eviction::evict(Instant start) {
     constexpr int victims_between_time_checks = 16;
     const Memory& memory = state_.keyspace.memory;
     const Ranking ranking = state_.settings.policy.ranking;
-    unfinished_ = false;
-    if (ranking == Ranking::none) return !memory.over_limit();
-
-    const Instant start = state_.clock.now();
     for (std::int64_t victims = 1; memory.over_limit(); ++victims) {
         const std::optional<Victim> victim = ranking == Ranking::random ? choose_at_random() : choose_from_pool();
         if (!victim) return await_background_frees(start);
@@ -65,7 +77,7 @@ std::optional<Eviction::Victim> Eviction::choose_at_random() {
     for (std::size_t tried = 0; tried < databases.size(); ++tried) {
         Database& database = *databases[++random_turn_ % databases.size()];
         if (database.size(among()) == 0) continue;
-        state_.clock.spend(state_.costs.evict_sample);
+        state_.clock.spend(state_.unit_costs.evict_sample, state_.one_in);
         return Victim{&database, drawer_.draw(database, among(), random_)};
     }
     return std::nullopt;
@@ -84,7 +96,7 @@ std::optional<Eviction::Victim> Eviction::choose_at_random() {
             offered += draws;
         }
         if (offered == 0) return std::nullopt;
-        state_.clock.spend(offered * state_.costs.evict_sample);
+        state_.clock.spend(offered * state_.unit_costs.evict_sample, state_.one_in);
 
         while (pooled_ != 0) {
             const Candidate& best = pool_[--pooled_];

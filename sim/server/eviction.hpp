@@ -40,6 +40,7 @@ private:
     };
 
     [[nodiscard]] KeySet among() const;
+    bool evict(Instant start);
     bool await_background_frees(Instant start);
     [[nodiscard]] std::uint64_t score(KeyRef key) const;
 

@@ -18,6 +18,7 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
       cron_(state_, expiry_),
       commands_(state_, eviction_, setup.seed),
       process_(state_, setup.machine),
+      tick_stretch_(state_),
       idle_stretch_(state_, expiry_.rounds()),
       growth_(state_) {
     // The server was running before the run began, so its timers have any phase.
@@ -31,26 +32,51 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
     pause_ends();
 }
 
-ConnectionId Server::connect() {
-    state_.keyspace.memory.add(Account::clients, state_.fixed(state_.version.client_bytes));
+ConnectionId Server::connect(TrafficWeight weight) {
+    state_.keyspace.memory.add(Account::clients, state_.version.client_bytes);
     state_.note_memory();
-    connections_.emplace_back();
+    connections_.push_back({.weight = weight});
     return static_cast<ConnectionId>(connections_.size() - 1);
 }
 
 std::span<const ConnectionId> Server::turn() {
     pause_start_ = now();
-    state_.clock.spend(state_.costs.wakeup);
+    const std::int64_t weight = wake_up();
     read_connections();
+    if (state_.one_in != 1) look_between_ticks();
     run_timers();
 
     const Instant before_fast_cycle = pause_start_;
-    if (expiry_.wants_fast_cycle() && state_.settings.active_expire) {
-        expiry_.run_fast_cycle();
+    if (expiry_.wants_fast_cycle() && state_.settings.active_expire && weight != 0) {
+        expiry_.run_fast_cycle(weight);
         pause_ends();
     }
     plan_sleep(state_.version.fixes_sleep_early ? before_fast_cycle : pause_start_);
     return answered_;
+}
+
+inline std::int64_t Server::wake_up() {
+    if (state_.one_in == 1) {
+        state_.clock.spend(state_.costs.wakeup);
+        return 1;
+    }
+    const TrafficWeight for_timers{state_.one_in, now() >= next_wake_ ? state_.timers.stretch : 0};
+    const TrafficWeight weight = readable_.empty() ? for_timers : connections_[readable_.front()].weight;
+    state_.weigh(weight.commands);
+    state_.clock.spend(state_.unit_costs.wakeup, weight.batches);
+    return weight.batches;
+}
+
+void Server::look_between_ticks() {
+    state_.weigh(state_.one_in);
+    state_.read_clock();
+    if (tick_stretch_.meets_mass_death()) {
+        next_tick_ = std::min(next_tick_, pause_start_);
+        idle_stretch_.end();
+    }
+    expiry_.look_between_ticks();
+    process_.look();
+    if (now() != pause_start_) pause_ends();
 }
 
 inline void Server::read_connections() {
@@ -62,7 +88,10 @@ inline void Server::read_connections() {
     std::size_t still_readable = 0;
     for (const ConnectionId id : readable_) {
         Connection& connection = connections_[id];
-        state_.clock.spend(state_.costs.socket);
+        state_.weigh(connection.weight.commands);
+        // Every batch takes a read, and a large one takes more, by its bytes.
+        const bool is_new = connection.input.unread.requests().size() == connection.replies.size();
+        state_.clock.spend(state_.unit_costs.socket, is_new ? connection.weight.batches : connection.weight.commands);
         commands_.execute(connection.input,
                           std::span(connection.replies).last(connection.input.unread.requests().size()));
         pause_ends();
@@ -81,8 +110,7 @@ void Server::measure_waiting_requests() {
     for (const ConnectionId id : readable_) {
         waiting += std::min(commands_.unread_bytes(connections_[id].input), OutputQueue::socket_bytes);
     }
-    // A sample has as many connections as the whole server.
-    process_.note_waiting(state_.fixed(waiting));
+    process_.note_waiting(waiting);
 }
 
 inline void Server::run_timers() {
@@ -99,9 +127,10 @@ inline void Server::run_timers() {
         process_.tick();
         growth_.look();
         pause_ends();
+        if (state_.one_in != 1) tick_stretch_.note_tick(expiry_.is_out_of_time(), rehashed);
         // Missed ticks are not made up.
         next_tick_ = pause_start_ + state_.timers.tick;
-        idle_stretch_.note_tick(rehashed, process_.idle_until() <= now());
+        idle_stretch_.note_tick(rehashed || state_.timers.stretch != state_.one_in, process_.idle_until() <= now());
     }
     if (pause_start_ >= next_client_upkeep_) next_client_upkeep_ = pause_start_ + state_.timers.tick;
 }
@@ -119,11 +148,12 @@ inline void Server::plan_sleep(Instant from) {
     Duration timeout = std::max(Duration{}, std::min({next_tick_, next_client_upkeep_, process_.next_timer()}) - from);
     if (state_.version.rounds_sleep_up) timeout = Duration{round_up(timeout.count(), state_.timers.sleep_step.count())};
     next_wake_ = now() + (readable_.empty() && !eviction_.unfinished() ? timeout : Duration{});
+    if (state_.one_in != 1) next_look_ = std::min(tick_stretch_.next_look(), process_.next_look());
 }
 
 inline void Server::pause_ends() {
     const Instant end = now();
-    state_.counters.longest_pause = std::max(state_.counters.longest_pause, end - pause_start_);
+    state_.counters.note_pause(state_.clock.end_stretch(end - pause_start_));
     pause_start_ = end;
     state_.note_memory();
     const bool refusing = state_.keyspace.memory.over_limit() && !eviction_.has_candidates();

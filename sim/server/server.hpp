@@ -7,6 +7,7 @@
 #include "server/commands/commands.hpp"
 #include "server/cron.hpp"
 #include "server/expiry/idle_stretch.hpp"
+#include "server/expiry/tick_stretch.hpp"
 #include "server/growth.hpp"
 #include "server/process/process.hpp"
 
@@ -43,7 +44,7 @@ class Server {
 public:
     Server(const Settings& settings, const ServerSetup& setup);
 
-    ConnectionId connect();
+    ConnectionId connect(TrafficWeight weight = {});
 
     /// One batch at a time for each connection. The requests must stay valid until it is answered.
     void submit(ConnectionId id, Batch batch, Listing* listing = nullptr) {
@@ -56,7 +57,7 @@ public:
     }
 
     /// When it wakes if no request comes.
-    [[nodiscard]] Instant next_wake() const { return next_wake_; }
+    [[nodiscard]] Instant next_wake() const { return std::min(next_wake_, next_look_); }
     void sleep_until(Instant instant) { state_.clock.sleep_until(instant); }
 
     /// Lets it pass over idle ticks, given that no request or change comes before `instant`.
@@ -96,9 +97,13 @@ private:
     struct Connection {
         Commands::Input input;
         std::vector<Reply> replies;
+        TrafficWeight weight;
     };
 
+    /// Returns how many turns of the whole server this one stands for.
+    std::int64_t wake_up();
     void read_connections();
+    void look_between_ticks();
     void measure_waiting_requests();
     void run_timers();
     void skip_idle_ticks(Instant until);
@@ -120,7 +125,9 @@ private:
     Instant next_tick_;
     Instant next_client_upkeep_ = never;
     Instant next_wake_;
+    Instant next_look_ = never;  ///< of a sample, which is no turn of the whole server
     Instant pause_start_{};
+    TickStretch tick_stretch_;
     IdleStretch idle_stretch_;
     Growth growth_;
 

@@ -27,14 +27,20 @@ KeyspaceOptions keyspace_options(const Settings& settings, const ServerSetup& se
                             .packing = settings,
                             .shares_integers = settings.shares_integers(),
                             .extra_bytes_per_key = settings.cluster_enabled ? version.cluster_bytes_per_key : 0,
-                            .fragmentation = settings.fragmentation / setup.one_in,
+                            .fragmentation = settings.fragmentation,
                             .seed = setup.seed,
+                            .one_in = setup.one_in,
                             .slots = table_per_slot ? slots : 1,
+                            .slots_in_one = merged,
                             .store = setup.store,
                             .groups = setup.groups,
                             .horizon = setup.horizon};
     options.tables.slots_in_cluster /= merged;
-    options.tables.slots_checked_a_tick *= static_cast<std::size_t>(setup.one_in) / merged;
+    if (table_per_slot) {
+        options.tables.header_bytes *= static_cast<Bytes>(merged);
+        options.tables.statistics_bytes *= static_cast<Bytes>(merged);
+    }
+
     if (settings.replicas > 0) options.replica_lag = std::chrono::round<Millis>(settings.replica_lag);
     return options;
 }
@@ -46,23 +52,24 @@ ServerState::ServerState(const Settings& initial, const ServerSetup& setup)
       one_in(setup.one_in),
       settings(initial),
       keyspace(keyspace_options(initial, setup), setup.shapes, setup.preloads, clock),
-      costs(setup.machine, initial, 0),
-      timers(initial, initial.hz, one_in),
+      unit_costs(setup.machine, initial, 0),
+      costs(unit_costs),
+      timers(initial, initial.hz, one_in, one_in),
       machine_(setup.machine) {
+    clock.weigh(one_in);
     counters.groups.resize(setup.groups);
-    keyspace.memory.add(Account::server,
-                        fixed(version.empty_bytes + (initial.cluster_enabled ? version.cluster_bytes : 0)));
+    keyspace.memory.add(Account::server, version.empty_bytes + (initial.cluster_enabled ? version.cluster_bytes : 0));
     configure(initial);
 }
 
 void ServerState::configure(const Settings& changed) {
     settings = changed;
     keyspace.bodies.editor.layout.limits = settings;
-    const Bytes idle = fixed(settings.idle_client_bytes * settings.idle_clients +
-                             version.client_bytes * settings.replicas + settings.other_memory);
+    const Bytes idle = settings.idle_client_bytes * settings.idle_clients + version.client_bytes * settings.replicas +
+                       settings.other_memory;
     keyspace.memory.add(Account::clients, idle - std::exchange(idle_bytes_, idle));
-    keyspace.memory.limit = settings.maxmemory != 0 ? fixed(settings.maxmemory) : Memory::unlimited;
-    set_hz(timers.hz);
+    keyspace.memory.limit = settings.maxmemory != 0 ? settings.maxmemory : Memory::unlimited;
+    set_timers(timers.hz, timers.stretch);
     note_memory();
     reprice();
 }
@@ -71,8 +78,17 @@ void ServerState::reprice() {
     // Costs do not fall as keys leave: the survivors stay scattered over the same heap.
     most_keys_held_ = std::max(most_keys_held_, keyspace.size());
     reprice_above_ = most_keys_held_ + most_keys_held_ / 64;
-    costs = OperationCosts(machine_, settings, static_cast<double>(most_keys_held_));
-    keyspace.set_rehash_costs(costs.rehash_key, costs.rehash_bucket);
+    unit_costs = OperationCosts(machine_, settings, static_cast<double>(most_keys_held_));
+    keyspace.set_rehash_costs(unit_costs.rehash_key, unit_costs.rehash_bucket);
+    costs_by_weight_.clear();
+    reweigh(clock.weight());
+}
+
+void ServerState::reweigh(std::int64_t weight) {
+    clock.weigh(weight);
+    const auto known = costs_by_weight_.find(weight);
+    costs = (known != costs_by_weight_.end() ? known : costs_by_weight_.emplace(weight, unit_costs.times(weight)).first)
+                ->second;
 }
 
 void ServerState::enter(Deadline millisecond) {
@@ -97,21 +113,23 @@ Memory ServerState::memory_at(Instant instant) const {
     return memory;
 }
 
-Work ServerState::work_for(const Contents& contents) const {
+Work ServerState::work_for(Record record, const Contents& contents) const {
     std::int64_t blocks = 0;
     for (const Allocation& part : contents.blocks) blocks += part.count;
     // One block is part of what deleting any key costs.
-    return blocks > 1 ? blocks * costs.free_element / 2 + contents.bytes / page_bytes * costs.free_page : Work{};
+    if (blocks <= 1) return {};
+    return (blocks * unit_costs.free_element / 2 + contents.bytes / page_bytes * unit_costs.free_page) *
+           keyspace.footprint(record.shape()).weight.elements;
 }
 
-Instant ServerState::free_blocks(Work work, Bytes bytes, bool in_background) {
+Instant ServerState::free_blocks(Work each, std::int64_t times, Bytes bytes, bool in_background) {
     if (!in_background) {
-        clock.spend(work);
+        clock.spend(each, times);
         return clock.now();
     }
     const Instant starts =
         background_frees_.empty() ? clock.now() : std::max(clock.now(), background_frees_.back().done);
-    background_frees_.push_back({starts + std::chrono::duration_cast<Duration>(work), bytes});
+    background_frees_.push_back({starts + std::chrono::duration_cast<Duration>(each) * times, bytes});
     keyspace.memory.add(Account::being_freed, bytes);
     return background_frees_.back().done;
 }
@@ -119,7 +137,7 @@ Instant ServerState::free_blocks(Work work, Bytes bytes, bool in_background) {
 void ServerState::flush(Database& database, bool lazily) {
     // Freeing a key takes less than deleting it, which must first find and unlink it. How much less is an estimate.
     constexpr int frees_a_deletion = 3;
-    const Work each = costs.reclaim / frees_a_deletion;
+    const Work each = unit_costs.reclaim / frees_a_deletion;
     std::vector<Record> records;
     KeyWalk everything;
     database.walk(everything, {}, [&](const Record& record) {
@@ -127,41 +145,52 @@ void ServerState::flush(Database& database, bool lazily) {
         return KeyFate::keep;
     });
     const Bytes before = keyspace.memory.of(Account::keys);
-    Work work = each * std::ssize(records);
+    const std::int64_t keys_before = keyspace.size();
+    Work work{};
     for (const Record record : records) {
         const Footprint& footprint = keyspace.footprint(record.shape());
-        if (footprint.may_have_body) work += work_for(keyspace.bodies.contents(record));
+        work += footprint.weight.keys *
+                (each + (footprint.may_have_body ? work_for(record, keyspace.bodies.contents(record)) : Work{}));
         keyspace.take_body(record);
         keyspace.release_blocks(record);
-        keyspace.count_out(footprint.group, record.deadline(), {1, keyspace.bytes_of(record)});
+        keyspace.count_out(footprint.group, record.deadline(), keyspace.amount_of(record));
         database.erase(database.find(record.position()));
     }
     for (const KeySet table : {KeySet::all_keys, KeySet::ttl_keys}) database.tables(table).release_all();
-    free_blocks(work, before - keyspace.memory.of(Account::keys), lazily);
-    propagate(std::ssize(records), 0);
+    free_blocks(work, 1, before - keyspace.memory.of(Account::keys), lazily);
+    counters.changes += keys_before - keyspace.size();
     if (!lazily) chores.ask_for(&Chores::purge);
 }
 
 void ServerState::expire_fields(ShapeId shape, MemberSet& fields, MemberSet::Spot spot, std::uint32_t count) {
     constexpr Bytes hdel_framing = 21;
+    const std::int64_t weight = keyspace.footprint(shape).weight.of_an_element();
     const Bytes deletes =
-        count * (hdel_framing + keyspace.footprint(shape).name_wire_bytes + fields.list()[spot].name.text_length());
+        weight * count *
+        (hdel_framing + keyspace.footprint(shape).name_wire_bytes + fields.list()[spot].name.text_length());
     fields.remove(spot, count, keyspace.bodies.editor);
     count_expired_fields(shape, count);
-    clock.spend(count * (costs.reclaim + costs.propagate));
-    propagate(0, deletes);
+    clock.spend(count * (unit_costs.reclaim + unit_costs.propagate), weight);
+    counters.stream_bytes += deletes;
     counters.propagated_bytes += deletes;
+    counters.groups[keyspace.footprint(shape).group].last_tick =
+        version.collections.field_expiry == FieldExpiry::by_deadline ? timers.between_looks() : timers.tick;
 }
 
 [[gnu::noinline]] void ServerState::free_collection(Record record, bool lazily) {
     constexpr std::int64_t most_effort_freed_at_once = 64;
     const Contents contents = keyspace.bodies.contents(record);
-    const Bytes bytes = keyspace.bytes_of(record) - keyspace.footprint(record.shape()).content_bytes + contents.bytes;
-    keyspace.take_body(record);
-    const Instant done =
-        free_blocks(work_for(contents), bytes, lazily && contents.free_effort > most_effort_freed_at_once);
+    const Footprint& footprint = keyspace.footprint(record.shape());
+    const Weight weight = footprint.weight;
+    const Bytes bytes = keyspace.bytes_of(record) + (contents.bytes - footprint.content_bytes) * weight.of_an_element();
+    const Work work = work_for(record, contents);
+    const bool in_background =
+        lazily && contents.free_effort > 1 && contents.free_effort * weight.elements > most_effort_freed_at_once;
+    if (const auto body = keyspace.take_body(record); body && body->is_foremost && !in_background)
+        clock.feel(std::chrono::duration_cast<Work>(work * static_cast<double>(weight.skew - 1)));
+    const Instant done = free_blocks(work, weight.keys, bytes, in_background);
     if (keyspace.ledger.is_dead(record.deadline())) {
-        keyspace.ledger.prolong_drain(keyspace.footprint(record.shape()).group, millisecond_of(done));
+        keyspace.ledger.prolong_drain(footprint.group, millisecond_of(done));
     }
 }
 
@@ -182,7 +211,10 @@ void ServerState::remove(Database& database, KeyRef key, Cause cause) {
     const bool evicted = cause == Cause::eviction;
     const bool reclaimed = evicted || cause == Cause::lazy_expiry || cause == Cause::active_expiry;
     const bool lazily = frees_lazily(cause);
-    std::int64_t weight = 0;
+    const Work notify = evicted ? unit_costs.notify_evicted : unit_costs.notify_expired;
+    const Work announce = unit_costs.propagate + (reclaimed ? notify : Work{});
+    std::int64_t keys = 0;
+    std::int64_t effort = 0, felt_effort = 0;
     Bytes names = 0;
     // Neighbours that share a group and a deadline, as in a cliff, are counted together.
     for (auto next = records.begin(); next != records.end();) {
@@ -191,22 +223,27 @@ void ServerState::remove(Database& database, KeyRef key, Cause cause) {
         KeysAndBytes amount;
         do {
             const Footprint& footprint = keyspace.footprint(next->shape());
-            amount += {1, keyspace.bytes_of(*next)};
-            weight += footprint.removal_weight;
-            names += footprint.name_wire_bytes;
+            amount += keyspace.amount_of(*next);
+            felt_effort += footprint.removal_effort;
+            effort += std::int64_t{footprint.removal_effort} * footprint.weight.keys;
+            names += footprint.name_wire_bytes * footprint.weight.keys;
             if (footprint.may_have_body && cause != Cause::rename) free_collection(*next, lazily);
             keyspace.release_blocks(*next);
         } while (++next != records.end() && next->deadline() == deadline &&
                  keyspace.footprint(next->shape()).group == group);
         if (reclaimed) count_reclaimed(group, deadline, amount, cause);
         keyspace.count_out(group, deadline, amount);
+        keys += amount.keys;
     }
-    const Work notify = evicted ? costs.notify_evicted : costs.notify_expired;
-    const Work announce = costs.propagate + (reclaimed ? notify : Work{});
-    clock.spend(costs.reclaim * weight / Footprint::usual_weight + announce * std::ssize(records));
+    const auto cost = [&](std::int64_t of_effort, std::int64_t of_keys) {
+        return unit_costs.reclaim * of_effort / Footprint::usual_effort + announce * of_keys;
+    };
+    clock.spend(cost(effort, keys), cost(felt_effort, std::ssize(records)));
+
     const std::string_view command = lazily ? "*2\r\n$6\r\nUNLINK\r\n" : "*2\r\n$3\r\nDEL\r\n";
-    const Bytes deletes = std::ssize(command) * std::ssize(records) + names;
-    propagate(reclaimed ? 0 : std::ssize(records), deletes);
+    const Bytes deletes = std::ssize(command) * keys + names;
+    counters.stream_bytes += deletes;
+    if (!reclaimed) counters.changes += keys;
     if (reclaimed) counters.propagated_bytes += deletes;
     if (reclaimed && !evicted) counters.expired_name_bytes += names;
 }
@@ -222,6 +259,8 @@ inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysA
         (cause == Cause::lazy_expiry ? counters.expired_lazy : counters.expired_active) += amount.keys;
         of_group.expired += amount.keys;
         counters.expiry_lag_ms.add(lag_ms, amount.keys);
+        of_group.last_tick = timers.tick;
+        if (one_in != 1) counters.ticks_ms.add(std::chrono::duration_cast<Millis>(timers.tick).count(), amount.keys);
     } else if (deadline <= now_) {
         counters.evicted_dead += amount.keys;
         of_group.evicted_dead += amount.keys;
@@ -235,7 +274,7 @@ inline void ServerState::count_reclaimed(GroupId group, Deadline deadline, KeysA
 void ServerState::check_accounts() const {
     std::int64_t keys = 0;
     for (const Database* database : keyspace.databases()) keys += database->size(KeySet::all_keys);
-    invariant(keys == keyspace.size(), "the tables hold every key");
+    invariant(keys <= keyspace.size() && keyspace.size() <= keys * one_in, "the tables hold every key");
     invariant(keyspace.ledger.total().dead.keys <= keyspace.keys_with_ttl(), "only keys with a TTL are dead");
     Bytes held = 0;
     for (GroupId group = 0; const Bytes bytes : keyspace.group_bytes()) {
@@ -245,15 +284,6 @@ void ServerState::check_accounts() const {
         held += bytes;
     }
     invariant(held == keyspace.memory.of(Account::keys), "the groups hold all the memory of keys");
-}
-
-void ServerState::count_miss() {
-    if (now_ >= miss_window_ends_) {
-        miss_window_ends_ = now_ - now_.time_since_epoch() % timers.miss_window + timers.miss_window;
-        misses_in_window_ = 0;
-    }
-    ++counters.misses;
-    counters.peak_misses_in_a_second = std::max(counters.peak_misses_in_a_second, ++misses_in_window_);
 }
 
 }  // namespace ttlsim

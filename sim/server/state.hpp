@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include <boost/container/flat_map.hpp>
+
 #include "keyspace/keyspace.hpp"
 #include "server/config/operation_costs.hpp"
 #include "server/config/timers.hpp"
@@ -18,7 +20,7 @@ struct ServerSetup {
     std::uint64_t seed = 1;
     StoreOptions store{.stamped = true};  ///< stamps are needed if any policy in the run ranks keys by access
     Deadline horizon = latest_deadline;   ///< the run ends before this
-    std::int64_t one_in = 1;              ///< it stands for a server with this many times its keys
+    std::int64_t one_in = 1;              ///< the weight of its usual keys
 };
 
 /// Why a key goes. With `past_deadline`, a command gave it a deadline that had passed.
@@ -51,7 +53,13 @@ public:
     [[nodiscard]] Deadline now() const { return now_; }
 
     void configure(const Settings& changed);
-    void set_hz(int hz) { timers = Timers(settings, hz, one_in); }
+    void set_timers(int hz, std::int64_t stretch) { timers = Timers(settings, hz, one_in, stretch); }
+    /// The work that follows stands for so many.
+    void weigh(std::int64_t weight) {
+        if (weight != clock.weight()) [[unlikely]] {
+            reweigh(weight);
+        }
+    }
     /// Raises the memory-bound costs if the keyspace has grown.
     void follow_growth() {
         if (keyspace.size() > reprice_above_) reprice();
@@ -69,8 +77,8 @@ public:
         }
     }
 
-    /// What building or freeing such a value takes, beside its key.
-    [[nodiscard]] Work work_for(const Contents& contents) const;
+    /// What building or freeing the value of one of the keys that `record` stands for takes.
+    [[nodiscard]] Work work_for(Record record, const Contents& contents) const;
 
     /// Removes every key of a database, without a word about each.
     void flush(Database& database, bool lazily);
@@ -85,8 +93,9 @@ public:
     /// Removes dead fields from the hash of a key with this shape.
     void expire_fields(ShapeId shape, MemberSet& fields, MemberSet::Spot spot, std::uint32_t count);
     void count_expired_fields(ShapeId shape, std::int64_t count) {
-        counters.expired_fields += count;
-        counters.groups[keyspace.footprint(shape).group].expired_fields += count;
+        const Footprint& footprint = keyspace.footprint(shape);
+        counters.expired_fields += count * footprint.weight.of_an_element();
+        counters.groups[footprint.group].expired_fields += count * footprint.weight.of_an_element();
     }
 
     /// As configured, or more if a trace has used more.
@@ -108,12 +117,13 @@ public:
     }
 
     void note_memory() { counters.peak_used_memory = std::max(counters.peak_used_memory, keyspace.memory.used()); }
-    void count_miss();
+    void count_miss() {
+        counters.misses += clock.weight();
+        counters.miss_rate.add(now_, clock.weight(), one_in);
+    }
     /// Between turns, the accounts that are kept apart agree. It takes time by groups and databases, not by keys.
     void check_accounts() const;
 
-    /// This server's part of memory that does not grow with the keys.
-    [[nodiscard]] Bytes fixed(Bytes bytes) const { return (bytes + one_in / 2) / one_in; }
     /// Makes the frees that the background thread has done by `instant` show in the accounts.
     void finish_frees(Instant instant);
     /// The accounts as that would leave them.
@@ -124,8 +134,8 @@ public:
 
     /// A command made `changes`, as save points count them, and goes to the replicas and the AOF as `bytes`.
     void propagate(std::int64_t changes, Bytes bytes) {
-        counters.changes += changes;
-        counters.stream_bytes += bytes;
+        counters.changes += changes * clock.weight();
+        counters.stream_bytes += bytes * clock.weight();
     }
 
     const Version& version;
@@ -133,7 +143,8 @@ public:
     Settings settings;
     WorkClock clock;
     Keyspace keyspace;
-    OperationCosts costs;
+    OperationCosts unit_costs;
+    OperationCosts costs;  ///< times the weight of the work at hand
     Timers timers;
     Counters counters;
     Chores chores;
@@ -149,9 +160,10 @@ private:
     void count_reclaimed(GroupId group, Deadline deadline, KeysAndBytes amount, Cause cause);
     [[nodiscard]] bool frees_lazily(Cause cause) const;
     void reprice();
+    void reweigh(std::int64_t weight);
     void free_collection(Record record, bool lazily);
     /// Returns when the memory is back.
-    Instant free_blocks(Work work, Bytes bytes, bool in_background);
+    Instant free_blocks(Work each, std::int64_t times, Bytes bytes, bool in_background);
 
     const Machine& machine_;
     Bytes idle_bytes_ = 0;  ///< of the connections that follow from the settings
@@ -159,8 +171,7 @@ private:
     std::int64_t most_keys_held_ = 0;
     std::int64_t reprice_above_ = 0;
     std::deque<BackgroundFree> background_frees_;
-    Deadline miss_window_ends_{};
-    std::int64_t misses_in_window_ = 0;
+    boost::container::flat_map<std::int64_t, OperationCosts> costs_by_weight_;
 };
 
 }  // namespace ttlsim

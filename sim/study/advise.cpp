@@ -21,13 +21,20 @@ constexpr int most_sizes_in_vain = 2;
 /// A remedy lasts if a longer run keeps this share of its relief.
 constexpr double lasting_share = 0.6;
 
+Scenario for_many_runs(Scenario scenario) {
+    if (const std::uint32_t one_in = one_in_for_many_runs(scenario); one_in != chosen_one_in(scenario))
+        scenario.one_in = one_in;
+    return scenario;
+}
+
 class Consultation {
 public:
     Consultation(Document base, Latitude latitude, const Workers& workers)
         : base_(std::move(base)),
           latitude_(latitude),
           rounds_(workers),
-          baseline_(read_variant(base_, {}), rounds_.next()) {}
+          asked_(read_variant(base_, {})),
+          baseline_(for_many_runs(asked_), rounds_.next()) {}
 
     Advice run() && {
         examine();
@@ -52,19 +59,18 @@ public:
 private:
     /// Runs the scenario as it is, for as long as its memory takes to settle.
     void examine() {
-        const Scenario asked = baseline_.last().scenario;
         const Workers workers = rounds_.next();
         baseline_.settle(workers);
         const Result& baseline = advice_.baseline = baseline_.decide(workers);
         advice_.symptoms = diagnose(baseline);
         if (baseline.unsettled) advice_.doubt = describe(*baseline.unsettled);
-        advice_.has_run_on = baseline.scenario.duration != asked.duration;
+        advice_.has_run_on = baseline.scenario.duration != asked_.duration;
         if (advice_.has_run_on) {
             advice_.common.push_back({"duration", spell_duration(*baseline.scenario.duration)});
             if (base_.json().contains("sample_every")) advice_.common.push_back({"sample_every", "null"});
         }
         if (baseline.one_in > 1) {
-            if (asked.one_in != baseline.one_in) advice_.common.push_back({"one_in", std::to_string(baseline.one_in)});
+            if (asked_.one_in != baseline.one_in) advice_.common.push_back({"one_in", std::to_string(baseline.one_in)});
             const bool is_near_limit =
                 baseline.errors.summary.refused_writes > 0 || baseline.errors.summary.evicted_live > 0;
             if (is_near_limit && advice_.doubt.empty())
@@ -196,6 +202,7 @@ private:
     Document base_;
     Latitude latitude_;
     Rounds rounds_;
+    Scenario asked_;
     Sequel baseline_;
     Advice advice_;
     std::optional<Result> unkilled_;

@@ -115,7 +115,8 @@ void add_clients(std::vector<SideEffect>& effects, const Result& before, const R
             added_busy_s += client.commands.value_or(0) * call_ms / 1e3;
             added_call_ms = std::max(added_call_ms, call_ms);
         } else if (old->latency_p99_ms &&
-                   slower_reply.is_passed(*old->latency_p99_ms, client.latency_p99_ms.value_or(0))) {
+                   slower_reply.is_passed(*old->latency_p99_ms, client.latency_p99_ms.value_or(0)) &&
+                   !after.unresolved.contains("clients." + client.name + ".latency_p99_ms")) {
             effects.push_back(
                 {describe_change(Measure("clients." + client.name + ".latency_p99_ms"), before, after), 0.03});
         }
@@ -134,8 +135,11 @@ void add_clients(std::vector<SideEffect>& effects, const Result& before, const R
 
 std::string describe_change(const Measure& measure, const Result& before, const Result& after) {
     const auto spell = [&](const Result& result) -> std::string {
-        if (const Figure figure = measure.figure_of(result)) return humanize(*figure, measure.unit);
-        if (result.unresolved.contains(measure.name)) return "too short for this sample";
+        const Figure figure = measure.figure_of(result);
+        if (result.unresolved.contains(measure.name))
+            return figure ? "under " + humanize(*figure + measure.error_of(result).value_or(0), measure.unit)
+                          : "unknown";
+        if (figure) return humanize(*figure, measure.unit);
         if (measure.may_be_never()) return "never";
         return measure.name == "drain_s" && has_endless_drain(result) ? "unfinished when the run ends" : "not reached";
     };

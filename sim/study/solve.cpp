@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -84,6 +85,23 @@ public:
         return solution(scanned, answer, first_to_pass(onward, on_slower_machine));
     }
 
+    /// The nearest value that no run has missed with so far, and the miss before it.
+    [[nodiscard]] std::string bracket() const {
+        std::map<double, bool> is_enough;
+        for (const auto& [key, trial] : trials_.all()) {
+            if (!trial.slower()) is_enough.try_emplace(key.amount, true).first->second &= is_met(trial);
+        }
+        std::vector<std::pair<double, bool>> tried(is_enough.begin(), is_enough.end());
+        if (far_ < near_) std::ranges::reverse(tried);
+        if (tried.empty()) return "no run had ended";
+        const auto pass = std::ranges::find(tried, true, &std::pair<double, bool>::second);
+        const std::string from = scale_.spell(pass == tried.begin() ? near_ : std::prev(pass)->first);
+        if (pass == tried.end())
+            return fmt::format("so far, no {} that was tried up to {} meets the conditions", question_.path, from);
+        return fmt::format("so far, {} lies between {} and {}, which meets the conditions", question_.path, from,
+                           scale_.spell(pass->first));
+    }
+
 private:
     [[nodiscard]] bool nearer(double one, double other) const { return near_ < far_ ? one < other : one > other; }
     [[nodiscard]] bool between(double near, double amount, double far) const {
@@ -144,6 +162,8 @@ private:
             if (between(amounts.back(), amount, far_)) amounts.push_back(amount);
         }
         amounts.push_back(far_);
+        // If that run never feels its limit, it stands for all others with a limit that is as high.
+        if (trials_.varies_only_a_limit(near_, far_)) try_out({far_}, {.slowdown = 1, .one_in = search_one_in_}, {0});
         try_out(amounts, {.slowdown = 1, .one_in = search_one_in_}, {0});
         return amounts;
     }
@@ -262,7 +282,12 @@ private:
 }  // namespace
 
 Solution solve(const Document& base, const Question& question, const Workers& workers) {
-    return Search(base, question, workers).run();
+    Search search(base, question, workers);
+    try {
+        return search.run();
+    } catch (const Interrupted&) {
+        throw Interrupted("interrupted; " + search.bracket());
+    }
 }
 
 }  // namespace ttlsim

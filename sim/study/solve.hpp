@@ -34,7 +34,7 @@ struct Solution {
 };
 
 /// Scans the range, narrows the first step that meets the conditions, then confirms. What it tries does not depend on
-/// the number of jobs. Throws InputError.
+/// the number of jobs. Throws InputError, or passes on Interrupted with the best bracket so far in its message.
 Solution solve(const Document& base, const Question& question, const Workers& workers);
 
 }  // namespace ttlsim

@@ -104,8 +104,10 @@ std::vector<Symptom> diagnose(const Result& result) {
     std::vector<Symptom> symptoms;
     const auto check = [&](const std::string& name, Figure Summary::*member, double harmless, double weight,
                            fmt::format_string<std::string> complaint) {
-        if (!(summary.*member > harmless)) return;
         const Measure measure(member);
+        // An incident is one however few there are.
+        const bool is_known = !result.unresolved.contains(measure.name) || measure.row->nature == Nature::incidents;
+        if (!(summary.*member > harmless) || !is_known) return;
         symptoms.push_back(
             {name, fmt::format(complaint, humanize(*(summary.*member), measure.unit)), measure, weight, harmless});
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -38,6 +39,8 @@ struct Trial {
     /// How far its worst figure is beyond its bound, as a share of the bound. Negative where there is room to spare,
     /// and infinite for a figure that was not reached.
     double excess = 0;
+    /// It would have gone the same with any maxmemory above this.
+    double most_used = HUGE_VAL;
 
     [[nodiscard]] bool slower() const { return key.slowdown != 1; }
 };
@@ -53,10 +56,14 @@ public:
     /// Side by side. Throws InputError.
     void run(std::vector<TrialKey> keys);
 
+    /// Whether the two amounts give the same server but for its maxmemory.
+    [[nodiscard]] bool varies_only_a_limit(double one, double other) const;
+
     [[nodiscard]] const std::map<TrialKey, Trial>& all() const { return trials_; }
 
 private:
     [[nodiscard]] Scenario plan(const TrialKey& key) const;
+    [[nodiscard]] std::optional<Trial> known_from_another(const TrialKey& key) const;
     [[nodiscard]] Trial judged(const TrialKey& key, Result result) const;
     [[nodiscard]] bool leaves_batch_undone(const Result& result) const;
     [[nodiscard]] bool may_hide_trouble(const Trial& trial) const;

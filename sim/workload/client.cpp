@@ -111,7 +111,9 @@ inline void Client::set_due() {
 std::vector<std::string> Client::warnings() const {
     std::vector<std::string> all = script_->warnings();
     const auto warn = [&](std::int64_t commands, std::string_view what) {
-        if (commands != 0) all.push_back(fmt::format("Client {}: {} commands {}.", spec_->name, commands, what));
+        if (commands != 0)
+            all.push_back(
+                fmt::format("Client {}: {} commands {}.", spec_->name, commands * spec_->weight.commands, what));
     };
     warn(counters_.wrong_type, "met a key of another type, and failed");
     warn(counters_.unknown, "failed, since this version has no field TTLs");

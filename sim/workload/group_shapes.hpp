@@ -36,6 +36,7 @@ private:
     std::uint64_t stride_;  ///< a key of a sample has a name as long as those that it stands for
     bool one_size_;
     WeightedIndex sizes_;
+    std::vector<double> shares_up_to_;  ///< each size, in a sample; it has too few keys to leave their sizes to chance
     Random draws_;
 };
 

@@ -35,7 +35,13 @@ KeyScript::KeyScript(const ClientSpec& spec, KeyGroup& group, bool plans_ahead, 
       verb_draws_(seed, "verbs/" + spec.name),
       ttl_draws_(seed, "ttls/" + spec.name) {
     const GivenRule given = drawn_rule(spec, group.spec());
-    for (const auto& [at, rule] : given.in_turn) ttls_.push_back({at, TtlDrawer(rule)});
+    for (auto [at, rule] : given.in_turn) {
+        for (TtlChoice& choice : rule) {
+            if (choice.kind == TtlChoice::Kind::after)
+                choice.time = std::max(choice.time, group.spec().picked_keys.least_ttl);
+        }
+        ttls_.push_back({at, TtlDrawer(std::move(rule))});
+    }
     draws_ttls_ = ttls_.size() > 1 || !ttls_.front().value.constant_for_requests();
     for (const WeightedVerb& command : spec.commands) {
         Request& pattern = patterns_.emplace_back(pattern_for(command.verb, spec));

@@ -58,7 +58,7 @@ private:
     [[nodiscard]] std::uint64_t wrap(std::uint64_t row) const { return row - (row >= rows_ ? rows_ : 0); }
     /// 32 bits for a Feistel round. Squaring is the cheapest step that is not linear.
     static std::uint64_t round_bits(std::uint64_t key, std::uint64_t input) {
-        const std::uint64_t spread = key + input * 0x9e3779b97f4a7c15U;
+        const std::uint64_t spread = key + input * golden_step;
         return (spread * std::rotl(spread, 32)) >> 32U;
     }
     [[nodiscard]] std::uint64_t column_shift(std::uint64_t row) const { return round_bits(column_key_, row); }

@@ -34,10 +34,14 @@ bool is_cap(const Round::Step& step) {
     return (step.action.op == Op::keep || step.action.op == Op::cut) && !step.detail.by_score;
 }
 
-/// For a collection that has `share` of its elements: as much of each cap, and of the names that members can have.
-void shrink_counts(Round::Step& step, double share) {
-    const auto shrunk = [share](std::int64_t count) {
-        return std::max<std::int64_t>(1, std::llround(static_cast<double>(count) * share));
+/// Where each element stands for several, caps are lower and members have fewer names.
+void fit_to(Round::Step& step, const Thinning& keys) {
+    TtlChange& ttl = step.action.ttl;
+    if (ttl.effect == TtlEffect::after && ttl.time > Millis{} && !traits_of(step.action.op).on_fields)
+        ttl.time = std::max(ttl.time, keys.least_ttl);
+    if (keys.weight.elements == 1) return;
+    const auto shrunk = [&](std::int64_t count) {
+        return std::max<std::int64_t>(1, std::llround(static_cast<double>(count) / keys.weight.elements));
     };
     for (Atom& atom : step.detail.atoms) {
         const bool is_name = step.action.op != Op::put || (&atom - step.detail.atoms.data()) % 2 == 0;
@@ -71,10 +75,7 @@ Round::Round(const std::vector<std::string>& lines, const GroupSpec* group, Dial
         }
     }
     if (in_transaction_) throw Mistake(lines.size() - 1, "ends the round inside MULTI; add \"EXEC\"");
-    for (Step& step : steps_) {
-        if (const double share = step.names_picked_key ? keys.element_share : keys.fixed_key_share; share != 1)
-            shrink_counts(step, share);
-    }
+    for (Step& step : steps_) fit_to(step, step.names_picked_key ? keys.picked_keys : keys.fixed_keys);
 }
 
 void Round::add(std::size_t line, Words words, Call& call) {
@@ -122,11 +123,16 @@ Verb Round::verb() const {
     return any([](const Action&) { return true; }) ? Verb::get : Verb::ping;
 }
 
-bool Round::renews_ttl() const {
-    return std::ranges::any_of(steps_, [](const Step& step) {
+bool Round::has(Names names) const {
+    return std::ranges::count(steps_, names, &Step::names) != 0;
+}
+
+bool Round::renews_ttl(Names names) const {
+    return std::ranges::any_of(steps_, [&](const Step& step) {
         const Action& action = step.action;
-        return step.is_on_picked_key() && sets_deadline(action.ttl.effect) && !traits_of(action.op).on_fields &&
-               !action.only_if.nx && !action.only_if.lt;
+        const bool is_on_it = names == Names::picked_key ? step.is_on_picked_key() : step.names() == names;
+        return is_on_it && sets_deadline(action.ttl.effect) && !traits_of(action.op).on_fields && !action.only_if.nx &&
+               !action.only_if.lt;
     });
 }
 
@@ -141,10 +147,11 @@ TtlRule Round::stated_ttl() const {
     return rule;
 }
 
-Round::Growth Round::growth() const {
+Round::Growth Round::growth(Names names) const {
     constexpr double overhead_bytes = 20;
     Growth growth;
     for (const Step& step : steps_) {
+        if (step.names() != names) continue;
         const Op op = step.action.op;
         const auto& atoms = step.detail.atoms;
         if (op == Op::pop) growth.elements -= atoms[0].typical().number();

@@ -14,6 +14,8 @@ namespace ttlsim {
 /// The commands of a `send`, parsed.
 class Round {
 public:
+    enum class Names : std::uint8_t { no_key, picked_key, fixed_key };
+
     /// What a command does to one key.
     struct Step {
         Action action;  ///< its key_bytes is what the name has beside {key}
@@ -22,6 +24,9 @@ public:
         bool names_picked_key = false;  ///< by {key}, alone or in a longer name; otherwise by a fixed name
         bool takes_groups_value = false;
 
+        [[nodiscard]] Names names() const {
+            return names_picked_key ? Names::picked_key : has_key(action.op) ? Names::fixed_key : Names::no_key;
+        }
         [[nodiscard]] bool is_on_picked_key() const { return names_picked_key && action.key_bytes == 0; }
     };
 
@@ -36,6 +41,9 @@ public:
         double elements = 0;  ///< less than 0 if it takes them away
         double element_bytes = 0;
         double most_elements = HUGE_VAL;
+
+        /// Whether it matters how many rounds there are.
+        [[nodiscard]] bool counts() const { return elements != 0 || element_bytes != 0; }
     };
 
     /// `group` may be null if no command names a key. Throws Mistake.
@@ -51,9 +59,10 @@ public:
     [[nodiscard]] Verb verb() const;
     [[nodiscard]] bool draws_ttls() const;
     /// Whether it gives its key a new TTL even if the key has one.
-    [[nodiscard]] bool renews_ttl() const;
+    [[nodiscard]] bool renews_ttl(Names names = Names::picked_key) const;
     [[nodiscard]] TtlRule stated_ttl() const;
-    [[nodiscard]] Growth growth() const;
+    [[nodiscard]] Growth growth(Names names) const;
+    [[nodiscard]] bool has(Names names) const;
     [[nodiscard]] bool has(std::initializer_list<Op> ops) const;
     /// How far back it trims a sorted set or a stream by the clock, if it does.
     [[nodiscard]] std::optional<Millis> window() const;

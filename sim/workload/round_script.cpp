@@ -38,12 +38,15 @@ RoundScript::Pattern RoundScript::pattern_of(const Round::Step& step, Shapes& sh
     if (!has_key(action.op)) return pattern;
 
     pattern.ttl_unit = action.ttl.unit;
+    if (!step.names_picked_key && !traits_of(action.op).on_fields)
+        pattern.least_ttl = std::max(pattern.least_ttl, keys.fixed_keys.least_ttl);
     if (field_ttls_ && traits_of(action.op).on_fields) pattern.own_ttls = &*field_ttls_;
     if (step.names_picked_key) pattern.key_mask = end_position - 1;
     if (!step.is_on_picked_key()) request.key = position_of(action.key, seed + keys.db);
 
     // One shape for each length that the picked key's name can have.
     Shape shape = action.shape(group_->id());
+    shape.weight = (step.names_picked_key ? keys.picked_keys : keys.fixed_keys).weight;
     if (step.names_picked_key) shape.key_bytes += keys.key_bytes.value_or(std::ssize(keys.prefix) + 1);
     if (step.names_picked_key && !keys.key_bytes) pattern.name_lengths = group_->shapes().name_lengths();
     request.shape = static_cast<ShapeId>(shapes.size());
@@ -93,7 +96,7 @@ void RoundScript::draw_ttl(Request& request, const Pattern& pattern, const Reque
     if (!sets_deadline(request.effect)) return;
     if (request.effect == TtlEffect::at) request.ttl -= millisecond_of(now).time_since_epoch();
     request.effect = TtlEffect::after;
-    request.ttl = std::max(request.ttl, Millis{1});
+    request.ttl = std::max(request.ttl, pattern.least_ttl);
     if (pattern.ttl_unit != Millis{1}) request.ttl = std::chrono::ceil<std::chrono::seconds>(request.ttl);
 }
 

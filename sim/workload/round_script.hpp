@@ -30,6 +30,7 @@ private:
         bool takes_groups_value = false;
         const TtlDrawer* own_ttls = nullptr;
         Millis ttl_unit{};  ///< 0 unless the TTL is drawn
+        Millis least_ttl{1};
     };
 
     Pattern pattern_of(const Round::Step& step, Shapes& shapes, std::uint64_t seed) const;

@@ -40,11 +40,15 @@ bool ClientSpec::writes() const {
     return trace || refill || sends(*this, {Verb::set, Verb::expire, Verb::getex, Verb::session});
 }
 
+std::optional<std::uint64_t> ClientSpec::round_length(const std::vector<GroupSpec>& groups) const {
+    const bool makes_a_pass =
+        !trace && group && commands.front().verb != Verb::scan && pick.kind == Pick::Kind::sequential;
+    return limit || !makes_a_pass ? limit : groups[*group].count;
+}
+
 bool ClientSpec::ends(const std::vector<GroupSpec>& groups) const {
     if (trace || stop != never) return true;
-    if (repeat) return false;
-    if (limit) return true;
-    return group && commands.front().verb != Verb::scan && pick.kind == Pick::Kind::sequential && groups[*group].count;
+    return !repeat && round_length(groups);
 }
 
 }  // namespace ttlsim

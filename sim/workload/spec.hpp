@@ -82,6 +82,13 @@ struct NodeShare {
     double weight = 1;
 };
 
+/// How a sample has some keys.
+struct Thinning {
+    Weight weight{};
+    /// Where they get fewer commands than real keys do, a shorter TTL would let them die between two of those.
+    Millis least_ttl{};
+};
+
 struct GroupSpec {
     enum class Age : std::uint8_t { steady, fresh };
 
@@ -110,8 +117,8 @@ struct GroupSpec {
     std::vector<From<SizeRule>> later_sizes;  ///< in place of bytes_per_key if there is one, or else of value_bytes
     std::vector<NodeShare> shards;            ///< empty: spread as the cluster's slots are
     double stands_for = 1;                    ///< in a sample or a shard: how many of the scenario's keys each one does
-    /// A sample cannot have a part of a key. It has this share of the elements of each, and of a key with a fixed name.
-    double element_share = 1, fixed_key_share = 1;
+    std::optional<std::uint64_t> seed;        ///< of its keys and its clients, if not the run's
+    Thinning picked_keys, fixed_keys;         ///< the latter are those that a `send` names without {key}
 
     [[nodiscard]] std::uint64_t keys_at_start() const {
         return preloaded ? preloaded_count.value_or(count.value_or(0)) : 0;
@@ -178,7 +185,6 @@ struct TraceSpec {
     bool keeps_words = false;                ///< of each command, for a real server
     KeyRange keys{};                         ///< that a shard replays
     std::optional<std::uint64_t> hash_seed;  ///< for the names, which all shards must share; none: the run's seed
-    std::uint32_t one_in = 1;                ///< of those keys, and of the commands that name none
 };
 
 struct ClientSpec {
@@ -213,11 +219,14 @@ struct ClientSpec {
 
     std::vector<From<TtlRule>> later_ttls;
     std::vector<From<Rate>> later_rates;  ///< only if it has a rate
+    TrafficWeight weight{};               ///< in a sample
 
     /// Whether it can store a key or change a TTL.
     [[nodiscard]] bool writes() const;
     /// Whether it is a monitor or a scanner, which name no key.
     [[nodiscard]] bool only_watches() const { return !trace && !names_key(commands.front().verb); }
+    /// How many commands it sends in a round, if that ends.
+    [[nodiscard]] std::optional<std::uint64_t> round_length(const std::vector<GroupSpec>& groups) const;
     /// Whether it stops by itself.
     [[nodiscard]] bool ends(const std::vector<GroupSpec>& groups) const;
     /// Whether a run without a duration waits for it.

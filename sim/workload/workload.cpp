@@ -67,10 +67,11 @@ Workload::Workload(const std::vector<GroupSpec>& groups, const std::vector<Clien
     clients_.reserve(clients.size());
     for (const ClientSpec& spec : clients) {
         if (!spec.enabled) continue;
-        std::unique_ptr<Script> script = make_script(spec, followed, seed);
+        const std::uint64_t own_seed = spec.group ? groups[*spec.group].seed.value_or(seed) : seed;
+        std::unique_ptr<Script> script = make_script(spec, followed, own_seed);
         if (!spec.send.empty()) {
             script = std::make_unique<RoundScript>(spec, spec.group ? &groups_[*spec.group] : nullptr,
-                                                   std::move(script), shapes_, seed);
+                                                   std::move(script), shapes_, own_seed);
         }
         clients_.emplace_back(spec, std::move(script));
     }
@@ -92,7 +93,8 @@ void Workload::add_groups(const std::vector<GroupSpec>& groups, std::vector<Stea
         const auto id = static_cast<GroupId>(groups_.size());
         group_names_.push_back(spec.name);
         const auto add = [&](const Placement& placement, std::uint64_t first_serial) -> const KeyGroup& {
-            KeyGroup::Setup setup{id, placement, first_serial, std::move(traffic[id]), access, has_traffic, seed};
+            KeyGroup::Setup setup{
+                id, placement, first_serial, std::move(traffic[id]), access, has_traffic, spec.seed.value_or(seed)};
             return groups_.emplace_back(spec, std::move(setup), shapes_);
         };
         if (spec.preloaded) {

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::uint64_t rank_to_width = 128;
 
+}  // namespace
+
 double zipf_weight(double from_rank, double to_rank, double exponent) {
     double weight = 0;
     while (from_rank < to_rank) {
@@ -20,8 +22,6 @@ double zipf_weight(double from_rank, double to_rank, double exponent) {
     }
     return weight;
 }
-
-}  // namespace
 
 std::vector<RankBand> rank_bands(std::uint64_t count) {
     std::vector<RankBand> bands;

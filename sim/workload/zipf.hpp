@@ -19,6 +19,9 @@ struct RankBand {
 /// Bands in which a key's rank is its index. Beyond the first few hundred, ranks within 0.8% of one another share one.
 std::vector<RankBand> rank_bands(std::uint64_t count);
 
+/// The sum of (r + 1)^-exponent over a range of ranks.
+double zipf_weight(double from_rank, double to_rank, double exponent);
+
 /// The chance of each band, where rank r of the whole scenario has one in proportion to (r + 1)^-exponent. A key that
 /// `stands_for` several has their chances together: a law over the fewer keys would have too heavy a tail.
 std::vector<double> zipf_chances(std::span<const RankBand> bands, double exponent, double stands_for);

@@ -2,8 +2,10 @@
 #include <nlohmann/json.hpp>
 
 #include "fixtures/running.hpp"
+#include "run/figures.hpp"
 #include "run/gate/condition.hpp"
 #include "run/run.hpp"
+#include "run/sample/estimates.hpp"
 #include "scenario/document.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
@@ -130,26 +132,33 @@ TEST_CASE("a sample rules out a refusal or an eviction only where the limit is o
     CHECK(error(evicting, "refused_writes") == 0);
 }
 
-TEST_CASE("what a sample is too coarse for is null, with the reason") {
-    const Result result = run(R"({"one_in": 256, "duration": "1h", "keys": {"cliff": {"count": "1M", "ttl": {"at": 5}},
-        "few": {"count": 3, "type": "zset", "elements": "1M", "bytes_per_key": "100m"}}})");
-    CHECK_FALSE(result.summary.drain_s);
-    CHECK_THAT(result.unresolved.at("drain_s"), ContainsSubstring("shorter than"));
-    CHECK(figure(result, "final_used_memory") == Approx(300e6).epsilon(0.01));
+TEST_CASE("a figure that says less than its error is not told, and the reason is") {
+    const Result result = run(R"({"one_in": 1024, "duration": "4h", "keys": {"k": {"count": "3M", "ttl": "1d"}},
+        "clients": {"r": {"command": "get", "pick": "uniform", "rate": "3k"}}})");
+    const Result told = told_figures(result);
+    CHECK_FALSE(told.summary.longest_pause_ms);
+    CHECK_THAT(result.unresolved.at("longest_pause_ms"), ContainsSubstring("under"));
+    CHECK(told.summary.peak_used_memory == result.summary.peak_used_memory);
+    for_each_figure(told, [&](const auto& field, const auto& of) {
+        CAPTURE(field.name);
+        if (of(told)) CHECK(of(told.errors).value() <= *of(told));
+        if (of(told) > 0) CHECK(of(told.errors) > 0);
+    });
 }
 
-TEST_CASE("N is 1 for a quick run, and is held down by whatever a sample would miss") {
-    const auto week = [](const std::string& more_keys) {
+TEST_CASE("N is 1 for a quick run, and grows with the work but not with small groups, forks or slow replicas") {
+    const auto week = [](const std::string& more_keys, const std::string& server = "{}") {
         return chosen_for(R"({"duration": "7d", "clients": {"w": {"command": "set", "keys": "k", "rate": "2k"}},
                               "keys": {"k": {"ttl": "1d"})" +
-                          more_keys + "}}");
+                          more_keys + R"(}, "server": )" + server + "}");
     };
     CHECK(chosen_for(churning) == 1);
     CHECK(week("") >= 256);
-    CHECK(week(R"(, "cliff": {"count": "10M", "ttl": {"at": "1d"}})") < week("") / 4);
-    CHECK(week(R"(, "big": {"count": 500, "type": "set", "elements": "1M", "bytes_per_key": "50m", "ttl": "1d"})") <
-          week("") / 4);
+    CHECK(week("") <= 2048);
+    CHECK(week(R"(, "big": {"count": 500, "type": "set", "elements": "10k", "value_bytes": 8, "ttl": "1d"})") ==
+          week(""));
     CHECK(week(R"(, "speck": {"count": 500, "ttl": {"at": "1d"}})") == week(""));
+    CHECK(week("", R"({"save": "60 1", "replicas": 1, "replica-rate": "9mb"})") >= week(""));
     CHECK(chosen_for(R"({"keys": {"k": {"count": "1B", "ttl": {"at": 10}}}})") >= 32);
     CHECK(chosen_for(R"({"one_in": 1, "keys": {"k": {"count": "1B", "ttl": {"at": 10}}}})") == 1);
 }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "core/error.hpp"
 #include "fixtures/running.hpp"
 #include "support/catch.hpp"
@@ -178,6 +180,19 @@ TEST_CASE("the server is killed just above the footprint that it needs") {
     CHECK(figure(killed, "oom_killed_s") == figure(free, "peak_footprint_s"));
     CHECK(figure(killed, "duration_s") == Approx(figure(killed, "oom_killed_s")).margin(0.001));
     CHECK(figure(run(snapshot, {"machine.memory=1m"}), "oom_killed_s") == 0);
+}
+
+TEST_CASE("steady writes keep old slabs alive after a shrink, however large the heap") {
+    const auto kept_share = [](int keys) {
+        const Result result =
+            run(fmt::format(R"({{"one_in": 1, "duration": {}, "keys": {{"k": {{"preloaded": {}, "ttl": {},
+            "value_bytes": {{"uniform": [50, 400]}}}}}}, "clients": {{"w": {{"command": "set", "rate": 1000, "ttl": {}}}}}}})",
+                            2 * keys / 1000, keys, keys / 1000, keys / 4000));
+        return figure(result, "stranded_rss") / figure(result, "peak_used_memory");
+    };
+    const double of_a_small_heap = kept_share(100'000);
+    CHECK(of_a_small_heap > 0.3);
+    CHECK(kept_share(1'200'000) == Approx(of_a_small_heap).epsilon(0.25));
 }
 
 TEST_CASE("a sample of the keys has the footprint of the whole") {

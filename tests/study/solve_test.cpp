@@ -31,6 +31,32 @@ TEST_CASE("the least memory holds on every seed, and a little less does not") {
     CHECK_FALSE(solution.relapse);
 }
 
+TEST_CASE("a run that never feels its limit stands for those with other limits, and for no others") {
+    const Document base = document_of(small_overlap);
+    const Solution solution =
+        solve(base, {"server.maxmemory", Goal::least, "1m", "50m", {"refused_writes == 0"}}, workers);
+    for (const Trial& trial : solution.trials) {
+        CAPTURE(trial.value);
+        const Result direct = simulate(trial.result.scenario);
+        CHECK(direct.series.maxmemory.front() == trial.key.amount);
+        CHECK(trial.result.summary.refused_writes == direct.summary.refused_writes);
+        CHECK(trial.result.series.used_memory == direct.series.used_memory);
+        CHECK(trial.result.series.maxmemory == direct.series.maxmemory);
+    }
+}
+
+TEST_CASE("an interrupted search gives its best bracket") {
+    const Question question{"server.maxmemory", Goal::least, "1m", "50m", {"refused_writes == 0"}};
+    const auto interrupted_at = [&](double share) {
+        const auto progress = [share](double done) {
+            if (done >= share) throw Interrupted("interrupted");
+        };
+        solve(document_of(small_overlap), question, {.progress = progress});
+    };
+    CHECK_THROWS_WITH(interrupted_at(0), ContainsSubstring("no run had ended"));
+    CHECK_THROWS_WITH(interrupted_at(0.6), ContainsSubstring("server.maxmemory lies between"));
+}
+
 TEST_CASE("the greatest whole number is exact, and a slower machine allows less") {
     const Document base = document_of(small_cliff);
     Question question{"keys.old.count", Goal::greatest, "1", "300", {"peak_dead_keys <= 37"}};

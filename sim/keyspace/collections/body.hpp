@@ -51,6 +51,8 @@ struct Body {
     Bytes placed = 0;   ///< about what it took when the heap last learnt its blocks
     DbIndex db = 0;
     GroupId group = 0;
+    bool is_foremost = false;           ///< it is key 0 of its group, which Zipf's law picks most
+    std::int64_t weight = 1;            ///< of each of its elements
     Deadline indexed_at = no_deadline;  ///< in the FieldIndex, if it is there
     Deadline dense_until{};             ///< the end of the last window that Valkey had to split
     std::variant<MemberSet, List, Stream, GrownString> value;

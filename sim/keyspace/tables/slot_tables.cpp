@@ -27,15 +27,16 @@ void SlotTables::update(Slot slot, Change change) {
     resize_due_count_ += mark(resize_due_, table.resize_due(context_->rules));
 }
 
-void SlotTables::preload(Slot slot, std::int64_t keys) {
+void SlotTables::preload(Slot slot, std::int64_t keys, std::int64_t lightness) {
     if (keys == 0) return;
     size_ += keys;
+    if (lightness != 0) keys -= lighten(slot, lightness);
     update(slot, [&](TableModel& table) { table.preload(keys, *context_); });
 }
 
 Bytes SlotTables::bucket_bytes_in_use() const {
     Bytes bytes = 0;
-    for (const TableModel& table : tables_) bytes += table.bucket_bytes_in_use(rules());
+    for (const TableModel& table : tables_) bytes += table.bucket_bytes_in_use(*context_);
     return bytes;
 }
 
@@ -43,13 +44,22 @@ void SlotTables::settle(Slot slot) {
     update(slot, [&](TableModel& table) { table.settle(*context_); });
 }
 
+std::int64_t SlotTables::lighten(Slot slot, std::int64_t lightness) {
+    lightness_.resize(tables_.size());
+    const std::int64_t before = lightness_[slot] / context_->one_in;
+    return (lightness_[slot] += lightness) / context_->one_in - before;
+}
+
 void SlotTables::release_all() {
     for (Slot slot = 0; slot < tables_.size(); ++slot)
         update(slot, [&](TableModel& table) { table.release(*context_); });
 }
 
-void SlotTables::check_sizes() {
-    const Slot slots_a_tick = context_->rules.slots_checked_a_tick;
+void SlotTables::check_sizes(std::int64_t ticks) {
+    const Slot merged = tables_.size() > 1 ? context_->slots_in_one : 1;
+    checks_due_ += context_->rules.slots_checked_a_tick * static_cast<Slot>(ticks);
+    const Slot slots_a_tick = checks_due_ / merged;
+    checks_due_ %= merged;
     const Slot first = next_to_check_;
     if (tables_.size() > 1) next_to_check_ = (first + slots_a_tick) % context_->rules.slots_in_cluster;
     if (resize_due_count_ == 0) return;

@@ -9,7 +9,7 @@ namespace ttlsim {
 namespace {
 
 bool crosses_limit(std::int64_t buckets, const TableContext& context) {
-    return context.memory.over_limit(buckets * context.rules.bucket_bytes());
+    return context.memory.over_limit(context.one_in * buckets * context.rules.bucket_bytes());
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ Work TableModel::rehash_for(Work budget, TableContext& context) {
     if (rehashing()) {
         const TableArrays::Stride left = arrays_.left_to_move();
         const bool ends_at_once = left.keys < 0.5 && context.rules.skips_empty_buckets;
-        const Work whole = ends_at_once ? Work{} : rehash_cost(left, context);
+        const Work whole = ends_at_once ? Work{} : rehash_cost(left, context) * context.one_in;
         spent = std::min(whole, budget);
         const double share = spent == whole ? 1 : std::chrono::duration<double>(spent) / whole;
         move({share * left.keys, ends_at_once ? 0 : share * left.buckets}, context);
@@ -64,10 +64,10 @@ bool TableModel::resize_due(const TableRules& rules) const {
                             (rules.resizes_eagerly && size_ > rules.capacity(arrays_.buckets())));
 }
 
-Bytes TableModel::bucket_bytes_in_use(const TableRules& rules) const {
-    if (rules.has_seven_slots()) return bytes_;
+Bytes TableModel::bucket_bytes_in_use(const TableContext& context) const {
+    if (context.rules.has_seven_slots()) return bytes_;
     return (arrays_.buckets() + (rehashing() ? std::llround(arrays_.left_to_move().buckets) : 0)) *
-           rules.bucket_bytes();
+           context.rules.bucket_bytes() * context.one_in;
 }
 
 Work TableModel::rehash_cost(TableArrays::Stride stride, const TableContext& context) const {
@@ -91,7 +91,7 @@ void TableModel::apply_counts(TableContext& context) {
 }
 
 void TableModel::move(TableArrays::Stride stride, TableContext& context) {
-    context.clock.spend(rehash_cost(stride, context));
+    context.clock.spend(rehash_cost(stride, context), context.one_in);
     arrays_.move(stride, size_, context.rules);
 }
 
@@ -120,7 +120,9 @@ void TableModel::publish(TableContext& context) {
     const double extra = arrays_.links(size_, rules, overflow_buckets) * static_cast<double>(rules.link_bytes());
     invariant(extra >= 0, "a table's nodes are a number");
     const Bytes bytes =
-        all_buckets() == 0 ? 0 : rules.header_bytes + all_buckets() * rules.bucket_bytes() + std::llround(extra);
+        all_buckets() == 0
+            ? 0
+            : rules.header_bytes + context.one_in * (all_buckets() * rules.bucket_bytes() + std::llround(extra));
     context.memory.add(Account::tables, bytes - bytes_);
     bytes_ = bytes;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "core/work_clock.hpp"
 #include "keyspace/tables/table_arrays.hpp"
@@ -14,9 +15,14 @@ struct TableContext {
     TableRules rules;
     Memory& memory;
     WorkClock& clock;
+
     Work key_cost{};     ///< of moving a key in a rehash
     Work bucket_cost{};  ///< of passing eight bytes of the old array
     bool forked = false;
+    std::int64_t one_in = 1;       ///< a table of a sample stands for one so many times as large
+    std::size_t slots_in_one = 1;  ///< and for so many slots of a cluster
+    /// By shape: how far a key of a sample falls short of that weight. Empty in a whole run.
+    std::vector<std::int32_t> lightness{};
 };
 
 /// One of the server's hash tables, as counters. A resize moves nothing here, but it takes the server's time and
@@ -59,7 +65,7 @@ public:
 
     [[nodiscard]] std::int64_t size() const { return size_; }
     /// The buckets that hold its keys, which a change to one writes.
-    [[nodiscard]] Bytes bucket_bytes_in_use(const TableRules& rules) const;
+    [[nodiscard]] Bytes bucket_bytes_in_use(const TableContext& context) const;
     [[nodiscard]] bool rehashing() const { return arrays_.rehashing(); }
     [[nodiscard]] bool resize_due(const TableRules& rules) const;
 

@@ -11,6 +11,7 @@
 #include "report/chart/outcomes.hpp"
 #include "report/chart/timeline.hpp"
 #include "report/result_json.hpp"
+#include "run/sample/estimates.hpp"
 
 namespace ttlsim {
 namespace {
@@ -182,7 +183,7 @@ std::string advice_json(const Advice& advice, const Subject& subject) {
         const Json value = json_number(symptom.measure.figure_of(advice.baseline));
         json["symptoms"].push_back({{"figure", symptom.measure.name}, {"value", value}});
     }
-    json["summary"] = summary_json(advice.baseline.summary);
+    json["summary"] = summary_json(told_figures(advice.baseline).summary);
     json["left_out"] = advice.left_out;
     json["remedies"] = Json::array();
     for (const Assessment& each : advice.assessments) {
@@ -196,7 +197,7 @@ std::string advice_json(const Advice& advice, const Subject& subject) {
                                     {"later", each.later},
                                     {"gains", each.gains},
                                     {"costs", each.costs},
-                                    {"summary", summary_json(each.result.summary)}});
+                                    {"summary", summary_json(told_figures(each.result).summary)}});
     }
     return format_json(json);
 }

@@ -14,6 +14,7 @@
 #include "report/chart/outcomes.hpp"
 #include "report/chart/timeline.hpp"
 #include "report/result_json.hpp"
+#include "run/sample/estimates.hpp"
 
 namespace ttlsim {
 namespace {
@@ -253,7 +254,7 @@ std::string solution_json(const Solution& solution, const Subject& subject) {
                                   {"slowdown", trial.result.scenario.machine.slowdown},
                                   {"verdict", name_of(trial.standing)},
                                   {"figures", figures},
-                                  {"summary", summary_json(trial.result.summary)}});
+                                  {"summary", summary_json(told_figures(trial.result).summary)}});
     }
     return format_json(json);
 }

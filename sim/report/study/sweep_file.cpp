@@ -10,6 +10,7 @@
 
 #include "report/result_json.hpp"
 #include "report/table.hpp"
+#include "run/sample/estimates.hpp"
 
 namespace ttlsim {
 namespace {
@@ -84,7 +85,8 @@ std::string sweep_csv(const Sweep& sweep, std::span<const Measure> measures) {
             std::vector<std::string>& row = table.emplace_back();
             for (const Assignment& setting : cell.settings) row.push_back(setting.value);
             if (!varies_seed) row.push_back(std::to_string(result.scenario.seed));
-            for (const Measure& column : columns) row.push_back(exact_cell(column.figure_of(result)));
+            const Result told = told_figures(result);
+            for (const Measure& column : columns) row.push_back(exact_cell(column.figure_of(told)));
             row.emplace_back(result.cut_short ? "true" : "false");
         }
     }

@@ -22,20 +22,14 @@ bool might_be_killed(const Result& sample) {
                                [&](const NodeResult& node) { return reaches(node.summary, node.errors); });
 }
 
-/// Whether the whole might have the first event of which the sample has none.
-bool might_happen(std::string_view figure, const Summary& errors) {
-    if (figure.ends_with("first_eviction_s")) return errors.evicted_live > 0 || errors.evicted_dead > 0;
-    return figure.ends_with("first_refusal_s") && errors.refused_writes > 0;
-}
-
 /// Whether a whole run might judge the condition otherwise than this sample does. Rare events count: a sample that
 /// comes near its limit without an eviction, a refusal or a kill has not shown that there is none.
 bool is_blurred(const Condition& condition, const Result& sample) {
     if (sample.one_in == 1 || sample.summary.oom_killed_s) return false;
     const Measure& figure = condition.measure();
-    if (might_be_killed(sample) || sample.unresolved.contains(figure.name)) return true;
+    if (might_be_killed(sample)) return true;
     const Figure value = figure.figure_of(sample);
-    if (!value) return figure.may_be_never() && might_happen(figure.name, sample.errors.summary);
+    if (!value) return sample.unresolved.contains(figure.name);
     const double error = figure.error_of(sample).value_or(0);
     const double low = std::max(0.0, *value - error);
     const double high = *value + error;
@@ -52,7 +46,7 @@ Scenario lengthened(Scenario scenario, Duration duration) {
     scenario.sample_every.reset();
     if (scenario.one_in > 1U) {
         const std::uint32_t shorter = *std::exchange(scenario.one_in, std::nullopt);
-        scenario.one_in = std::max(shorter, chosen_one_in(scenario));
+        scenario.one_in = std::max(shorter, one_in_for_many_runs(scenario));
     }
     return scenario;
 }
@@ -71,8 +65,9 @@ Expectation ruling_on(const std::string& text, const Result& run) {
     const auto reason = run.unresolved.find(condition.measure().name);
     const Figure error = condition.measure().error_of(run);
     std::string cause = "it comes too near its limit";
-    if (reason != run.unresolved.end()) cause = reason->second;
-    if (expectation.value && error > 0)
+    if (reason != run.unresolved.end())
+        cause = reason->second;
+    else if (expectation.value && error > 0)
         cause = fmt::format("it gives {} ± {}", condition.spell(expectation.value),
                             humanize(*error, condition.measure().unit));
     expectation.undecided =

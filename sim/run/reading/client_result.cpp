@@ -3,17 +3,19 @@
 namespace ttlsim {
 
 ClientResult client_result(const Client& client) {
+    const TrafficWeight weight = client.spec().weight;
     const auto when = [](std::optional<Instant> instant) { return instant ? Figure(to_seconds(*instant)) : Figure(); };
     const auto latency = [&](double quantile) {
         const std::optional<std::int64_t> found = client.latency_us().quantile(quantile);
-        return found ? Figure(to_milliseconds(std::chrono::microseconds{*found})) : Figure();
+        return found ? Figure(to_milliseconds(std::chrono::microseconds{*found}) / static_cast<double>(weight.batches))
+                     : Figure();
     };
     const ClientCounters& counters = client.counters();
     return {.name = client.spec().name,
-            .commands = counters.commands,
-            .refused = counters.refused,
-            .hits = counters.hits,
-            .misses = counters.misses,
+            .commands = counters.commands * weight.commands,
+            .refused = counters.refused * weight.commands,
+            .hits = counters.hits * weight.commands,
+            .misses = counters.misses * weight.commands,
             .first_accepted_s = when(counters.first_accepted),
             .finished_s = when(counters.finished),
             .latency_p50_ms = latency(0.5),
@@ -33,9 +35,10 @@ void correct_for_hot_keys(Result& result, std::span<const Client> clients) {
     for (std::size_t index = 0; index < clients.size(); ++index) {
         const Script::Shortfall shortfall = clients[index].shortfall();
         ClientResult& client = result.clients[index];
-        const double more_hits = std::max(-*client.hits, std::round(shortfall.reads));
+        const double more_hits = std::max(-*client.hits, std::round(shortfall.reads * result.one_in));
         for (Figure* figure : {&client.hits, &summary.hits}) **figure += more_hits;
-        for (Figure* figure : {&client.commands, &summary.commands}) **figure += std::round(shortfall.commands);
+        for (Figure* figure : {&client.commands, &summary.commands})
+            **figure += std::round(shortfall.commands * result.one_in);
     }
     if (hits == 0 || summary.hits == hits) return;
     for (double& so_far : result.series.keyspace_hits) so_far = std::round(so_far * *summary.hits / hits);

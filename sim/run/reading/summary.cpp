@@ -24,7 +24,8 @@ Histogram ages_of_dead_keys(const Keyspace& keyspace, Deadline end) {
         for (Position from = 0; from < end_position; from += step) {
             database->store().peek(from, from + step / one_in, [&](Record record) {
                 if (record.deadline() <= end)
-                    ages_ms.add((end - record.deadline()).count(), static_cast<std::int64_t>(one_in));
+                    ages_ms.add((end - record.deadline()).count(),
+                                static_cast<std::int64_t>(one_in) * keyspace.amount_of(record).keys);
             });
         }
     }
@@ -137,7 +138,7 @@ Summary summary_of(const Scenario& scenario, const ServerState& state, const Rea
     summary.refusing_s = to_seconds(reading.refusals.time);
     summary.hits = counters.hits;
     summary.misses = counters.misses;
-    summary.peak_miss_rate = counters.peak_misses_in_a_second;
+    summary.peak_miss_rate = counters.miss_rate.peak();
     summary.expired_lazy = counters.expired_lazy;
     summary.expired_active = counters.expired_active;
     summary.evicted_dead = counters.evicted_dead;
@@ -166,6 +167,20 @@ GroupResult group_result(const std::string& name, GroupId group, const Server& s
             .still_dead_fields = account.dead_fields};
 }
 
+/// A wait for the expiry cycle may be off by one of a sample's ticks, whatever its checks say.
+void allow_for_long_ticks(Result& result, const Counters& counters) {
+    Summary& errors = result.errors.summary;
+    result.errors.clients.resize(result.clients.size());
+    for (const GroupCounters& group : counters.groups) {
+        const Figure tick_s =
+            result.errors.keys.emplace_back(GroupResult{.drain_s = to_seconds(group.last_tick)}).drain_s;
+        errors.drain_s = errors.replica_drain_s = std::max(errors.drain_s, tick_s);
+    }
+    errors.notify_delay_p50_s = lag_seconds(counters.ticks_ms, 0.5);
+    errors.notify_delay_p99_s = errors.reclaim_lag_p99_s = lag_seconds(counters.ticks_ms, 0.99);
+    errors.notify_delay_max_s = lag_seconds(counters.ticks_ms, 1);
+}
+
 }  // namespace
 
 void summarize(Result& result, const Workload& workload, const Server& server, const Reading& reading) {
@@ -192,6 +207,7 @@ void summarize(Result& result, const Workload& workload, const Server& server, c
         }
         for (std::string& warning : client.warnings()) result.warnings.push_back(std::move(warning));
     }
+    if (state.one_in != 1) allow_for_long_ticks(result, state.counters);
 }
 
 }  // namespace ttlsim

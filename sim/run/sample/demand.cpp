@@ -17,17 +17,23 @@ namespace {
 
 /// What the simulator spends, in seconds.
 namespace effort {
-constexpr double command = 45e-9;
-constexpr double batch = 45e-9;
-constexpr double cache_miss = 60e-9;     ///< more for a command, if the keys overflow the processor's cache
-constexpr double sent_command = 150e-9;  ///< more for each command of a `send`
-constexpr double body = 500e-9;          ///< of a preloaded hash with field TTLs
-constexpr double eviction = 35e-9;       ///< more for a command, on a server that is full
+constexpr double command = 60e-9;
+constexpr double batch = 55e-9;
+constexpr double sent_command = 130e-9;  ///< more for each command of a `send`
+constexpr double member = 250e-9;        ///< more for a round that writes to a hash, a set or a sorted set
+constexpr double far_member = 700e-9;    ///< and more if that is too large for the processor's cache
+constexpr double timed_field = 900e-9;   ///< and more if the field gets a TTL
+constexpr double body = 1000e-9;         ///< of a preloaded hash with field TTLs
+constexpr double preloaded_field = 300e-9;
+constexpr double eviction = 35e-9;  ///< more for a command, on a server that is full
 constexpr double tick = 300e-9;
-constexpr double drawn_key = 25e-9;  ///< a preloaded key that differs from its neighbours
+constexpr double round = 300e-9;             ///< more for a tick, if there are keys to look at
+constexpr double scattered_round = 2000e-9;  ///< the same, where the cycle does not follow SCAN's order
+constexpr double drawn_key = 25e-9;          ///< a preloaded key that differs from its neighbours
 constexpr double listed_key = 15e-9;
 constexpr double key_in_a_cliff = 10e-9;
-constexpr double lone_death = 150e-9;
+constexpr double lone_death = 200e-9;
+constexpr double forked_key = 1.5e-9;
 constexpr double trace_byte = 3e-9;
 }  // namespace effort
 
@@ -58,9 +64,7 @@ double busiest_rate(const ClientSpec& client, const Machine& machine) {
 
 double picks_until(double end_s, const ClientSpec& client, const Scenario& scenario) {
     const double active_s = std::max(0.0, std::min(end_s, to_seconds(client.stop)) - to_seconds(client.start));
-    const bool makes_a_pass = names_keys(client) && client.pick.kind == Pick::Kind::sequential;
-    const std::optional<std::uint64_t> round =
-        client.limit || !makes_a_pass ? client.limit : scenario.keys[*client.group].count;
+    const std::optional<std::uint64_t> round = client.round_length(scenario.keys);
     const double rounds = client.repeat ? std::ceil(active_s / to_seconds(*client.repeat)) : 1;
     return std::min(busiest_rate(client, scenario.machine) * active_s,
                     round ? rounds * static_cast<double>(*round) : HUGE_VAL);
@@ -174,7 +178,9 @@ void add_writes(GroupDemand& demand, const ClientSpec& client, double picks, con
         const double life_s = mean_life_s(rule, length_s) + client.touches * to_seconds(client.touch_every);
         const double within_a_life =
             std::min(picks, rate * std::max(life_s, to_seconds(client.repeat.value_or(Duration{}))));
-        demand.keys = std::max(demand.keys, keys_reached(within_a_life * creating / all, client, group));
+        const double reached = keys_reached(within_a_life * creating / all, client, group);
+        demand.keys = std::max(demand.keys, reached);
+        if (client.refill && life_s < length_s) demand.asked_for = std::min(demand.asked_for, reached);
         const bool is_burst = !client.rate && (client.limit || client.ends(scenario.keys) || client.repeat);
         add_deaths(demand, std::min(demand.keys, within_a_life), rule, is_burst, length_s);
         demand.is_fixture &= std::ranges::none_of(rule, has_deadline);
@@ -184,26 +190,31 @@ void add_writes(GroupDemand& demand, const ClientSpec& client, double picks, con
 /// The elements that the rounds of `send` leave in a group's collections.
 void add_elements(GroupDemand& demand, std::size_t group, const std::vector<double>& picks, const Scenario& scenario,
                   double length_s) {
-    constexpr double few_keys = 1024;
+    constexpr double far_elements = 100'000;
     Round::Growth all{.most_elements = 0};
+    double members = 0;
     for (std::size_t index = 0; index < picks.size(); ++index) {
         const ClientSpec& client = scenario.clients[index];
         if (client.group != group || client.send.empty() || picks[index] == 0) continue;
         const Round round(client.send, &scenario.keys[group]);
-        const Round::Growth growth = round.growth();
+        demand.fills_fixed_keys |= round.growth(Round::Names::fixed_key).counts();
+        const Round::Growth growth = round.growth(Round::Names::picked_key);
+        if (round.has({Op::put})) members += picks[index];
+        if (round.has({Op::expire_fields})) demand.effort_s += picks[index] * effort::timed_field;
         const double life_s = round.window() ? to_seconds(*round.window())
                                              : mean_life_s(rules_of(client, scenario.keys[group]).front(), length_s);
         all.elements += growth.elements * std::min(picks[index], busiest_rate(client, scenario.machine) * life_s);
         all.element_bytes = std::max(all.element_bytes, growth.element_bytes);
         if (growth.element_bytes > 0) all.most_elements = std::max(all.most_elements, growth.most_elements);
     }
+    demand.effort_s +=
+        members * (effort::member + (all.elements > far_elements * demand.keys ? effort::far_member : 0));
     if (all.elements <= 0 || demand.keys <= 0) return;
     const double added = std::min(all.elements / demand.keys, all.most_elements);
+    if (added == all.most_elements) demand.most_elements = added;
     demand.elements += added;
     demand.bytes += added * all.element_bytes;
-    // A sample keeps a few keys and divides their elements, so chance works on those.
-    demand.bytes_squared =
-        std::max(demand.bytes_squared, demand.bytes * (demand.keys < few_keys ? all.element_bytes : demand.bytes));
+
     demand.is_fixture = false;
 }
 
@@ -216,11 +227,25 @@ void hold_to_limit(Demand& demand, const Scenario& scenario) {
     for (const GroupDemand& group : demand.groups) demand.bytes += group.keys * group.bytes;
     const double held = demand.bytes > limit ? limit / demand.bytes : 1;
     demand.bytes *= held;
-    if (held < 1) demand.effort_s += demand.lookups * effort::eviction;
+    demand.evicts = held < 1;
     for (GroupDemand& group : demand.groups) {
         for (double* figure : {&group.keys, &group.deaths_a_second, &group.cliff_keys}) *figure *= held;
         demand.keys += group.keys;
     }
+}
+
+/// A dead key waits for half a lap of the cycle, which speeds up once about a tenth of the keys are dead.
+void add_dead_keys(Demand& demand, const Settings& server) {
+    constexpr double dead_share = 0.1;
+    double ttl_keys = 0, deaths_a_second = 0;
+    for (const GroupDemand& group : demand.groups) {
+        ttl_keys += group.deaths_a_second + group.cliff_keys > 0 ? group.keys : 0;
+        deaths_a_second += group.deaths_a_second;
+    }
+    if (deaths_a_second == 0) return;
+    const double lap_s = ttl_keys / static_cast<double>(server.keys_a_round() * server.hz);
+    const double wait_s = std::min({lap_s / 2, dead_share * ttl_keys / deaths_a_second, demand.length_s / 2});
+    for (GroupDemand& group : demand.groups) group.dead_keys = group.deaths_a_second * wait_s;
 }
 
 double commands_of(const ClientSpec& client, double picks) {
@@ -228,14 +253,14 @@ double commands_of(const ClientSpec& client, double picks) {
            static_cast<double>(std::max<std::size_t>(client.send.size(), 1));
 }
 
-double traffic_effort_s(const ClientSpec& client, double picks) {
+double traffic_effort_s(const ClientSpec& client, double picks, bool evicts) {
     if (client.trace) {
         std::error_code unreadable;
         const std::uintmax_t bytes = std::filesystem::file_size(client.trace->file, unreadable);
         return unreadable ? 0 : static_cast<double>(bytes) * effort::trace_byte;
     }
-    return commands_of(client, picks) *
-           (effort::command + (client.send.empty() ? 0 : effort::sent_command) + effort::batch / client.pipeline);
+    return commands_of(client, picks) * (effort::command + (client.send.empty() ? 0 : effort::sent_command) +
+                                         effort::batch / client.pipeline + (evicts ? effort::eviction : 0));
 }
 
 /// Whether all keys die at one instant and nothing else reads them, so that a sweep lists and frees shard by shard.
@@ -246,6 +271,15 @@ bool passes_through(const Demand& demand, const Scenario& scenario) {
     return demand.lookups == 0 && std::ranges::all_of(scenario.keys, dies_with_the_first);
 }
 
+double forks_of(const Demand& demand, const Scenario& scenario) {
+    const double saving_s = demand.bytes / static_cast<double>(scenario.machine.snapshot_rate);
+    double forks = 0;
+    for (const auto& [after, changes] : scenario.server.save)
+        forks = std::max(forks, std::min(demand.length_s / (to_seconds(after) + 1 + saving_s),
+                                         demand.lookups / static_cast<double>(changes + 1)));
+    return forks;
+}
+
 /// What the simulator spends on the keys and the traffic, in time and in memory.
 void add_costs(Demand& demand, const Scenario& scenario) {
     // A walk lists a whole shard. So do lookups, once they have fetched more keys than a shard of a large store allows.
@@ -254,14 +288,14 @@ void add_costs(Demand& demand, const Scenario& scenario) {
     const ExpiryOrder expiry_order = scenario.server.version->expiry_order;
     const bool in_order = expiry_order != ExpiryOrder::random_keys && expiry_order != ExpiryOrder::bucket_order;
     const bool is_one_cliff = passes_through(demand, scenario);
-    double seconds = 0;
     double deaths = 0;
     for (std::size_t index = 0; index < scenario.clients.size(); ++index) {
         const ClientSpec& client = scenario.clients[index];
-        if (client.enabled) seconds += traffic_effort_s(client, demand.picks[index]);
+        (names_keys(client) ? demand.groups[*client.group].effort_s : demand.effort_s) +=
+            client.enabled ? traffic_effort_s(client, demand.picks[index], demand.evicts) : 0;
     }
     for (std::size_t index = 0; index < scenario.keys.size(); ++index) {
-        const GroupDemand& group = demand.groups[index];
+        GroupDemand& group = demand.groups[index];
         const auto preloaded = static_cast<double>(scenario.keys[index].keys_at_start());
         const double lone = group.deaths_a_second * demand.length_s + (group.cliff_window_s > 0 ? group.cliff_keys : 0);
         const double fetches =
@@ -269,35 +303,34 @@ void add_costs(Demand& demand, const Scenario& scenario) {
             static_cast<double>(KeyStore::fetches_before_listing(static_cast<std::size_t>(preloaded / keys_a_shard)));
         const double listed = std::min(preloaded, (demand.lookups / fetches + lone + group.cliff_keys) * keys_a_shard);
         const bool alike = lone == 0 && group.bytes_squared < 1.001 * group.bytes * group.bytes;
-        seconds += (alike ? 0 : (preloaded + listed) * effort::drawn_key) + listed * effort::listed_key +
-                   group.cliff_keys * (in_order ? effort::key_in_a_cliff : effort::lone_death) +
-                   lone * effort::lone_death;
-        if (group.dying_fields > 0) seconds += preloaded * effort::body + group.dying_fields * effort::drawn_key;
+        group.effort_s += (alike ? 0 : (preloaded + listed) * effort::drawn_key) + listed * effort::listed_key +
+                          group.cliff_keys * (in_order ? effort::key_in_a_cliff : effort::lone_death) +
+                          lone * effort::lone_death;
+        if (group.dying_fields > 0)
+            group.effort_s += preloaded * effort::body + group.dying_fields * effort::preloaded_field;
         deaths += lone;
 
         const double stored =
             in_order && lone == 0 && is_one_cliff ? 0 : listed + std::max(0.0, group.keys - preloaded);
         const double deadlines = std::min({lone, group.keys, 1000 * demand.length_s});
-        demand.own_bytes += stored * room::stored_key + deadlines * room::deadline +
-                            preloaded * (group.dying_fields > 0 ? room::timed_hash : room::described_key);
+        group.own_bytes = stored * room::stored_key + deadlines * room::deadline +
+                          preloaded * (group.dying_fields > 0 ? room::timed_hash : room::described_key);
     }
     // Ticks are passed over between rare finds, unless keys are drawn at random, and in thousands between commands.
     const double ticks_a_death = expiry_order == ExpiryOrder::random_keys ? 2000 : 4;
     const double ticks =
         std::min(demand.length_s * scenario.server.hz, 2000 * (demand.lookups + 1) + ticks_a_death * deaths);
-    demand.effort_s += seconds + ticks * effort::tick;
+    demand.effort_s += ticks * (effort::tick + (deaths == 0 ? 0
+                                                : in_order  ? effort::round
+                                                            : effort::scattered_round)) +
+                       forks_of(demand, scenario) * demand.keys * effort::forked_key;
     if (scenario.duration && scenario.sample_every) {
         const auto rows = static_cast<double>(*scenario.duration / *scenario.sample_every);
-        demand.own_bytes += rows * static_cast<double>(series_fields().size() * sizeof(double));
+        demand.series_bytes = rows * static_cast<double>(series_fields().size() * sizeof(double));
     }
 }
 
 }  // namespace
-
-double Demand::run_s(std::uint32_t one_in) const {
-    constexpr double keys_in_the_cache = 500'000;
-    return (effort_s + (keys / one_in > keys_in_the_cache ? lookups * effort::cache_miss : 0)) / one_in;
-}
 
 double drain_guess_s(double keys, const Machine& machine) {
     constexpr double share_of_the_time = 0.25;
@@ -319,6 +352,7 @@ Demand demand_of(const Scenario& scenario) {
             add_elements(demand.groups[group], group, demand.picks, scenario, demand.length_s);
     }
     hold_to_limit(demand, scenario);
+    add_dead_keys(demand, scenario.server);
     add_costs(demand, scenario);
     return demand;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "scenario/scenario.hpp"
@@ -11,12 +12,17 @@ struct GroupDemand {
     double keys = 0;   ///< that it holds at its largest
     double bytes = 0;  ///< of a key, on average
     double bytes_squared = 0;
-    double deaths_a_second = 0;  ///< by `after` rules
-    double cliff_keys = 0;       ///< that die together within the run
-    double cliff_window_s = 0;   ///< their jitter
-    double elements = 1;         ///< of a key, on average
-    double dying_fields = 0;     ///< of its preloaded keys
-    bool is_fixture = false;     ///< its keys are there from the start, are of one size and never die
+    double deaths_a_second = 0;          ///< by `after` rules
+    double asked_for = HUGE_VAL;         ///< the keys that its reads keep there, where those refill it
+    double dead_keys = 0;                ///< that those leave waiting
+    double cliff_keys = 0;               ///< that die together within the run
+    double cliff_window_s = 0;           ///< their jitter
+    double elements = 1;                 ///< of a key, on average
+    double dying_fields = 0;             ///< of its preloaded keys
+    double most_elements = HUGE_VAL;     ///< where a cap holds them down
+    double effort_s = 0, own_bytes = 0;  ///< the simulator's, for the group and its clients
+    bool fills_fixed_keys = false;       ///< its clients add elements to a key with a fixed name, or take them
+    bool is_fixture = false;             ///< its keys are there from the start, are of one size and never die
 };
 
 struct Demand {
@@ -26,11 +32,9 @@ struct Demand {
     double keys = 0;            ///< of all groups, as are the bytes
     double bytes = 0;
     double lookups = 0;
-    double effort_s = 0;
-    double own_bytes = 0;  ///< the simulator's memory
-
-    /// The simulator's time for a run of one key in `one_in`, on a machine of today.
-    [[nodiscard]] double run_s(std::uint32_t one_in) const;
+    bool evicts = false;  ///< or refuses: its keys would take more than maxmemory
+    double effort_s = 0;  ///< the simulator's time for all that belongs to no group, on a machine of today
+    double series_bytes = 0;
 };
 
 Demand demand_of(const Scenario& scenario);

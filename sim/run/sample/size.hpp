@@ -12,6 +12,9 @@ inline constexpr std::uint32_t coarser = 8;
 /// quick while the sample still shows what the whole would. It follows from the scenario alone.
 std::uint32_t chosen_one_in(const Scenario& scenario);
 
+/// The same for a study that runs it dozens of times, where a sample is coarser.
+std::uint32_t one_in_for_many_runs(const Scenario& scenario);
+
 /// About how long simulate() takes at that N, on one core of a machine of today.
 double estimate_seconds(const Scenario& scenario);
 

@@ -43,7 +43,7 @@ bool Commands::is_refusable(const Request& request) const {
 }
 
 Reply Commands::refuse() {
-    ++state_.counters.refused_writes;
+    state_.counters.refused_writes += state_.clock.weight();
     return {Status::refused};
 }
 

@@ -51,7 +51,7 @@ Bytes Commands::unread_bytes(const Input& input) {
         replies[done] = starts ? start_command(plan.subspan(done), input.listing)
                                : continue_command(unread[done], replies[done - 1], input.listing);
     }
-    state_.counters.commands += static_cast<std::int64_t>(done);
+    state_.counters.commands += static_cast<std::int64_t>(done) * state_.clock.weight();
     input.unread = input.unread.without_first(done);
     input.until_prefetch = next_prefetch - done;
 }
@@ -130,7 +130,7 @@ void Commands::note_first_use(const Request& request) {
         request.detail != nullptr ? most_ops + request.detail->command : static_cast<std::size_t>(request.op);
     if (used_[bit]) return;
     used_.set(bit);
-    state_.keyspace.memory.add(Account::server, state_.fixed(state_.version.first_command_bytes));
+    state_.keyspace.memory.add(Account::server, state_.version.first_command_bytes);
     state_.note_memory();
 }
 
@@ -157,7 +157,7 @@ inline Reply Commands::read(Database& database, const Request& request) {
         return {Status::missing};
     }
     if (is_wrong_type(request, key)) return {Status::wrong_type};
-    ++state_.counters.hits;
+    state_.counters.hits += state_.clock.weight();
     const Record record = key.record();
     if (request.op == Op::pttl) return {.value = record.has_ttl() ? (record.deadline() - state_.now()).count() : -1};
     if (request.op == Op::exists) return {};
@@ -189,7 +189,7 @@ inline Reply Commands::set(Database& database, const Request& request) {
     state_.clock.spend(costs.store + costs.propagate + footprint.value_bytes * costs.value_byte +
                        (record.has_ttl() ? costs.set_ttl : Work{}));
     if (footprint.may_have_body) [[unlikely]] {
-        state_.clock.spend(state_.work_for(state_.keyspace.bodies.contents(record)));
+        state_.clock.spend(state_.work_for(record, state_.keyspace.bodies.contents(record)), state_.clock.weight());
     }
     state_.propagate(
         1, set_bytes + footprint.name_wire_bytes + footprint.value_bytes + (record.has_ttl() ? pxat_bytes : 0));
@@ -206,8 +206,9 @@ inline Reply Commands::set(Database& database, const Request& request) {
 /// For a deadline in the past. The key, if there is one, was never dead, so it has no lag to record.
 void Commands::expire_at_once(Database& database, KeyRef key, ShapeId shape, bool counts) {
     if (counts) {
-        ++state_.counters.expired_lazy;
-        ++state_.counters.groups[state_.keyspace.footprint(key ? key.record().shape() : shape).group].expired;
+        state_.counters.expired_lazy += state_.clock.weight();
+        state_.counters.groups[state_.keyspace.footprint(key ? key.record().shape() : shape).group].expired +=
+            state_.clock.weight();
     }
     if (key) state_.remove(database, key, Cause::past_deadline);
 }

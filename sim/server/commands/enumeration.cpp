@@ -45,7 +45,7 @@ Reply Commands::keys(Database& database, Listing* listing) {
         }
         return KeyFate::keep;
     });
-    state_.clock.spend(everything.met * state_.costs.examine);
+    state_.clock.spend(everything.met * state_.one_in * state_.costs.examine);
     return {};
 }
 

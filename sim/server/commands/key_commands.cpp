@@ -27,7 +27,7 @@ Reply Commands::on_elements(Database& database, const Request& request, Listing*
     KeyRef key = look_up(database, request, state_.version.steps.get);
     if (key) {
         if (is_wrong_type(request, key)) return {Status::wrong_type};
-        state_.counters.hits += static_cast<int>(traits.reads);
+        if (traits.reads) state_.counters.hits += state_.clock.weight();
         touch(key, traits.writes);
     } else {
         if (traits.reads) state_.count_miss();
@@ -47,6 +47,7 @@ Reply Commands::on_elements(Database& database, const Request& request, Listing*
     if (body == nullptr) {
         if (!traits.writes && request.effect == TtlEffect::keep) return command.glance(keyspace.elements_of(record));
         body = &keyspace.open(database, record);
+        body->is_foremost = request.index == 0;
     }
     const Reply reply = command.run(*body);
     if (traits.writes) keyspace.note_write(record);

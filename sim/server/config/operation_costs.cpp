@@ -17,4 +17,12 @@ OperationCosts::OperationCosts(const Machine& machine, const Settings& settings,
     notify_evicted = notify * settings.channels_for('e');
 }
 
+OperationCosts OperationCosts::times(std::int64_t weight) const {
+    OperationCosts all = *this;
+    for (const CostField& field : cost_fields()) all.*field.as_work *= weight;
+    all.notify_expired *= weight;
+    all.notify_evicted *= weight;
+    return all;
+}
+
 }  // namespace ttlsim

@@ -11,6 +11,9 @@ namespace ttlsim {
 struct OperationCosts : CostsIn<Work> {
     OperationCosts(const Machine& machine, const Settings& settings, double most_keys_held);
 
+    /// For work that stands for so many.
+    [[nodiscard]] OperationCosts times(std::int64_t weight) const;
+
     Work notify_expired;  ///< zero unless such events are published
     Work notify_evicted;
 };

@@ -13,15 +13,15 @@ Duration eviction_budget(const Settings& settings, std::int64_t one_in) {
 
 }  // namespace
 
-Timers::Timers(const Settings& settings, int ticks_a_second, std::int64_t one_in)
+Timers::Timers(const Settings& settings, int ticks_a_second, std::int64_t one_in, std::int64_t ticks_in_one)
     : hz(ticks_a_second),
-      tick(one_in * Millis{1000 / hz}),
-      sleep_step(one_in * Millis{1}),
-      slow_cycle(one_in * microseconds{(23 + 2 * settings.active_expire_effort) * 10'000 / hz}),
-      fast_cycle(one_in * microseconds{750 + 250 * settings.active_expire_effort}),
+      stretch(ticks_in_one),
+      tick(stretch * Millis{1000 / hz}),
+      sleep_step(stretch * Millis{1}),
+      slow_cycle(microseconds{(23 + 2 * settings.active_expire_effort) * 10'000 / hz}),
+      fast_cycle(microseconds{750 + 250 * settings.active_expire_effort}),
       eviction(eviction_budget(settings, one_in)),
       defrag_slice(one_in * microseconds{500}),
-      rehash(one_in * Work{Millis{10}} / (settings.version->rehash_budget_follows_hz ? hz : 10)),
-      miss_window(one_in * Millis{1000}) {}
+      rehash(stretch * Work{Millis{10}} / (settings.version->rehash_budget_follows_hz ? hz : 10)) {}
 
 }  // namespace ttlsim

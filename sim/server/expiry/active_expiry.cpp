@@ -11,15 +11,24 @@ namespace {
 // The weights of expired_stale_perc, as the servers have them.
 constexpr double new_in_the_average = 0.05;
 constexpr double kept_of_the_average = 0.95;
+constexpr std::int64_t rounds_between_time_checks = 16;
 
 }  // namespace
 
-void ActiveExpiry::run_fast_cycle() {
+void ActiveExpiry::run_fast_cycle(std::int64_t weight) {
     const Duration budget = state_.timers.fast_cycle;
     const Instant now = state_.clock.now();
     if (now < next_fast_cycle_) return;
-    next_fast_cycle_ = now + 2 * budget;
-    run_cycle(budget, false);
+    next_fast_cycle_ = now + 2 * budget * weight;
+    if (!out_of_time_ && (rounds_due_ += weight) < state_.one_in) return;
+    rounds_due_ %= state_.one_in;
+    run_cycle(budget, weight, false);
+}
+
+void ActiveExpiry::look_between_ticks() {
+    const Instant start = state_.clock.now();
+    if (state_.settings.active_expire && fields_.run_between_ticks())
+        state_.counters.expiry_time += state_.clock.now() - start;
 }
 
 void ActiveExpiry::count_quiet_cycles(std::int64_t cycles) {
@@ -28,27 +37,52 @@ void ActiveExpiry::count_quiet_cycles(std::int64_t cycles) {
         cycles < all_forgotten ? stale_share_ * std::pow(kept_of_the_average, static_cast<double>(cycles)) : 0;
 }
 
-Duration& ActiveExpiry::run_cycle(Duration budget, bool is_slow) {
+Duration& ActiveExpiry::run_cycle(Duration real_budget, std::int64_t weight, bool is_slow) {
     constexpr int databases_a_cycle = 16;
+    const bool is_light = weight < state_.one_in;
+    const Duration budget = (real_budget + (is_light ? overrun_ : Duration{})) * weight - std::exchange(overdraft_, {});
+    if (budget <= Duration{}) {
+        overdraft_ = -budget;
+        state_.counters.capped_cycles += weight;
+        return state_.counters.waited_for_budget;
+    }
     const int databases = state_.databases();
     const int quota = out_of_time_ ? databases : std::min(databases, databases_a_cycle);
     out_of_time_ = false;
-    Cycle cycle{state_.clock.now(), budget};
+    Cycle cycle{state_.clock.now(), budget, weight, state_.clock.felt_beside()};
     // Redis always starts with the fields. In Valkey they take turns with the keys.
     if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) fields_go_first_ = !fields_go_first_;
-    const auto expire_fields = [&] { return fields_.has_work() && fields_.run(cycle.start + budget, is_slow); };
+    const auto expire_fields = [&] { return fields_.has_work() && fields_.run(cycle.start + budget, weight, is_slow); };
     out_of_time_ = fields_go_first_ && expire_fields();
     if (!out_of_time_) visit_databases(cycle, quota);
     if (!out_of_time_ && !fields_go_first_) out_of_time_ = expire_fields();
 
     state_.counters.expiry_time += state_.clock.now() - cycle.start;
-    state_.counters.capped_cycles += static_cast<int>(out_of_time_);
+    if (out_of_time_) state_.counters.capped_cycles += weight;
+    if (is_light) settle_up(cycle, real_budget);
     const double share =
         cycle.expired != 0 ? static_cast<double>(cycle.expired) / static_cast<double>(cycle.examined) : 0;
     // Left to decay for hours, the average would become a denormal number, which is slow.
     stale_share_ = new_in_the_average * share + (stale_share_ > 1e-9 ? kept_of_the_average * stale_share_ : 0);
     if (out_of_time_) return state_.counters.waited_for_budget;
     return cycle.skipped_sparse ? state_.counters.waited_for_table : state_.counters.waited_for_dead_share;
+}
+
+void ActiveExpiry::settle_up(const Cycle& cycle, Duration real_budget) {
+    const Duration spent = state_.clock.now() - cycle.start;
+    const std::int64_t real_rounds =
+        std::max(rounds_between_time_checks, cycle.examined / state_.settings.keys_a_round());
+    const Duration between_checks = spent * rounds_between_time_checks / real_rounds;
+    if (out_of_time_) {
+        overrun_ = between_checks / 2;
+        overdraft_ = std::max(Duration{}, spent - cycle.budget);
+    }
+    // Where most keys are dead, the whole server does not give up either, and works for as long at a stretch.
+    if (2 * cycle.expired < cycle.examined) return;
+    const Duration pause =
+        std::min(spent / cycle.weight, between_checks + (between_checks < real_budget ? real_budget : Duration{}));
+    state_.clock.feel(
+        std::max(Work{}, Work{pause - spent / state_.one_in} - (state_.clock.felt_beside() - cycle.felt_beside)));
 }
 
 /// The server steps through every index; this jumps over those that were never used.
@@ -82,14 +116,15 @@ void ActiveExpiry::visit_databases(Cycle& cycle, int quota) {
 }
 
 void ActiveExpiry::work_on(Database& database, Cycle& cycle) {
-    constexpr std::int64_t rounds_between_time_checks = 16;
+    const bool is_light = cycle.weight < state_.one_in;
     const std::int64_t keys_a_round = state_.settings.keys_a_round();
     while (database.size(KeySet::ttl_keys) != 0) {
         const auto round = rounds_.take(database, std::min(keys_a_round, database.size(KeySet::ttl_keys)));
         cycle.examined += round.keys;
         cycle.expired += round.expired;
         cycle.skipped_sparse |= round.skipped_sparse;
-        if (++cycle.rounds % rounds_between_time_checks == 0 && state_.clock.now() - cycle.start > cycle.budget) {
+        const bool checks_time = is_light ? worth_repeating(round) : ++cycle.rounds % rounds_between_time_checks == 0;
+        if (checks_time && state_.clock.now() - cycle.start > cycle.budget) {
             out_of_time_ = true;
             return;
         }
@@ -99,7 +134,7 @@ void ActiveExpiry::work_on(Database& database, Cycle& cycle) {
 
 bool ActiveExpiry::worth_repeating(const ExpiryRounds::Round& round) const {
     if (round.ends_turn) return false;
-    if (state_.version.expiry_order == ExpiryOrder::random_keys) return round.expired > 5;
+    if (state_.version.expiry_order == ExpiryOrder::random_keys) return round.expired > 5 * state_.one_in;
     // The server compares a whole percentage, rounded down. An empty round repeats.
     return round.expired * 100 >= (state_.settings.tolerated_percent() + 1) * round.keys;
 }
@@ -110,10 +145,9 @@ void ActiveExpiry::report(std::vector<Pending>& pending, Instant now) const {
         pending.push_back({Pending::Kind::deadline, "before any deadline had passed"});
     } else if (total.has_dead() && !keeps_up_with_churn(now)) {
         const std::int64_t left = total.dead.keys != 0 ? total.dead.keys : total.dead_fields;
-        pending.push_back(
-            {Pending::Kind::drain, fmt::format("inside a drain, with {} dead {} left",
-                                               humanize(static_cast<double>(left * state_.one_in), Unit::count),
-                                               total.dead.keys != 0 ? "keys" : "fields")});
+        pending.push_back({Pending::Kind::drain, fmt::format("inside a drain, with {} dead {} left",
+                                                             humanize(static_cast<double>(left), Unit::count),
+                                                             total.dead.keys != 0 ? "keys" : "fields")});
     } else if (total.dead.keys == 0 && total.last_removal > std::max(now, state_.clock.now())) {
         pending.push_back({Pending::Kind::drain, "inside a drain, with values still being freed in the background"});
     }

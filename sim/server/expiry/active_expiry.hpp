@@ -15,14 +15,19 @@ public:
     ActiveExpiry(ServerState& state, std::uint64_t seed) : state_(state), rounds_(state, seed), fields_(state) {}
 
     /// Returns the counter of what the dead keys that it leaves are waiting for.
-    Duration& run_slow_cycle() { return run_cycle(state_.timers.slow_cycle, true); }
+    Duration& run_slow_cycle() { return run_cycle(state_.timers.slow_cycle, state_.timers.stretch, true); }
+    [[nodiscard]] bool is_out_of_time() const { return out_of_time_; }
 
     /// Whether a fast cycle would do anything, time allowing.
     [[nodiscard]] bool wants_fast_cycle() const {
         return out_of_time_ ||
                (state_.version.dead_share_starts_fast_cycle && stale_percent() >= state_.settings.tolerated_percent());
     }
-    void run_fast_cycle();
+    /// In a turn of the event loop that stands for `weight` of them.
+    void run_fast_cycle(std::int64_t weight);
+
+    /// In a sample.
+    void look_between_ticks();
 
     /// Slow cycles that found nothing, and were not run.
     void count_quiet_cycles(std::int64_t cycles);
@@ -37,6 +42,8 @@ private:
     struct Cycle {
         Instant start;
         Duration budget;
+        std::int64_t weight;  ///< how many of the whole server's it stands for
+        Work felt_beside;     ///< by the clock, at its start
         std::int64_t rounds = 0;
         std::int64_t examined = 0;
         std::int64_t expired = 0;
@@ -46,7 +53,9 @@ private:
     [[nodiscard]] bool worth_repeating(const ExpiryRounds::Round& round) const;
 
     [[nodiscard]] bool keeps_up_with_churn(Instant now) const;
-    Duration& run_cycle(Duration budget, bool is_slow);
+    Duration& run_cycle(Duration real_budget, std::int64_t weight, bool is_slow);
+    /// After a cycle that stands for fewer than N.
+    void settle_up(const Cycle& cycle, Duration real_budget);
     void visit_databases(Cycle& cycle, int quota);
     void work_on(Database& database, Cycle& cycle);
 
@@ -58,6 +67,11 @@ private:
     bool out_of_time_ = false;
     Instant next_fast_cycle_{};
     double stale_share_ = 0;
+
+    // A round of a sample stands for N, so it is too much for a cycle that stands for fewer.
+    Duration overdraft_{};         ///< which the next cycles pay off
+    Duration overrun_{};           ///< by which a cycle of the whole server passes its budget, on average
+    std::int64_t rounds_due_ = 0;  ///< of fast cycles that were too light for one
 };
 
 }  // namespace ttlsim

@@ -26,26 +26,55 @@ ExpiryRounds::Round ExpiryRounds::take(Database& database, std::int64_t wanted) 
         const TableModel& table = database.tables(KeySet::ttl_keys)[0];
         if (table.size() < table.sparse_below()) return {.ends_turn = true, .skipped_sparse = true};
     }
-    const Round round = !has_cursor()                                       ? by_random_draws(database, wanted, cutoff)
-                        : version.expiry_order == ExpiryOrder::bucket_order ? by_bucket_index(database, wanted, cutoff)
-                                                                            : by_scan(database, wanted, cutoff);
-    if (!dead_.empty()) state_.remove(dead_, Cause::active_expiry);
-    dead_.clear();
+
+    lightness_ = {};
+    const std::int64_t size = database.size(KeySet::ttl_keys);
+    // A long tick pays for the whole server's many laps of a small table, and a hurried one for one lap.
+    const std::int64_t weight =
+        state_.timers.stretch == state_.one_in
+            ? state_.one_in
+            : std::clamp<std::int64_t>(state_.keyspace.keys_with_ttl() / size, 1, state_.one_in);
+    Round round = look_at(database, wanted, cutoff, weight);
+    // Light keys do not fill a round, so it goes on past them. The time of a whole round has been paid.
+    for (std::int64_t made_up = 0; lightness_.keys - made_up >= state_.one_in && round.keys < size &&
+                                   !round.ends_turn && database.size(KeySet::ttl_keys) != 0;) {
+        const std::int64_t more =
+            std::min({(lightness_.keys - made_up) / state_.one_in, size - round.keys, database.size(KeySet::ttl_keys)});
+        made_up += more * state_.one_in;
+        const Round rest = look_at(database, more, cutoff, 1);
+        round = {round.keys + rest.keys, round.expired + rest.expired, rest.ends_turn, round.skipped_sparse};
+    }
     progress_in(database).examined += round.keys;
+    round.keys = round.keys * state_.one_in - lightness_.keys;
+    round.expired = round.expired * state_.one_in - lightness_.expired;
     return round;
 }
 
-ExpiryRounds::Round ExpiryRounds::by_random_draws(Database& database, std::int64_t wanted, Deadline cutoff) {
+ExpiryRounds::Round ExpiryRounds::look_at(Database& database, std::int64_t wanted, Deadline cutoff,
+                                          std::int64_t weight) {
+    const ExpiryOrder order = state_.version.expiry_order;
+    const Round round = order == ExpiryOrder::random_keys    ? by_random_draws(database, wanted, cutoff, weight)
+                        : order == ExpiryOrder::bucket_order ? by_bucket_index(database, wanted, cutoff, weight)
+                                                             : by_scan(database, wanted, cutoff, weight);
+    if (!dead_.empty()) state_.remove(dead_, Cause::active_expiry);
+    dead_.clear();
+    return round;
+}
+
+ExpiryRounds::Round ExpiryRounds::by_random_draws(Database& database, std::int64_t wanted, Deadline cutoff,
+                                                  std::int64_t weight) {
     const TableModel& table = database.tables(KeySet::ttl_keys)[0];
     // Each draw tries random buckets until one has a key.
     const std::int64_t buckets_tried = wanted + wanted * table.all_buckets() / table.size();
-    state_.clock.spend(buckets_tried * state_.costs.bucket + wanted * state_.costs.examine);
+    state_.clock.spend(buckets_tried * state_.unit_costs.bucket + wanted * state_.unit_costs.examine, weight);
 
     Round round{.keys = wanted};
     for (std::int64_t drawn = 0; drawn < wanted; ++drawn) {
         const KeyRef key = drawer_.draw(database, KeySet::ttl_keys, random_);
         database.step(key.record().position(), {.expires = 1});
+        lightness_.keys += database.lightness_of(key.record().shape());
         if (key.record().deadline() > cutoff) continue;
+        lightness_.expired += database.lightness_of(key.record().shape());
         state_.remove(database, key, Cause::active_expiry);
         ++round.expired;
     }
@@ -53,7 +82,7 @@ ExpiryRounds::Round ExpiryRounds::by_random_draws(Database& database, std::int64
 }
 
 [[gnu::flatten]] ExpiryRounds::Round ExpiryRounds::by_bucket_index(Database& database, std::int64_t wanted,
-                                                                   Deadline cutoff) {
+                                                                   Deadline cutoff, std::int64_t weight) {
     const auto buckets = static_cast<std::uint64_t>(database.tables(KeySet::ttl_keys)[0].large_buckets());
     const Position width = end_position / buckets;
     const auto start_of = [&](std::uint64_t index) { return position_of_bucket(index) & ~(width - 1); };
@@ -72,15 +101,16 @@ ExpiryRounds::Round ExpiryRounds::by_random_draws(Database& database, std::int64
             lines.issue();
         }
         KeyWalk bucket{KeySet::ttl_keys, start_of(cursor), start_of(cursor) + width};
-        database.walk(bucket, RehashSteps::removal, expire_until(cutoff));
+        database.walk(bucket, RehashSteps::removal, expire_until(cutoff, database));
         round.keys += bucket.met;
         round.expired += bucket.erased;
     }
-    state_.clock.spend(visited * state_.costs.rehash_bucket + round.keys * state_.costs.examine);
+    state_.clock.spend(visited * state_.unit_costs.rehash_bucket + round.keys * state_.unit_costs.examine, weight);
     return round;
 }
 
-ExpiryRounds::Round ExpiryRounds::by_scan(Database& database, std::int64_t wanted, Deadline cutoff) {
+ExpiryRounds::Round ExpiryRounds::by_scan(Database& database, std::int64_t wanted, Deadline cutoff,
+                                          std::int64_t weight) {
     const bool one_lap = state_.version.expiry_order == ExpiryOrder::scan_one_lap;
     // A scan step pauses the rehash of the table that it scans.
     const Steps rehash_steps{.main = RehashSteps::removal.main};
@@ -90,8 +120,8 @@ ExpiryRounds::Round ExpiryRounds::by_scan(Database& database, std::int64_t wante
     std::int64_t steps_left = wanted * steps_per_key(state_.version);
     while (round.keys < wanted && steps_left > 0 && !round.ends_turn) {
         const Scan scan{KeySet::ttl_keys, cursor, wanted - round.keys, steps_left, one_lap};
-        const ScanResult result = database.scan(scan, rehash_steps, expire_until(cutoff));
-        state_.clock.spend(result.buckets * state_.costs.bucket + result.met * state_.costs.examine);
+        const ScanResult result = database.scan(scan, rehash_steps, expire_until(cutoff, database));
+        state_.clock.spend(result.buckets * state_.unit_costs.bucket + result.met * state_.unit_costs.examine, weight);
         cursor = result.cursor;
         steps_left -= result.steps;
         round.keys += result.met;

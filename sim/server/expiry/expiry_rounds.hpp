@@ -9,6 +9,7 @@ namespace ttlsim {
 /// Each ExpiryOrder chooses them in its own way.
 class ExpiryRounds {
 public:
+    /// Its keys are weighed.
     struct Round {
         std::int64_t keys = 0;
         std::int64_t expired = 0;
@@ -36,14 +37,19 @@ private:
         std::int64_t examined = 0;
     };
 
-    Round by_random_draws(Database& database, std::int64_t wanted, Deadline cutoff);
-    Round by_bucket_index(Database& database, std::int64_t wanted, Deadline cutoff);
-    Round by_scan(Database& database, std::int64_t wanted, Deadline cutoff);
+    /// Counts keys without their weights, and pays for looking at them `weight` times.
+    Round look_at(Database& database, std::int64_t wanted, Deadline cutoff, std::int64_t weight);
+    Round by_random_draws(Database& database, std::int64_t wanted, Deadline cutoff, std::int64_t weight);
+    Round by_bucket_index(Database& database, std::int64_t wanted, Deadline cutoff, std::int64_t weight);
+    Round by_scan(Database& database, std::int64_t wanted, Deadline cutoff, std::int64_t weight);
 
     /// A walk's visitor, which erases keys with a deadline up to `cutoff`, and lists them in `dead_`.
-    auto expire_until(Deadline cutoff) {
-        return [this, cutoff](const Record& record) {
+    auto expire_until(Deadline cutoff, const Database& database) {
+        return [this, cutoff, &database](const Record& record) {
+            const std::int64_t lightness = database.lightness_of(record.shape());
+            lightness_.keys += lightness;
             if (record.deadline() > cutoff) return KeyFate::keep;
+            lightness_.expired += lightness;
             dead_.push_back(record);
             return KeyFate::erase;
         };
@@ -57,6 +63,8 @@ private:
     Random random_;
     KeyDrawer drawer_;
     std::vector<Record> dead_;
+
+    Round lightness_;                 ///< by how much the keys of this round fall short of the usual weight
     std::vector<Progress> progress_;  ///< by database
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace ttlsim {
 
@@ -11,9 +12,26 @@ std::uint32_t FieldCycle::lane_from(std::uint32_t lane) const {
     return (next != index.end() ? next : index.begin())->lane;
 }
 
-bool FieldCycle::run(Instant until, bool is_slow) {
+bool FieldCycle::run(Instant until, std::int64_t weight, bool is_slow) {
     state_.read_clock();
     if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) return run_by_sweep(until);
+    if (is_slow && state_.one_in != 1)
+        weight = std::clamp<std::int64_t>(
+            (state_.clock.now() - std::exchange(last_slow_run_, state_.clock.now())) / state_.timers.real_tick(), 1,
+            weight);
+    run_by_deadline(weight, is_slow);
+    return false;
+}
+
+bool FieldCycle::run_between_ticks() {
+    const bool is_due = state_.keyspace.ledger.total().dead_fields != 0 &&
+                        state_.clock.now() - last_slow_run_ >= state_.timers.between_looks();
+    if (!is_due || state_.version.collections.field_expiry != FieldExpiry::by_deadline) return false;
+    run(never, state_.timers.between_looks() / state_.timers.real_tick(), true);
+    return true;
+}
+
+void FieldCycle::run_by_deadline(std::int64_t weight, bool is_slow) {
     // Redis multiplies its quota by the millions of fields that an unbroken backlog has taken.
     constexpr std::int64_t fields_a_second = 10'000;
     constexpr std::int64_t backlog = 1'000'000;
@@ -30,14 +48,12 @@ bool FieldCycle::run(Instant until, bool is_slow) {
             unbroken_ = 0;
             continue;
         }
-        const std::int64_t factor =
-            is_slow ? std::clamp<std::int64_t>(unbroken_ * state_.one_in / backlog, 1, most_factor) : 1;
-        const std::int64_t quota = fields_a_second / state_.timers.hz * factor;
+        const std::int64_t factor = is_slow ? std::clamp<std::int64_t>(unbroken_ / backlog, 1, most_factor) : 1;
+        const std::int64_t quota = fields_a_second / state_.timers.hz * factor * weight;
         const bool is_behind = drain(lane, quota);
         unbroken_ = is_behind ? unbroken_ + quota : 0;
         lane_ = is_behind ? lane : by_slot ? lane + 1 : (lane + 1) % databases;
     }
-    return false;
 }
 
 bool FieldCycle::drain(std::uint32_t lane, std::int64_t quota) {
@@ -45,7 +61,8 @@ bool FieldCycle::drain(std::uint32_t lane, std::int64_t quota) {
     while (quota > 0) {
         const auto first = index.lower_bound({.lane = lane});
         if (first == index.end() || first->lane != lane || first->due >= state_.now()) return false;
-        quota -= visit(first->position, quota);
+        const std::int64_t weight = state_.keyspace.bodies.find(first->position)->weight;
+        quota -= weight * visit(first->position, (quota + weight - 1) / weight);
     }
     return true;
 }

@@ -17,10 +17,15 @@ public:
 
     [[nodiscard]] bool has_work() const { return !state_.keyspace.bodies.field_index.empty(); }
 
-    /// True if it ran out of time, which only Valkey's can.
-    bool run(Instant until, bool is_slow);
+    /// For `weight` cycles. True if it ran out of time, which only Valkey's can.
+    bool run(Instant until, std::int64_t weight, bool is_slow);
+
+    /// Redis takes fields by a quota and not by chance, so a sample need not wait for its next tick. Returns whether it
+    /// ran.
+    bool run_between_ticks();
 
 private:
+    void run_by_deadline(std::int64_t weight, bool is_slow);
     /// True if it used the whole quota.
     bool drain(std::uint32_t lane, std::int64_t quota);
     bool run_by_sweep(Instant until);
@@ -34,6 +39,7 @@ private:
 
     ServerState& state_;
     std::uint32_t lane_ = 0;
+    Instant last_slow_run_{};
     std::int64_t unbroken_ = 0;      ///< fields removed since a call last had quota to spare
     std::vector<Position> cursors_;  ///< by database
 };

@@ -52,7 +52,8 @@ IdleStretch::Skipped IdleStretch::skip(Instant next_tick, Instant until) {
         std::int64_t before_a_find = state_.keyspace.bodies.field_index.empty() ? ticks : 0;
         for (SweepForecast& sweep : sweeps_) {
             if (before_a_find != 0)
-                before_a_find = std::min(before_a_find, sweep.quiet_ticks_ahead(next_tick, period, dead_keys));
+                before_a_find =
+                    std::min(before_a_find, sweep.quiet_ticks_ahead(next_tick, period, dead_keys / state_.one_in));
         }
         ticks = std::max(before_a_find, before_a_death);
         if (ticks <= 0) return {};

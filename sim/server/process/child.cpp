@@ -7,11 +7,11 @@ namespace ttlsim {
 
 Child::Child(ServerState& state, const Machine& machine)
     : state_(state),
-      bytes_a_second_(static_cast<double>(machine.snapshot_rate) / static_cast<double>(state.one_in)),
+      bytes_a_second_(static_cast<double>(machine.snapshot_rate)),
       aof_base_(state.keyspace.memory.of(Account::keys)) {}
 
 Instant Child::next_save() const {
-    const std::int64_t changes = (state_.counters.changes - changes_saved_) * state_.one_in;
+    const std::int64_t changes = state_.counters.changes - changes_saved_;
     Instant next = never;
     for (const SavePoint& point : state_.settings.save) {
         // The server compares whole seconds, and wants more than the point's.
@@ -20,6 +20,12 @@ Instant Child::next_save() const {
         if (changes >= point.changes) next = std::min(next, due);
     }
     return next;
+}
+
+Instant Child::next_event() const {
+    // What it holds can peak on the way, as it gives pages back.
+    constexpr int looks = 4;
+    return is_running() ? std::min(ends_, state_.clock.now() + span() / looks + Duration{1}) : next_save();
 }
 
 std::optional<Child::Purpose> Child::wanted() const {
@@ -35,8 +41,7 @@ std::optional<Bytes> Child::growth_that_rewrites() const {
     const Settings& settings = state_.settings;
     if (!settings.appendonly || settings.aof_rewrite_percentage == 0) return std::nullopt;
     const double by_share = std::ceil(static_cast<double>(aof_base_) * settings.aof_rewrite_percentage / 100);
-    return std::max<Bytes>(state_.fixed(settings.aof_rewrite_min_size) + 1 - aof_base_,
-                           std::llround(std::min(by_share, 1e18)));
+    return std::max<Bytes>(settings.aof_rewrite_min_size + 1 - aof_base_, std::llround(std::min(by_share, 1e18)));
 }
 
 void Child::report(std::vector<Pending>& pending, bool can_kill) const {
@@ -47,8 +52,7 @@ void Child::report(std::vector<Pending>& pending, bool can_kill) const {
     if (counters.forks != 0) return;
     double save_s = HUGE_VAL;
     for (const auto& [after, changes] : state_.settings.save)
-        save_s = std::min(save_s,
-                          std::max(to_seconds(after), time_to_reach_s(changes, counters.changes * state_.one_in, now)));
+        save_s = std::min(save_s, std::max(to_seconds(after), time_to_reach_s(changes, counters.changes, now)));
     const std::optional<Bytes> enough = can_kill ? growth_that_rewrites() : std::nullopt;
     const double rewrite_s = enough ? time_to_reach_s(*enough, counters.stream_bytes, now) : HUGE_VAL;
     if (rewrite_s < save_s) {
@@ -59,14 +63,12 @@ void Child::report(std::vector<Pending>& pending, bool can_kill) const {
 }
 
 void Child::start(Purpose purpose, Bytes resident, Bytes unpurged) {
-    // The page tables are copied. In a sample, the cost's factor makes up for the pages that are left out.
-    const Work pause = state_.costs.fork_page * (resident / page_bytes);
-    state_.clock.spend(pause);
+    // The page tables are copied.
+    const Work pause = state_.unit_costs.fork_page * (resident / page_bytes);
+    state_.clock.spend(pause, 1);
     Counters& counters = state_.counters;
     ++counters.forks;
     counters.longest_fork = std::max(counters.longest_fork, std::chrono::duration_cast<Duration>(pause));
-    // It is the one pause that a sample does not stretch, since it comes no less often there.
-    counters.longest_pause = std::max(counters.longest_pause, counters.longest_fork * state_.one_in);
 
     purpose_ = purpose;
     began_ = state_.clock.now();
@@ -108,7 +110,7 @@ Bytes Child::private_bytes(Bytes unpurged, Instant now) const {
     const Bytes shared = pages.copied + left_to_it + state_.keyspace.copied_outside_heap() +
                          static_cast<Bytes>(unsaved * static_cast<double>(pages.lent));
     const bool holds_changes = is_for(Purpose::aof_rewrite) && state_.version.child_holds_aof_changes;
-    return state_.fixed(own_bytes) + std::min(shared, resident_at_fork_) +
+    return own_bytes + std::min(shared, resident_at_fork_) +
            (holds_changes ? state_.counters.stream_bytes - stream_in_base_ : 0);
 }
 

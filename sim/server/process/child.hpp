@@ -17,6 +17,8 @@ public:
     [[nodiscard]] std::optional<Purpose> wanted() const;
     /// Without a change, they ask for nothing before this.
     [[nodiscard]] Instant next_save() const;
+    /// Or, while there is one, when to measure it next.
+    [[nodiscard]] Instant next_event() const;
 
     /// Until one has run its course: when the first is due at the pace of changes so far. An AOF rewrite may be years
     /// away, so it counts only where it `can_kill` the server.

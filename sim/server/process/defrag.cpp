@@ -9,9 +9,9 @@ int Defrag::wanted_percent() const {
     const Settings& settings = state_.settings;
     if (!settings.active_defrag) return 0;
     constexpr Bytes room_in_an_empty_server = 270'000;  // a stand-in for the slabs of all that is no key
-    const Bytes room = state_.keyspace.heap().counts().free_room + state_.fixed(room_in_an_empty_server);
+    const Bytes room = state_.keyspace.heap().counts().free_room + room_in_an_empty_server;
     const double percent = 100 * static_cast<double>(room) / static_cast<double>(state_.keyspace.memory.used() + 1);
-    if (room < state_.fixed(settings.defrag_ignore_bytes) || percent < settings.defrag_threshold_lower) {
+    if (room < settings.defrag_ignore_bytes || percent < settings.defrag_threshold_lower) {
         return 0;
     }
     const double range = std::max(1, settings.defrag_threshold_upper - settings.defrag_threshold_lower);

@@ -19,27 +19,36 @@ public:
     void clear() { *this = {}; }
 
     [[nodiscard]] Bytes bytes() const { return bytes_; }
-    /// The server's part, where `elsewhere` of the whole server's bytes are not in its memory.
-    [[nodiscard]] Bytes held(Bytes elsewhere, const OutputLimit& limit, const ServerState& state) const {
-        const Bytes held = std::max<Bytes>(0, bytes_ - state.fixed(elsewhere));
-        return limit.hard != 0 ? std::min(held, state.fixed(limit.hard)) : held;
+    /// The client has had time for `bytes`. A stretched tick writes at once what the whole server spreads over that
+    /// tick's period, so it `is_spread` over the time that the client had to spare.
+    void read(Bytes bytes, bool is_spread) {
+        spare_ += bytes - std::min(bytes, bytes_);
+        take(bytes);
+        if (is_spread) take(std::exchange(spare_, 0));
+    }
+
+    /// The server's part, where `elsewhere` bytes are not in its memory.
+    [[nodiscard]] Bytes held(Bytes elsewhere, const OutputLimit& limit) const {
+        const Bytes held = std::max<Bytes>(0, bytes_ - elsewhere);
+        return limit.hard != 0 ? std::min(held, limit.hard) : held;
     }
 
     [[nodiscard]] bool is_filling(const ServerState& state) const {
         return trend_.is_rising(state.keyspace.memory.used());
     }
 
-    /// At each tick: whether the server closes the connection, given that it holds `held`.
+    /// Whether the server closes the connection, given that it holds `held`.
     bool breaks(const OutputLimit& limit, Bytes held, const ServerState& state) {
         const Instant now = state.clock.now();
         trend_.note(now, bytes_);
-        const auto reaches = [&](Bytes bytes) { return bytes != 0 && held != 0 && held >= state.fixed(bytes); };
+        const auto reaches = [&](Bytes bytes) { return bytes != 0 && held != 0 && held >= bytes; };
         soft_since_ = reaches(limit.soft) ? std::min(soft_since_, now) : never;
         return reaches(limit.hard) || (soft_since_ != never && now - soft_since_ > limit.soft_for);
     }
 
 private:
     Bytes bytes_ = 0;
+    Bytes spare_ = 0;
     Instant soft_since_ = never;
     Trend trend_;
 };

@@ -7,7 +7,7 @@ namespace ttlsim {
 
 Process::Process(ServerState& state, const Machine& machine)
     : state_(state),
-      limit_(machine.memory != 0 ? state.fixed(machine.memory) : Memory::unlimited),
+      limit_(machine.memory != 0 ? machine.memory : Memory::unlimited),
       child_(state, machine),
       replication_(state, child_),
       subscribers_(state),
@@ -17,9 +17,47 @@ Process::Process(ServerState& state, const Machine& machine)
 }
 
 void Process::tick() {
-    const Duration elapsed = state_.clock.now() - std::exchange(last_tick_, state_.clock.now());
-    if (state_.settings.replicas > 0) replication_.tick(elapsed);
-    if (state_.settings.subscribers > 0) subscribers_.tick(elapsed);
+    follow_queues(true);
+    follow_child();
+    if (!is_killed()) defrag_.tick();
+    if (state_.one_in != 1) plan_look();
+}
+
+void Process::look() {
+    // Memory that has moved by less than one part in this many can wait for the next tick.
+    constexpr Bytes parts = 128;
+    const Instant now = state_.clock.now();
+    const auto has_moved = [&](Bytes by_one_in) {
+        return std::abs(state_.keyspace.memory.used() - last().used) * by_one_in > last().used;
+    };
+    if (const Instant soonest = last().at + state_.timers.real_tick(); now < std::min(soonest, next_look_)) {
+        // The whole server would see it at its next tick.
+        if (has_moved(parts) || !replication_.is_settled() || !subscribers_.is_settled())
+            next_look_ = std::min(next_look_, soonest);
+        return;
+    }
+    follow_queues(false);
+
+    if (has_moved(parts) || now >= next_look_ || child_.wanted()) follow_child();
+    plan_look();
+}
+
+void Process::plan_look() {
+    constexpr Bytes notable_parts = 50;
+    const Instant now = state_.clock.now();
+    const bool fades = last().unpurged * notable_parts > last().used || !subscribers_.is_settled();
+    const Instant next =
+        std::min({child_.next_event(), replication_.next_event(), fades ? now + std::chrono::seconds{2} : never});
+    next_look_ = next_look_ > now ? std::min(next_look_, next) : next;
+}
+
+void Process::follow_queues(bool after_tick) {
+    const Duration elapsed = state_.clock.now() - std::exchange(queues_followed_, state_.clock.now());
+    if (state_.settings.replicas > 0) replication_.follow(elapsed, after_tick);
+    if (state_.settings.subscribers > 0) subscribers_.follow(elapsed, after_tick);
+}
+
+void Process::follow_child() {
     measure();
     if (is_killed()) return;
     if (child_.is_running()) {
@@ -27,7 +65,6 @@ void Process::tick() {
         if (!child_.is_running()) measure();
     }
     fork_if_wanted();
-    defrag_.tick();
 }
 
 void Process::fork_if_wanted() {
@@ -48,6 +85,7 @@ void Process::do_what_is_due() {
             measure();
         }
         fork_if_wanted();
+        if (state_.one_in != 1) plan_look();
     }
     if (state_.clock.now() >= defrag_.next_slice()) defrag_.run_slice();
 }
@@ -70,7 +108,7 @@ void Process::measure(ResidenceLog& log, const Memory& memory, Instant now) cons
     last.unpurged = log.decay.follow(last.used + last.stranded, now);
     // The allocator never gives its records back.
     log.metadata = std::max(log.metadata, pages.slabs * bytes_a_slab + last.rss() / page_bytes * bytes_a_page);
-    last.overhead = state_.fixed(state_.version.process_bytes) + log.metadata;
+    last.overhead = state_.version.process_bytes + log.metadata;
     last.copied = child_.private_bytes(last.unpurged, now);
 
     log.peak_rss = std::max(log.peak_rss, last.rss());

@@ -35,7 +35,8 @@ struct ResidenceLog {
 };
 
 /// The server as the kernel sees it: its resident memory, its child, its queues, and the limit at which it is killed.
-/// Like INFO's figures of RSS, it is brought up to date once a tick.
+/// Like INFO's figures of RSS, it is brought up to date once a tick; in a sample, whose ticks are far apart, also
+/// between them.
 class Process {
 public:
     Process(ServerState& state, const Machine& machine);
@@ -44,6 +45,9 @@ public:
 
     /// Cron's part, which comes after expiry.
     void tick();
+    /// After each turn of a sample, and by next_look().
+    void look();
+    [[nodiscard]] Instant next_look() const { return next_look_; }
     /// Enters in `log` what the kernel would see at `now`, were that the server's memory.
     void measure(ResidenceLog& log, const Memory& memory, Instant now) const;
     /// For a moment, requests take this much beside the last measurement.
@@ -67,6 +71,9 @@ public:
 
 private:
     void measure() { measure(log_, state_.keyspace.memory, state_.clock.now()); }
+    void follow_queues(bool after_tick);
+    void follow_child();
+    void plan_look();
     void fork_if_wanted();
     void test_limit(ResidenceLog& log, const Residence& residence) const;
 
@@ -76,7 +83,8 @@ private:
     Replication replication_;
     Subscribers subscribers_;
     Defrag defrag_;
-    Instant last_tick_{};
+    Instant queues_followed_{};
+    Instant next_look_ = never;
     ResidenceLog log_;
 };
 

@@ -6,7 +6,7 @@
 namespace ttlsim {
 
 Replication::Replication(ServerState& state, Child& child)
-    : state_(state), child_(child), backlog_(state.fixed(state.settings.repl_backlog_used)) {
+    : state_(state), child_(child), backlog_(state.settings.repl_backlog_used) {
     if (state.settings.replicas > 0) publish(0);
 }
 
@@ -22,7 +22,7 @@ void Replication::report(std::vector<Pending>& pending) const {
     if (state_.settings.replicas == 0) return;
     if (state_.counters.replica_cutoffs.count == 0 && gap_.is_filling(state_))
         pending.push_back({Pending::Kind::surge, "the replicas are still falling behind when the run ends"});
-    const Bytes room = state_.fixed(state_.settings.repl_backlog_size) - backlog_;
+    const Bytes room = state_.settings.repl_backlog_size - backlog_;
     if (stream_seen_ == 0 || room < state_.keyspace.memory.used() / notable_parts) return;
     pending.push_back({Pending::Kind::surge, "the replication backlog is still filling when the run ends",
                        time_to_reach_s(stream_seen_ + room, stream_seen_, state_.clock.now())});
@@ -43,10 +43,15 @@ Bytes Replication::room_on_replica() const {
 
 Bytes Replication::held() const {
     if (link_ == Link::cut_off || link_ == Link::awaiting_child) return 0;
-    return gap_.held(link_ == Link::online ? OutputQueue::socket_bytes : room_on_replica(), limit(), state_);
+    return gap_.held(link_ == Link::online ? OutputQueue::socket_bytes : room_on_replica(), limit());
 }
 
-void Replication::tick(Duration elapsed) {
+Instant Replication::next_event() const {
+    // The link's waits, and the times of its limits, are whole seconds.
+    return is_settled() ? never : state_.clock.now() + std::chrono::seconds{1};
+}
+
+void Replication::follow(Duration elapsed, bool after_tick) {
     const Settings& settings = state_.settings;
     const Bytes written = state_.counters.stream_bytes - std::exchange(stream_seen_, state_.counters.stream_bytes);
     backlog_ += written;
@@ -54,8 +59,8 @@ void Replication::tick(Duration elapsed) {
     if (!settings.replicas_stalled) {
         heard_at_ = state_.clock.now();
         const double taken = to_seconds(elapsed) * static_cast<double>(settings.replica_rate);
-        const Bytes most = std::llround(std::min(taken / static_cast<double>(state_.one_in), 1e18));
-        if (link_ == Link::online) gap_.take(settings.replica_rate == 0 ? gap_.bytes() : most);
+        const Bytes most = std::llround(std::min(taken, 1e18));
+        if (link_ == Link::online) gap_.read(settings.replica_rate == 0 ? gap_.bytes() : most, after_tick);
         advance_link();
     }
 
@@ -69,7 +74,7 @@ void Replication::advance_link() {
     const Settings& settings = state_.settings;
     const Instant now = state_.clock.now();
     if (link_ == Link::cut_off && now >= until_) {
-        const bool can_resume = has_data_ && gap_.bytes() <= state_.fixed(settings.repl_backlog_size);
+        const bool can_resume = has_data_ && gap_.bytes() <= settings.repl_backlog_size;
         link_ = can_resume ? Link::online : Link::awaiting_child;
         until_ = now + std::chrono::seconds{settings.diskless_sync ? settings.diskless_sync_delay_s : 0};
     } else if (link_ == Link::awaiting_child && child_.is_for(Child::Purpose::full_sync)) {
@@ -84,7 +89,7 @@ void Replication::advance_link() {
     } else if (link_ == Link::loading && now >= until_) {
         link_ = Link::online;
         has_data_ = true;
-        gap_.take(state_.fixed(room_on_replica()));
+        gap_.take(room_on_replica());
     }
 }
 
@@ -93,13 +98,13 @@ void Replication::cut_off() {
     state_.counters.replica_cutoffs.note(now);
     if (child_.is_for(Child::Purpose::full_sync)) child_.kill();
     // What the kernel holds still arrives.
-    gap_.take(state_.fixed(OutputQueue::socket_bytes));
+    gap_.take(OutputQueue::socket_bytes);
     link_ = Link::cut_off;
     until_ = now + reconnect_delay;
 }
 
 void Replication::publish(Bytes held) {
-    const Bytes size = state_.fixed(state_.settings.repl_backlog_size);
+    const Bytes size = state_.settings.repl_backlog_size;
     const bool shared = state_.version.shares_stream;
     backlog_ = shared ? std::min(backlog_, size) : size;
     Memory& memory = state_.keyspace.memory;

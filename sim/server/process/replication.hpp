@@ -13,7 +13,9 @@ public:
     Replication(ServerState& state, Child& child);
 
     /// `elapsed` has passed since the last call.
-    void tick(Duration elapsed);
+    void follow(Duration elapsed, bool after_tick);
+    /// When time alone next changes something.
+    [[nodiscard]] Instant next_event() const;
 
     [[nodiscard]] bool wants_child() const { return link_ == Link::awaiting_child && state_.clock.now() >= until_; }
     /// Whether time alone changes nothing.

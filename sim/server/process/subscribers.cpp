@@ -5,7 +5,7 @@
 
 namespace ttlsim {
 
-void Subscribers::tick(Duration elapsed) {
+void Subscribers::follow(Duration elapsed, bool after_tick) {
     // The words "message" and "__keyevent@0__:expired", as the protocol frames them.
     constexpr Bytes framing = 46;
     const Settings& settings = state_.settings;
@@ -27,16 +27,16 @@ void Subscribers::tick(Duration elapsed) {
         event_bytes_ = static_cast<double>(queue_.bytes()) / (queued + static_cast<double>(events));
     }
     if (!settings.subscribers_stalled) {
-        const double taken = to_seconds(elapsed) * settings.subscriber_rate / static_cast<double>(state_.one_in);
-        queue_.take(settings.subscriber_rate == 0 ? queue_.bytes() : std::llround(taken * event_bytes_));
+        const double taken = to_seconds(elapsed) * settings.subscriber_rate;
+        queue_.read(settings.subscriber_rate == 0 ? queue_.bytes() : std::llround(taken * event_bytes_), after_tick);
     }
 
     const OutputLimit& limit = settings.output_limits.pubsub;
-    const Bytes held = queue_.held(OutputQueue::socket_bytes, limit, state_);
+    const Bytes held = queue_.held(OutputQueue::socket_bytes, limit);
     state_.keyspace.memory.set(Account::subscribers, held * settings.subscribers);
     if (!queue_.breaks(limit, held, state_)) return;
     // What the kernel holds still arrives.
-    const Bytes lost = queue_.bytes() - state_.fixed(OutputQueue::socket_bytes);
+    const Bytes lost = queue_.bytes() - OutputQueue::socket_bytes;
     counters.lost_events += std::llround(static_cast<double>(lost) / event_bytes_);
     counters.subscriber_cutoffs.note(now);
     queue_.clear();

@@ -11,7 +11,7 @@ public:
     explicit Subscribers(ServerState& state) : state_(state) {}
 
     /// `elapsed` has passed since the last call.
-    void tick(Duration elapsed);
+    void follow(Duration elapsed, bool after_tick);
 
     /// Whether time alone changes nothing.
     [[nodiscard]] bool is_settled() const { return state_.keyspace.memory.of(Account::subscribers) == 0; }

@@ -80,8 +80,10 @@ private:
 /// Leaves of a trace the keys of one shard or one sample. Of the commands that name no key, a sample gets its share.
 class KeyFilter {
 public:
-    KeyFilter(const TraceSpec& trace, std::uint64_t seed)
-        : keys_(trace.keys), one_in_(trace.one_in), salt_(scramble(seed)) {}
+    KeyFilter(const ClientSpec& client, std::uint64_t seed)
+        : keys_(client.trace->keys),
+          one_in_(static_cast<std::uint32_t>(client.weight.commands)),
+          salt_(scramble(seed)) {}
 
     void apply(TraceChunk& chunk) {
         if (keys_.to - keys_.from == 1 && one_in_ == 1) return;
@@ -129,7 +131,7 @@ public:
         : spec_(spec),
           shapes_(shapes),
           reader_(spec, group, spec.trace->hash_seed.value_or(seed)),
-          filter_(*spec.trace, seed) {
+          filter_(spec, seed) {
         next_chunk();
     }
 
@@ -214,7 +216,10 @@ private:
         std::swap(chunk_, finished_);
         for (bool more = true; more;) {
             reader_.read(chunk_);
-            for (const Shape& shape : chunk_.new_shapes) shape_ids_.push_back(shapes_.add(shape));
+            for (Shape& shape : chunk_.new_shapes) {
+                shape.weight.keys = static_cast<std::int32_t>(spec_.weight.commands);
+                shape_ids_.push_back(shapes_.add(shape));
+            }
             more = !chunk_.requests.empty();
             filter_.apply(chunk_);
             more &= chunk_.requests.empty();
