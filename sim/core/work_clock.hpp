@@ -17,11 +17,14 @@ public:
     /// For work whose parts have weights of their own.
     void spend(Work work, Work felt) {
         beyond_ += work;
-        if (work != felt * weight_) [[unlikely]] {
-            feel(felt - work / weight_);
-        }
+        if (work != felt || weight_ != 1) feel(felt - work / weight_);
     }
-    void spend(Work each, std::int64_t times) { spend(each * times, each); }
+    void spend(Work each, std::int64_t times) {
+        if (times != weight_) [[unlikely]] {
+            return spend(each * times, each);
+        }
+        beyond_ += each * times;
+    }
     /// For work that holds a client up for longer than it holds up the sample.
     void feel(Work more) { felt_beside_ += more; }
 

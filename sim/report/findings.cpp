@@ -198,7 +198,15 @@ std::string later_changes(const Scenario& scenario) {
 
 std::vector<std::string> findings(const Result& result) {
     std::vector<std::string> sentences{describe_kill(result)};
-    const Summary told = told_figures(result).summary;
+    Summary told = told_figures(result).summary;
+    if (!told.refused_writes && result.summary.refused_writes > 0) {
+        sentences.emplace_back("The server refused writes, but too few for this sample to count.");
+        told.refusing_s.reset();
+    }
+    if (!told.evicted_live && result.summary.evicted_live > 0) {
+        sentences.emplace_back("Eviction took live keys, but too few for this sample to count.");
+        told.evicted_dead.reset();
+    }
     for (const auto finding : {reclaim, refusals, evictions, limits_on_reclaim, lazy_expiry})
         sentences.push_back(finding(told));
     for (std::string& sentence : memory_findings(result)) sentences.push_back(std::move(sentence));

@@ -65,6 +65,16 @@ TEST_CASE("a few keys that are too busy to keep every command still stay") {
     CHECK(figure(sample, "final_used_memory") < 1.2 * pushed);
 }
 
+TEST_CASE("short rounds that repeat keep their number of commands") {
+    const std::string client =
+        GENERATE(as<std::string>{}, R"("keys": "few")", R"("keys": "crowd", "pick": "uniform", "limit": 100)");
+    const Result sample =
+        run(beside_a_crowd("30d", R"("few": {"count": 100})",
+                           fmt::format(R"("r": {{"command": "get", {}, "repeat": "100ms", "pipeline": 10}})", client)),
+            {"one_in=16384"});
+    CHECK(figure(sample, "commands") == Approx(1000 * 30 * 86'400.0).epsilon(0.05));
+}
+
 TEST_CASE("a small cache keeps its hit rate") {
     const Pair runs(
         beside_a_crowd("20m", R"("c": {"count": "50k", "preloaded": false, "ttl": "20s"})",

@@ -191,7 +191,7 @@ public:
             *own.commands += weight_of(spec) - 1;
             if (own.first_accepted_s && figures.refused == 0)
                 *own.first_accepted_s += *figures.first_accepted_s - to_seconds(spec.start);
-            if (!own.latency_p50_ms) continue;
+            if (!figures.latency_p50_ms) continue;
             const double median_ms = *figures.latency_p50_ms;
             *own.latency_p50_ms += share_of_the_median * median_ms + resolution_ms;
             *own.latency_p99_ms +=

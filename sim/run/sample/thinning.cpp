@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
+#include "scenario/limits.hpp"
 #include "scenario/relevance.hpp"
 #include "scenario/share.hpp"
 #include "workload/given_rules.hpp"
@@ -184,6 +185,17 @@ private:
     std::vector<Sender> senders_;
 };
 
+Duration longer(Duration wait, double times) {
+    return from_seconds(std::min(to_seconds(wait) * times, to_seconds(limits::run)));
+}
+
+/// A round that cannot be made short enough comes less often instead.
+void space_rounds(ClientSpec& client, std::uint64_t real_round, std::uint64_t round, std::int64_t commands) {
+    constexpr double notable_excess = 1.25;
+    const double excess = static_cast<double>(round) * static_cast<double>(commands) / static_cast<double>(real_round);
+    if (client.repeat && excess > notable_excess) client.repeat = longer(*client.repeat, excess);
+}
+
 /// For a client whose rates already fit its weight, and that sends so many commands in a round.
 void give_weight(ClientSpec& client, std::int64_t commands, std::int64_t round) {
     // A whole batch of heavy commands would be a flood, where the real ones trickle in.
@@ -195,8 +207,8 @@ void give_weight(ClientSpec& client, std::int64_t commands, std::int64_t round) 
         std::max<std::int64_t>(1, (commands * pipeline + client.pipeline / 2) / client.pipeline);
     client.weight = {commands, batches};
     client.pipeline = static_cast<std::uint32_t>(pipeline);
-    client.think *= batches;
-    if (client.retry) *client.retry *= batches;
+    client.think = longer(client.think, static_cast<double>(batches));
+    if (client.retry) client.retry = longer(*client.retry, static_cast<double>(batches));
 }
 
 void check_work_fits(const Scenario& scenario, const Plan& plan) {
@@ -242,7 +254,9 @@ Scenario sample_of(const Scenario& scenario, const Plan& plan, std::uint64_t see
             weight = 1;  // Each acts on the whole server.
         }
         if (!client.trace) thin(client, 1 / static_cast<double>(weight));
-        give_weight(client, weight, static_cast<std::int64_t>(client.round_length(sample.keys).value_or(INT64_MAX)));
+        const std::optional<std::uint64_t> round = client.round_length(sample.keys);
+        if (round) space_rounds(client, *scenario.clients[index].round_length(scenario.keys), *round, weight);
+        give_weight(client, weight, static_cast<std::int64_t>(round.value_or(INT64_MAX)));
     }
     return sample;
 }

@@ -12,7 +12,7 @@ RankRange::RankRange(std::int64_t start, std::int64_t stop, std::int64_t size)
     const Reply reply = std::visit([&](auto& value) { return run(value); }, body.value);
     const OperationCosts& costs = state_.costs;
     // A command pays a key's lookup and store for its first element; further ones lie near it.
-    state_.clock.spend(visited_ * costs.examine + detail_.wire_bytes * costs.value_byte);
+    state_.clock.spend(weighed(visited_, body.size()) * costs.examine + detail_.wire_bytes * costs.value_byte);
     if (changed_ == 0) return reply;
     state_.clock.spend(costs.store + costs.propagate + (changed_ - 1) * costs.examine);
     state_.propagate(changed_,
@@ -20,11 +20,17 @@ RankRange::RankRange(std::int64_t start, std::int64_t stop, std::int64_t size)
     return reply;
 }
 
+/// A read of all that a sample has of a collection is a read of all the real one.
+std::int64_t ElementCommand::weighed(std::int64_t read, std::int64_t size) const {
+    const bool reads_all = request_.op == Op::range && read == size;
+    return reads_all ? read * state_.keyspace.footprint(request_.shape).weight.elements : read;
+}
+
 Reply ElementCommand::glance(std::int64_t elements) {
     if (request_.op == Op::length) return {.value = elements};
     std::int64_t read = std::ssize(detail_.atoms);
     if (request_.op == Op::range && !detail_.by_score) read = ranks(elements).count;
-    state_.clock.spend(read * state_.costs.examine);
+    state_.clock.spend(weighed(read, elements) * state_.costs.examine);
     return {.value = read};
 }
 

@@ -38,6 +38,7 @@ private:
 
     [[nodiscard]] Atom atom(std::size_t index) const { return detail_.atoms[index].in(round_); }
     [[nodiscard]] RankRange ranks(std::int64_t size) const { return {atom(0).id, atom(1).id, size}; }
+    [[nodiscard]] std::int64_t weighed(std::int64_t read, std::int64_t size) const;
     void list(const Member& member) const {
         if (listing_ != nullptr) listing_->members.push_back(member);
     }

@@ -39,13 +39,15 @@ Reply Commands::scan(Database& database, const Request& request, Listing* listin
 /// KEYS hides dead keys, and deletes none.
 Reply Commands::keys(Database& database, Listing* listing) {
     KeyWalk everything;
+    std::int64_t met = 0;
     database.walk(everything, {}, [&](const Record& record) {
+        met += state_.keyspace.amount_of(record).keys;
         if (listing != nullptr && record.deadline() >= state_.now() && admits(listing, record.position())) {
             listing->keys.push_back(record.position());
         }
         return KeyFate::keep;
     });
-    state_.clock.spend(everything.met * state_.one_in * state_.costs.examine);
+    state_.clock.spend(met * state_.costs.examine);
     return {};
 }
 

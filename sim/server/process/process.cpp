@@ -27,18 +27,16 @@ void Process::look() {
     // Memory that has moved by less than one part in this many can wait for the next tick.
     constexpr Bytes parts = 128;
     const Instant now = state_.clock.now();
-    const auto has_moved = [&](Bytes by_one_in) {
-        return std::abs(state_.keyspace.memory.used() - last().used) * by_one_in > last().used;
-    };
+    const auto has_moved = [&] { return std::abs(state_.keyspace.memory.used() - last().used) * parts > last().used; };
     if (const Instant soonest = last().at + state_.timers.real_tick(); now < std::min(soonest, next_look_)) {
         // The whole server would see it at its next tick.
-        if (has_moved(parts) || !replication_.is_settled() || !subscribers_.is_settled())
+        if (has_moved() || !replication_.is_settled() || !subscribers_.is_settled())
             next_look_ = std::min(next_look_, soonest);
         return;
     }
     follow_queues(false);
 
-    if (has_moved(parts) || now >= next_look_ || child_.wanted()) follow_child();
+    if (has_moved() || now >= next_look_ || child_.wanted()) follow_child();
     plan_look();
 }
 
