@@ -160,7 +160,7 @@ void Heap::share(bool shared) {
     counts_.copied = counts_.orphaned = counts_.lent = 0;
     Bytes pages = 1;
     for (Slabs* slabs : in_use_) pages += slabs->share(shared);
-    filled_at_fork_ = static_cast<double>(counts().touched / weight()) / static_cast<double>(pages);
+    filled_at_fork_ = static_cast<double>(counts().touched) / static_cast<double>(pages * weight());
 }
 
 void Heap::write(Owner owner, const Allocations& blocks) {

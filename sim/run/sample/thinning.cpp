@@ -74,8 +74,8 @@ public:
         const Round round(client.send, &group_);
         if (round.growth(Names::picked_key).counts() || round.growth(Names::fixed_key).counts()) return commands_;
         const std::int64_t least = client.send.empty() || round.has(Names::picked_key) ? keys_ : 1;
-        return least * static_cast<std::int64_t>(std::clamp(picks / ample_commands / static_cast<double>(least), 1.0,
-                                                            static_cast<double>(commands_ / least)));
+        return least * std::clamp<std::int64_t>(std::llround(std::min(picks / ample_commands, 1e15)) / least, 1,
+                                                commands_ / least);
     }
 
     /// For a copy of the group that already has its share of the keys.
