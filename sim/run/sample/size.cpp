@@ -41,7 +41,8 @@ double most_for_memory(const Demand& demand) {
 /// The shortest of the run, the waits of dead keys and the drains.
 double shortest_span_s(const Demand& demand, const Scenario& scenario) {
     // In steady churn a dead key waits for about this part of its life.
-    constexpr double lives_a_lag = 4;
+    // A cycle that draws at random works in larger lumps, and needs more ticks for that.
+    const double lives_a_lag = scenario.server.version->expiry_order == ExpiryOrder::random_keys ? 16 : 4;
 
     double span_s = demand.length_s / 4;
     struct Churn {

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "server/expiry/tick_stretch.hpp"
+
 namespace ttlsim {
 namespace {
 
@@ -40,7 +42,8 @@ void ActiveExpiry::count_quiet_cycles(std::int64_t cycles) {
 Duration& ActiveExpiry::run_cycle(Duration real_budget, std::int64_t weight, bool is_slow) {
     constexpr int databases_a_cycle = 16;
     const bool is_light = weight < state_.one_in;
-    const Duration budget = (real_budget + (is_light ? overrun_ : Duration{})) * weight - std::exchange(overdraft_, {});
+    const Duration budget =
+        (is_light ? with_overrun(real_budget) : real_budget) * weight - std::exchange(overdraft_, {});
     if (budget <= Duration{}) {
         overdraft_ = -budget;
         state_.counters.capped_cycles += weight;
@@ -68,17 +71,21 @@ Duration& ActiveExpiry::run_cycle(Duration real_budget, std::int64_t weight, boo
     return cycle.skipped_sparse ? state_.counters.waited_for_table : state_.counters.waited_for_dead_share;
 }
 
+Duration ActiveExpiry::with_overrun(Duration budget) const {
+    return Duration{round_up(budget.count(), between_checks_.count())};
+}
+
 void ActiveExpiry::settle_up(const Cycle& cycle, Duration real_budget) {
     const Duration spent = state_.clock.now() - cycle.start;
     const std::int64_t real_rounds =
         std::max(rounds_between_time_checks, cycle.examined / state_.settings.keys_a_round());
     const Duration between_checks = spent * rounds_between_time_checks / real_rounds;
     if (out_of_time_) {
-        overrun_ = between_checks / 2;
+        between_checks_ = std::max(between_checks, Duration{1});
         overdraft_ = std::max(Duration{}, spent - cycle.budget);
     }
-    // Where most keys are dead, the whole server does not give up either, and works for as long at a stretch.
-    if (2 * cycle.expired < cycle.examined) return;
+    // The whole server then works for as long at a stretch.
+    if (!never_gives_up(state_.version, cycle.expired, cycle.examined)) return;
     const Duration pause =
         std::min(spent / cycle.weight, between_checks + (between_checks < real_budget ? real_budget : Duration{}));
     state_.clock.feel(

@@ -54,6 +54,8 @@ private:
 
     [[nodiscard]] bool keeps_up_with_churn(Instant now) const;
     Duration& run_cycle(Duration real_budget, std::int64_t weight, bool is_slow);
+    /// How long a cycle of the whole server goes on, as it seldom checks the time.
+    [[nodiscard]] Duration with_overrun(Duration budget) const;
     /// After a cycle that stands for fewer than N.
     void settle_up(const Cycle& cycle, Duration real_budget);
     void visit_databases(Cycle& cycle, int quota);
@@ -70,7 +72,7 @@ private:
 
     // A round of a sample stands for N, so it is too much for a cycle that stands for fewer.
     Duration overdraft_{};         ///< which the next cycles pay off
-    Duration overrun_{};           ///< by which a cycle of the whole server passes its budget, on average
+    Duration between_checks_{1};   ///< of the time, in a cycle of the whole server
     std::int64_t rounds_due_ = 0;  ///< of fast cycles that were too light for one
 };
 

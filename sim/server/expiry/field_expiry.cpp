@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace ttlsim {
 
@@ -15,19 +14,27 @@ std::uint32_t FieldCycle::lane_from(std::uint32_t lane) const {
 bool FieldCycle::run(Instant until, std::int64_t weight, bool is_slow) {
     state_.read_clock();
     if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) return run_by_sweep(until);
-    if (is_slow && state_.one_in != 1)
-        weight = std::clamp<std::int64_t>(
-            (state_.clock.now() - std::exchange(last_slow_run_, state_.clock.now())) / state_.timers.real_tick(), 1,
-            weight);
-    run_by_deadline(weight, is_slow);
+    if (is_slow && state_.one_in != 1) {
+        catch_up(weight);
+    } else {
+        run_by_deadline(weight, is_slow);
+    }
     return false;
+}
+
+void FieldCycle::catch_up(std::int64_t most_ticks) {
+    const Duration waited = state_.clock.now() - last_slow_run_;
+    const Duration period = state_.timers.real_tick();
+    if (waited >= period) run_by_deadline(std::min(waited / period, most_ticks), true);
+    // A tick's period counts from the end of the last.
+    last_slow_run_ = state_.clock.now() - waited % period;
 }
 
 bool FieldCycle::run_between_ticks() {
     const bool is_due = state_.keyspace.ledger.total().dead_fields != 0 &&
                         state_.clock.now() - last_slow_run_ >= state_.timers.between_looks();
     if (!is_due || state_.version.collections.field_expiry != FieldExpiry::by_deadline) return false;
-    run(never, state_.timers.between_looks() / state_.timers.real_tick(), true);
+    catch_up(2 * state_.timers.between_looks() / state_.timers.real_tick());
     return true;
 }
 

@@ -32,9 +32,9 @@ void TickStretch::note_tick(bool is_out_of_time, bool rehashed) {
     const bool has_gained = std::exchange(expired_, state_.counters.expired()) != state_.counters.expired() || rehashed;
     last_tick_ = state_.clock.now();
     dead_ = state_.keyspace.ledger.total().dead.keys;
-    // A cycle all but never gives up while most keys are dead.
-    const bool is_behind =
-        (is_out_of_time && stretch < state_.one_in) || (has_gained && 2 * dead_ > state_.keyspace.keys_with_ttl());
+
+    const bool is_behind = (is_out_of_time && stretch < state_.one_in) ||
+                           (has_gained && never_gives_up(state_.version, dead_, state_.keyspace.keys_with_ttl()));
     hurried_ticks_ = is_behind ? hurried_ticks_ + stretch : 0;
     set(is_behind ? hurried_ticks_ / steps : dead_ != 0 || rehashed ? easing * stretch : state_.one_in);
 }

@@ -4,6 +4,11 @@
 
 namespace ttlsim {
 
+/// Whether so many of the keys are dead that a cycle all but never gives up. One that draws at random does so sooner.
+inline bool never_gives_up(const Version& version, std::int64_t dead, std::int64_t keys) {
+    return version.expiry_order == ExpiryOrder::random_keys ? 4 * dead > 3 * keys : 2 * dead > keys;
+}
+
 /// How many ticks of the whole server one tick of a sample stands for. Usually that is N. But a mass death cannot wait
 /// for so long a tick, and its drain would have no shape, so then the sample hurries: it ticks at the real period.
 class TickStretch {
