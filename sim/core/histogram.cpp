@@ -11,6 +11,16 @@ void Histogram::merge(const Histogram& other) {
     largest_ = std::max(largest_, other.largest_);
 }
 
+void Histogram::discount(double share) {
+    // What rounding takes from one bin goes to the next.
+    double owed = 0;
+    for (std::int64_t& count : bins_) {
+        owed += share * static_cast<double>(count);
+        count = static_cast<std::int64_t>(owed);
+        owed -= static_cast<double>(count);
+    }
+}
+
 std::int64_t Histogram::count() const {
     return std::accumulate(bins_.begin(), bins_.end(), std::int64_t{0});
 }

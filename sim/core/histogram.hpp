@@ -22,6 +22,9 @@ public:
 
     void merge(const Histogram& other);
 
+    /// Lets the values so far count for only `share` as much as those to come.
+    void discount(double share);
+
     [[nodiscard]] std::int64_t count() const;
 
     /// The least value that `share` of all values do not exceed. Empty if there is none.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "core/time.hpp"
@@ -28,7 +29,17 @@ public:
     /// For work that holds a client up for longer than it holds up the sample.
     void feel(Work more) { felt_beside_ += more; }
 
-    [[nodiscard]] Work felt_beside() const { return felt_beside_; }
+    /// An instant of the present stretch.
+    struct Mark {
+        Instant at;
+        Work felt_beside;
+    };
+    [[nodiscard]] Mark mark() const { return {now(), felt_beside_}; }
+    /// For work since the mark that the whole server does in pauses of that length.
+    void feel_at_least(Duration pause, const Mark& since) {
+        feel(std::max(Work{}, Work{pause - (now() - since.at) / weight_} - (felt_beside_ - since.felt_beside)));
+    }
+
     [[nodiscard]] std::int64_t weight() const { return weight_; }
     /// Between two stretches of work.
     void weigh(std::int64_t weight) { weight_ = weight; }

@@ -136,13 +136,22 @@ void Heap::end_loading() {
     changes_ = 0;
 }
 
+/// The size classes with many blocks tell how full of holes a large heap would be.
+Bytes Heap::room_of_chance() const {
+    std::int64_t holes = 0;
+    for (const Slabs* slabs : in_use_) holes += slabs->real_holes();
+    const double holes_a_block = static_cast<double>(holes) / static_cast<double>(blocks_held_ + 1);
+    Bytes room = 0;
+    for (const Slabs* slabs : in_use_) room += slabs->room_of_chance(holes_a_block);
+    return room;
+}
+
 PageCounts Heap::counts() const {
     invariant(counts_.free_room >= 0 && (counts_.live == 0) == (blocks_held_ == 0),
               "the slabs hold the owners' blocks");
     PageCounts all = counts_;
     if (stands_for_ != 1) {
-        Bytes of_chance = 0;
-        for (const Slabs* slabs : in_use_) of_chance += slabs->room_of_chance();
+        const Bytes of_chance = room_of_chance();
         all.touched -= of_chance;
         all.free_room -= of_chance;
         // The last pages of few slabs are mostly empty, so only the share of the pages tells what a child takes.

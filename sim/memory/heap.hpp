@@ -87,6 +87,7 @@ private:
     void allocate(const Allocation& blocks, Bytes block_bytes, Link& list);
     void unlink(Link& link);
     void free(Link& link);
+    [[nodiscard]] Bytes room_of_chance() const;
     [[nodiscard]] bool costs_too_much() const;
     void thin();
 

@@ -129,10 +129,12 @@ bool Slabs::relocate(Slot& slot) {
     return true;
 }
 
-Bytes Slabs::room_of_chance() const {
+Bytes Slabs::room_of_chance(double holes_a_block) const {
     // Half of its last slab, and half of what its number of blocks swings by. Both halves are fitted to whole runs.
     const double slots = (slots_a_slab_ + std::sqrt(static_cast<double>(blocks_))) / 2;
-    return std::min(free_room_, static_cast<Bytes>(slots) * block_bytes_);
+    const double there_anyway = holes_a_block * static_cast<double>(blocks_ * block_bytes_);
+    return std::max<Bytes>(
+        0, std::min(free_room_, static_cast<Bytes>(slots) * block_bytes_) - static_cast<Bytes>(there_anyway));
 }
 
 Bytes Slabs::share(bool shared) {

@@ -47,8 +47,11 @@ public:
     /// take its places in their order, so that both the fragmentation and their neighbours stay.
     void thin(std::span<Slot*> kept);
 
-    /// The free room that it has only because its blocks are few, and a larger heap has no more of.
-    [[nodiscard]] Bytes room_of_chance() const;
+    /// The free room that it has only because its blocks are few, and a larger heap has no more of. Chance adds nothing
+    /// to room that is there anyway: so many `holes_a_block`.
+    [[nodiscard]] Bytes room_of_chance(double holes_a_block) const;
+    /// The free slots that chance does not explain.
+    [[nodiscard]] std::int64_t real_holes() const { return (free_room_ - room_of_chance(0)) / block_bytes_; }
 
     [[nodiscard]] std::int64_t blocks() const { return blocks_; }
     [[nodiscard]] Bytes block_bytes() const { return block_bytes_; }

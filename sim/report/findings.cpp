@@ -221,6 +221,12 @@ std::string describe_sampling(const Result& result) {
         "This is a sample of one key in {}. A figure's ± covers the whole run's about 95 times in 100; "
         "--one-in 1 runs whole.",
         result.one_in);
+    if (result.repeated) {
+        text += fmt::format(
+            " By {} the server had fallen into a routine, so the {} before that stand for the rest of the run.",
+            humanize(result.repeated->to_s, Unit::seconds),
+            humanize(result.repeated->to_s - result.repeated->from_s, Unit::seconds));
+    }
     std::map<std::string, std::vector<std::string>> names_by_reason;
     for (const Headline& headline : headlines_of({&result, 1})) {
         const auto reason = result.unresolved.find(std::string(field_of(headline.figure).name));

@@ -27,10 +27,13 @@ Json named_json(const std::vector<Owner>& owners, std::span<const Field<Owner>> 
     return json;
 }
 
+Json window_json(const Window& window) {
+    return {{"from_s", json_number(window.from_s)}, {"to_s", json_number(window.to_s)}};
+}
+
 Json windows_json(const std::vector<Window>& windows) {
     Json json = Json::array();
-    for (const auto& [from_s, to_s] : windows)
-        json.push_back({{"from_s", json_number(from_s)}, {"to_s", json_number(to_s)}});
+    for (const Window& window : windows) json.push_back(window_json(window));
     return json;
 }
 
@@ -58,11 +61,14 @@ std::vector<Node> items_of(const Node& owner, std::string_view name) {
     return list ? list->items() : std::vector<Node>{};
 }
 
+Window read_window(const Node& node) {
+    return {node.at("from_s").plain_number(), node.at("to_s").plain_number()};
+}
+
 std::vector<Window> read_windows(const std::vector<Node>& items) {
     std::vector<Window> windows;
     windows.reserve(items.size());
-    for (const Node& item : items)
-        windows.push_back({item.at("from_s").plain_number(), item.at("to_s").plain_number()});
+    for (const Node& item : items) windows.push_back(read_window(item));
     return windows;
 }
 
@@ -84,6 +90,7 @@ std::vector<Node> members_of(const Node& owner, std::string_view name) {
 void read_sampling(const Node& node, Result& result) {
     if (const auto one_in = node.find("one_in"))
         result.one_in = static_cast<std::uint32_t>(one_in->whole(1, limits::one_in));
+    if (const auto repeated = node.find("repeated")) result.repeated = read_window(*repeated);
     if (const auto errors = node.find("errors")) result.errors.summary = read_summary(*errors);
     if (const auto keys = node.find("key_errors")) result.errors.keys = read_named(*keys, group_fields());
     if (const auto clients = node.find("client_errors")) result.errors.clients = read_named(*clients, client_fields());
@@ -111,6 +118,7 @@ Json result_json(const Result& result) {
     Json json{{"format", file_format}, {"ttlsim", release()}};
     append_member(json, "scenario", scenario_json(result.scenario));
     append_member(json, "one_in", result.one_in);
+    if (result.repeated) append_member(json, "repeated", window_json(*result.repeated));
     append_member(json, "summary", summary_json(told.summary));
     if (result.one_in != 1) append_member(json, "errors", summary_json(told.errors.summary));
     if (result.one_in != 1) append_member(json, "unresolved", result.unresolved);

@@ -113,6 +113,8 @@ struct Result {
 
     std::uint32_t one_in = 1;  ///< one key in this many was simulated
     Errors errors;             ///< of a sample
+    /// The last stretch that a sample simulated, if the rest of the run was taken to repeat it.
+    std::optional<Window> repeated;
     /// The figures that a sample does not tell although a whole run might, by their names in a condition, and why.
     std::map<std::string, std::string> unresolved;
 };

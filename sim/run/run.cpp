@@ -1,5 +1,8 @@
 #include "run/run.hpp"
 
+#include <atomic>
+#include <functional>
+
 #include <fmt/format.h>
 
 #include "run/cluster.hpp"
@@ -19,9 +22,49 @@ void give_scenario(Result& result, Scenario whole) {
     result.scenario = std::move(whole);
 }
 
+std::size_t runs_a_node(std::uint32_t one_in) {
+    return one_in == 1 ? 1 : 1 + check_runs;
+}
+
+/// Gives the result of a node's sample, or of one of its checks. They are numbered node by node, each sample first.
+using PartRunner =
+    std::function<Result(std::size_t part, const Scenario& sample, std::uint32_t one_in, const Progress&)>;
+
+Result result_of_parts(const Scenario& scenario, const std::vector<Plan>& plans, const PartRunner& run_part,
+                       const Workers& workers) {
+    const std::vector<Scenario> nodes = nodes_of(scenario);
+    const std::uint32_t one_in = plans.front().one_in();
+    const std::size_t runs = runs_a_node(one_in);
+    std::vector<Result> results(nodes.size() * runs);
+    const auto job_at = [&](std::size_t part) {
+        const Scenario& node = nodes[part / runs];
+        const std::size_t turn = part % runs;
+        const Plan plan = plans[part / runs].coarser(turn == 0 ? 1 : coarser);
+        const std::uint64_t seed = turn == 0 ? node.seed : hash_text(fmt::format("check/{}", turn - 1), node.seed);
+        return Job{plan.own_bytes(), [&, part, seed, plan](const Progress& progress) {
+                       results[part] = run_part(part, sample_of(node, plan, seed), plan.one_in(), progress);
+                       give_scenario(results[part], node);
+                   }};
+    };
+    side_by_side(results.size(), job_at, workers);
+
+    std::vector<Result> of_nodes;
+    for (auto own = results.begin(); own != results.end(); own += static_cast<std::ptrdiff_t>(runs)) {
+        if (one_in != 1) estimate_errors(*own, {own + 1, runs - 1}, plans[of_nodes.size()]);
+        of_nodes.push_back(std::move(*own));
+    }
+    Result result = scenario.shards.empty() ? std::move(of_nodes.front()) : cluster_result(scenario, of_nodes);
+    give_scenario(result, scenario);
+    if (scenario.one_in) result.scenario.one_in = one_in;
+    if (one_in != 1) mark_unresolved(result);
+    for (const std::string& text : scenario.expect)
+        result.expectations.push_back(Condition(text, &scenario).judge(result));
+    return result;
+}
+
 }  // namespace
 
-Run::Run(Scenario scenario) : scenario_(std::move(scenario)), one_in_(chosen_one_in(scenario_)) {}
+Run::Run(Scenario scenario, std::uint32_t one_in) : scenario_(std::move(scenario)), one_in_(one_in) {}
 
 Run::~Run() = default;
 
@@ -30,52 +73,33 @@ void Run::lengthen(Duration duration) {
     for (const std::unique_ptr<Simulation>& simulation : simulations_) simulation->lengthen(duration);
 }
 
-Result Run::advance_to(Instant until, const Workers& workers, bool goes_on) {
-    const std::vector<Scenario> nodes = nodes_of(scenario_);
-    const std::size_t runs_a_node = one_in_ == 1 ? 1 : 1 + check_runs;
-    std::vector<Result> results(nodes.size() * runs_a_node);
-    simulations_.resize(results.size());
-    std::vector<Plan> plans;
-    plans.reserve(nodes.size());
-    for (const Scenario& node : nodes) plans.emplace_back(demand_of(node), one_in_, nodes.size());
-
-    const auto job_at = [&](std::size_t index) {
-        const Scenario& node = nodes[index / runs_a_node];
-        const std::size_t turn = index % runs_a_node;
-        const Plan plan = plans[index / runs_a_node].coarser(turn == 0 ? 1 : coarser);
-        const std::uint64_t seed = turn == 0 ? node.seed : hash_text(fmt::format("check/{}", turn - 1), node.seed);
-        return Job{plan.own_bytes(), [&, index, seed, plan](const Progress& progress) {
-                       std::unique_ptr<Simulation>& simulation = simulations_[index];
-                       if (!simulation)
-                           simulation = std::make_unique<Simulation>(sample_of(node, plan, seed), plan.one_in());
-                       simulation->advance_to(until, progress);
-                       results[index] = goes_on ? simulation->result() : std::move(*simulation).result();
-                       if (!goes_on) simulation.reset();
-
-                       give_scenario(results[index], node);
-                   }};
+Result Run::advance_to(Instant until, const Workers& workers) {
+    const std::vector<Plan> plans = plans_of(scenario_, one_in_);
+    simulations_.resize(plans.size() * runs_a_node(one_in_));
+    const auto go_on = [&](std::size_t part, const Scenario& sample, std::uint32_t one_in, const Progress& progress) {
+        std::unique_ptr<Simulation>& simulation = simulations_[part];
+        if (!simulation) simulation = std::make_unique<Simulation>(sample, one_in);
+        simulation->advance_to(until, progress);
+        return simulation->result();
     };
-    side_by_side(results.size(), job_at, workers);
-
-    std::vector<Result> of_nodes;
-    for (auto own = results.begin(); own != results.end(); own += static_cast<std::ptrdiff_t>(runs_a_node)) {
-        if (one_in_ != 1) estimate_errors(*own, {own + 1, runs_a_node - 1}, plans[of_nodes.size()]);
-        of_nodes.push_back(std::move(*own));
-    }
-    Result result = scenario_.shards.empty() ? std::move(of_nodes.front()) : cluster_result(scenario_, of_nodes);
-    give_scenario(result, scenario_);
-    if (one_in_ != 1) mark_unresolved(result);
-    for (const std::string& text : scenario_.expect)
-        result.expectations.push_back(Condition(text, &scenario_).judge(result));
-    return result;
+    return result_of_parts(scenario_, plans, go_on, workers);
 }
 
-Bytes estimate_memory(const Scenario& scenario) {
-    const std::uint32_t one_in = chosen_one_in(scenario);
-    const std::vector<Scenario> nodes = nodes_of(scenario);
-    Bytes most = 0;
-    for (const Scenario& node : nodes) most = std::max(most, Plan(demand_of(node), one_in, nodes.size()).own_bytes());
-    return most;
+Result simulate(const Scenario& scenario, const Workers& workers) {
+    for (std::size_t failed = 0;; ++failed) {
+        const Course course = course_of(scenario, failed);
+        std::atomic<bool> is_sound = true;
+        const auto run_part = [&](std::size_t part, const Scenario& sample, std::uint32_t one_in,
+                                  const Progress& progress) {
+            if (!course.shortcut) return Simulation::run(sample, one_in, progress);
+            Carried carried = take_shortcut(*course.shortcut, sample, one_in, progress);
+            // A check is too coarse to tell.
+            if (part % runs_a_node(one_in) == 0 && !carried.is_sound) is_sound = false;
+            return std::move(carried.result);
+        };
+        Result result = result_of_parts(scenario, course.plans, run_part, workers);
+        if (is_sound) return result;
+    }
 }
 
 }  // namespace ttlsim

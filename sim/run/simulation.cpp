@@ -25,7 +25,6 @@ std::uint64_t counted_keys(const Scenario& scenario) {
 Simulation::Simulation(Scenario scenario, std::uint32_t one_in)
     : scenario_(std::move(scenario)),
       end_(run_start + scenario_.duration.value_or(open_run_cap)),
-
       workload_(scenario_.keys, scenario_.clients, access_rules(scenario_), scenario_.seed),
       preloads_(workload_.preloads()),
       server_(scenario_.server,
@@ -52,6 +51,12 @@ Simulation::Simulation(Scenario scenario, std::uint32_t one_in)
         schedule(caller);
     }
     plan_wake();
+}
+
+Result Simulation::run(Scenario scenario, std::uint32_t one_in, const Progress& progress) {
+    Simulation simulation(std::move(scenario), one_in);
+    simulation.advance_to(never, progress);
+    return simulation.result_with(std::move(simulation.series_));
 }
 
 void Simulation::advance_to(Instant until, const Progress& progress) {
@@ -83,6 +88,11 @@ void Simulation::lengthen(Duration duration) {
     end_ = run_start + duration;
     server_.move_horizon(millisecond_of(end_));
     series_.keep_short();
+}
+
+void Simulation::discount_past(double share) {
+    server_.discount_lags(share);
+    for (Client& client : workload_.clients()) client.discount_latencies(share);
 }
 
 Result Simulation::result_with(SeriesRecorder series) const {

@@ -13,15 +13,20 @@ public:
     /// The scenario is of one server, and is already cut down to one key in `one_in`.
     Simulation(Scenario scenario, std::uint32_t one_in);
 
+    /// From its start to its end.
+    static Result run(Scenario scenario, std::uint32_t one_in, const Progress& progress);
+
     /// Stops at `until`, or at the end of the run if that is sooner. Where it stops changes nothing that follows.
     void advance_to(Instant until, const Progress& progress = {});
 
     /// Gives the scenario a longer duration than it has.
     void lengthen(Duration duration);
 
+    /// In quantiles, what has happened so far counts for only `share` as much as what is to come.
+    void discount_past(double share);
+
     /// As of the instant that it has reached. No expectation is judged.
-    [[nodiscard]] Result result() const& { return result_with(series_); }
-    [[nodiscard]] Result result() && { return result_with(std::move(series_)); }
+    [[nodiscard]] Result result() const { return result_with(series_); }
 
 private:
     struct Caller {

@@ -33,6 +33,8 @@ struct Scenario {
     std::optional<Duration> sample_every;  ///< none: 100 ms, coarsened to keep about 2,000 rows
     Duration warmup{};
     std::optional<std::uint32_t> one_in;  ///< a power of two; none: as the scenario calls for
+    /// A study chose that N and not the user, so a run that would be too dear at it takes a larger one.
+    bool one_in_may_grow = false;
     Settings server;
     std::vector<NodeShare> shards;  ///< the primaries of a cluster, by their share of its slots; empty for one server
     std::optional<ServicePlan> service;  ///< `server` already holds its defaults

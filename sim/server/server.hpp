@@ -79,6 +79,11 @@ public:
     void observe(Instant instant) { state_.keyspace.ledger.advance(millisecond_of(instant)); }
     /// Time averages leave out all that comes before `instant`.
     void average_from(Instant instant) { state_.keyspace.ledger.start_integrating(millisecond_of(instant)); }
+    /// In quantiles, the keys that have gone so far count for only `share` as much as those to come.
+    void discount_lags(double share) {
+        state_.counters.expiry_lag_ms.discount(share);
+        state_.counters.eviction_lag_ms.discount(share);
+    }
     /// After observe() at the same instant. It changes nothing, so the run can go on.
     [[nodiscard]] Reading read(Instant instant) const;
     /// The run will go on past the horizon that the server was set up with.

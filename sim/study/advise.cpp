@@ -22,6 +22,7 @@ constexpr int most_sizes_in_vain = 2;
 constexpr double lasting_share = 0.6;
 
 Scenario for_many_runs(Scenario scenario) {
+    scenario.one_in_may_grow = !scenario.one_in;
     if (const std::uint32_t one_in = one_in_for_many_runs(scenario); one_in != chosen_one_in(scenario))
         scenario.one_in = one_in;
     return scenario;
@@ -78,6 +79,12 @@ private:
         }
     }
 
+    [[nodiscard]] Scenario variant(std::span<const Assignment> settings) const {
+        Scenario scenario = read_variant(base_, settings);
+        scenario.one_in_may_grow = !asked_.one_in;
+        return scenario;
+    }
+
     [[nodiscard]] const Result& unkilled() const { return unkilled_ ? *unkilled_ : advice_.baseline; }
 
     /// What a node takes once nothing holds it back: its footprint if it was killed, and else its used_memory. For a
@@ -90,7 +97,7 @@ private:
             if (!is_killed) unlimited.push_back({limit.path, "0"});
         }
         if (!is_killed && (unlimited.empty() || !is_short_of_memory(baseline.summary))) return std::nullopt;
-        Scenario scenario = read_variant(base_, overridden(advice_.common, unlimited));
+        Scenario scenario = variant(overridden(advice_.common, unlimited));
         scenario.machine.memory = 0;
         scenario.expect.clear();
 
@@ -110,7 +117,7 @@ private:
             remedy.settings = overridden(remedy.settings, {{"duration", spell_duration(*duration + remedy.delay)}});
         }
         try {
-            return read_variant(base_, remedy.settings);
+            return variant(remedy.settings);
         } catch (const InputError&) {
             return std::nullopt;
         }

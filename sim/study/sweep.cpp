@@ -98,7 +98,10 @@ void share_sample_size(std::vector<Cell>& cells) {
         Scenario scenario = cell->runs.front().scenario;
         scenario.one_in = finest;
         if (estimate_seconds(scenario) > longest_shared_s) continue;
-        for (Result& run : cell->runs) run.scenario.one_in = finest;
+        for (Result& run : cell->runs) {
+            run.scenario.one_in = finest;
+            run.scenario.one_in_may_grow = true;
+        }
         cell->sharpens = true;
     }
 }

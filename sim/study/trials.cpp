@@ -83,6 +83,7 @@ Scenario Trials::plan(const TrialKey& key) const {
     Scenario scenario = read_variant(base_, std::array{Assignment{path_, scale_.spell(key.amount)}});
     scenario.seed += key.seed_index;
     if (key.one_in) scenario.one_in = key.one_in;
+    scenario.one_in_may_grow = key.one_in.has_value();
     scenario.machine.slowdown *= key.slowdown;
     scenario.expect = conditions_;
     check_expectations(scenario);

@@ -52,6 +52,8 @@ public:
     /// One reply for each request that the connection sent.
     void receive(std::uint32_t connection, std::span<const Reply> replies, Instant now);
 
+    void discount_latencies(double share) { latency_us_.discount(share); }
+
     [[nodiscard]] bool is_retrying() const { return !to_retry_.empty(); }
     [[nodiscard]] const ClientCounters& counters() const { return counters_; }
     [[nodiscard]] const Histogram& latency_us() const { return latency_us_; }

@@ -44,9 +44,10 @@ std::vector<std::string> PacedScript::warnings() const {
     const Duration behind = last_answer_ - std::min(spec_.rate ? scheduled_ : never, next_round);
     if (behind <= std::max<Duration>(std::chrono::seconds{1}, (last_answer_ - spec_.start) / 100)) return {};
     return {fmt::format(
-        "Client {} cannot keep up: it ended {} behind its {}. A connection waits for each reply, so the client "
+        "Client {} cannot keep up: it sent about {} of its {}. A connection waits for each reply, so the client "
         "needs more connections, a larger pipeline or a faster server.",
-        spec_.name, humanize(to_seconds(behind), Unit::seconds), spec_.repeat ? "rounds" : "rate")};
+        spec_.name, humanize(1 - to_seconds(behind) / to_seconds(last_answer_ - spec_.start), Unit::share),
+        spec_.repeat ? "rounds" : "rate")};
 }
 
 /// Moves on to where the rate, integrated, gives that many commands.

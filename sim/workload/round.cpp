@@ -1,6 +1,7 @@
 #include "workload/round.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -32,6 +33,36 @@ const Command& command_to_send(std::string_view name, Dialect dialect) {
 /// Whether it keeps a collection to some number of elements.
 bool is_cap(const Round::Step& step) {
     return (step.action.op == Op::keep || step.action.op == Op::cut) && !step.detail.by_score;
+}
+
+double cap_of(const Round::Step& cap) {
+    const auto size = [](Atom rank) { return std::abs(rank.number()); };
+    return size(std::ranges::max(cap.detail.atoms, {}, size)) + 1;
+}
+
+/// How many different elements it can add to one key.
+double elements_added_by(const Round::Step& step) {
+    const Action& action = step.action;
+    if (action.op == Op::put) {
+        const Atom name = step.detail.atoms[0];
+        return name.is_drawn() ? name.number() : name.is_literal() ? 1 : HUGE_VAL;
+    }
+    const bool appends = action.op == Op::extend && step.detail.increments;
+    return appends || action.op == Op::push || action.op == Op::insert ? HUGE_VAL : 1;
+}
+
+std::optional<Millis> window_of(const Round::Step& step) {
+    if (!step.detail.by_score || !traits_of(step.action.op).writes) return std::nullopt;
+    const Atom edge = step.detail.atoms[step.action.op == Op::cut ? 1 : 0];
+    return edge.kind == Atom::Kind::now && edge.id < 0 ? std::optional(Millis{-edge.id}) : std::nullopt;
+}
+
+bool sets_key_deadline(const Action& action) {
+    return sets_deadline(action.ttl.effect) && !traits_of(action.op).on_fields;
+}
+
+bool renews_key(const Action& action) {
+    return sets_key_deadline(action) && !action.only_if.nx && !action.only_if.lt;
 }
 
 /// Where each element stands for several, caps are lower and members have fewer names.
@@ -129,10 +160,8 @@ bool Round::has(Names names) const {
 
 bool Round::renews_ttl(Names names) const {
     return std::ranges::any_of(steps_, [&](const Step& step) {
-        const Action& action = step.action;
         const bool is_on_it = names == Names::picked_key ? step.is_on_picked_key() : step.names() == names;
-        return is_on_it && sets_deadline(action.ttl.effect) && !traits_of(action.op).on_fields && !action.only_if.nx &&
-               !action.only_if.lt;
+        return is_on_it && renews_key(step.action);
     });
 }
 
@@ -159,16 +188,32 @@ Round::Growth Round::growth(Names names) const {
         if (op == Op::put || op == Op::push || op == Op::extend) {
             growth.elements += 1;
             growth.element_bytes = std::max(growth.element_bytes, step.detail.wire_bytes + overhead_bytes);
-            const bool is_drawn = op == Op::put && atoms[0].is_drawn();
-            if (is_drawn || (op == Op::put && atoms[0].is_literal()))
-                growth.most_elements = is_drawn ? atoms[0].number() : 1;
+            if (op == Op::put && std::isfinite(elements_added_by(step))) growth.most_elements = elements_added_by(step);
         }
-        if (is_cap(step)) {
-            growth.most_elements =
-                std::abs(std::ranges::max(atoms, {}, [](Atom rank) { return std::abs(rank.number()); }).number()) + 1;
-        }
+        if (is_cap(step)) growth.most_elements = cap_of(step);
     }
     return growth;
+}
+
+std::vector<Round::MadeKey> Round::made_keys() const {
+    std::vector<MadeKey> keys;
+    for (const Step& maker : steps_) {
+        if (!traits_of(maker.action.op).grows && maker.action.op != Op::attach) continue;
+        MadeKey& key = keys.emplace_back(MadeKey{.names = maker.names(), .most_elements = elements_added_by(maker)});
+        for (const Step& step : steps_) {
+            if (step.action.key != maker.action.key) continue;
+            key.gets_ttl |= sets_key_deadline(step.action);
+            key.is_renewed |= renews_key(step.action);
+            if (step.action.ttl.effect == TtlEffect::after)
+                key.stated_life = std::max(key.stated_life, step.action.ttl.time);
+            if (is_cap(step)) key.most_elements = std::min(key.most_elements, cap_of(step));
+            if (const std::optional<Millis> window = window_of(step)) {
+                key.stated_life = std::max(key.stated_life, *window);
+                key.most_elements = 1;
+            }
+        }
+    }
+    return keys;
 }
 
 bool Round::draws_ttls() const {
@@ -177,9 +222,7 @@ bool Round::draws_ttls() const {
 
 std::optional<Millis> Round::window() const {
     for (const Step& step : steps_) {
-        if (!step.detail.by_score || !traits_of(step.action.op).writes) continue;
-        const Atom edge = step.detail.atoms[step.action.op == Op::cut ? 1 : 0];
-        if (edge.kind == Atom::Kind::now && edge.id < 0) return Millis{-edge.id};
+        if (const std::optional<Millis> window = window_of(step)) return window;
     }
     return std::nullopt;
 }

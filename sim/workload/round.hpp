@@ -46,6 +46,14 @@ public:
         [[nodiscard]] bool counts() const { return elements != 0 || element_bytes != 0; }
     };
 
+    /// A key that the rounds make, and what holds it to a size.
+    struct MadeKey {
+        Names names;
+        bool gets_ttl = false, is_renewed = false;
+        Millis stated_life{};      ///< the longest TTL or window that is spelt out for it
+        double most_elements = 1;  ///< infinite if it gains new ones that neither a cap nor a window takes away
+    };
+
     /// `group` may be null if no command names a key. Throws Mistake.
     Round(const std::vector<std::string>& lines, const GroupSpec* group, Dialect dialect = {});
     Round(const Round&) = delete;
@@ -62,6 +70,7 @@ public:
     [[nodiscard]] bool renews_ttl(Names names = Names::picked_key) const;
     [[nodiscard]] TtlRule stated_ttl() const;
     [[nodiscard]] Growth growth(Names names) const;
+    [[nodiscard]] std::vector<MadeKey> made_keys() const;
     [[nodiscard]] bool has(Names names) const;
     [[nodiscard]] bool has(std::initializer_list<Op> ops) const;
     /// How far back it trims a sorted set or a stream by the clock, if it does.

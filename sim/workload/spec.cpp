@@ -36,6 +36,12 @@ double lasting_rate(const Rate& rate) {
     return std::get<double>(rate);
 }
 
+Duration period_of(const Rate& rate) {
+    if (const auto* curve = std::get_if<DailyRate>(&rate)) return curve->period;
+    if (const auto* steps = std::get_if<SteppedRate>(&rate)) return steps->every * std::ssize(steps->rates);
+    return {};
+}
+
 bool ClientSpec::writes() const {
     return trace || refill || sends(*this, {Verb::set, Verb::expire, Verb::getex, Verb::session});
 }

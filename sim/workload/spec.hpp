@@ -171,6 +171,9 @@ using Rate = std::variant<double, RampRate, DailyRate, SteppedRate>;
 /// In the long run: where a ramp ends, or a curve's mean.
 double lasting_rate(const Rate& rate);
 
+/// After which a curve begins again; 0 for a rate that is no curve.
+Duration period_of(const Rate& rate);
+
 /// The keys whose names hash to between two numbers, from 0 to 1.
 struct KeyRange {
     double from = 0;
@@ -221,6 +224,10 @@ struct ClientSpec {
     std::vector<From<Rate>> later_rates;  ///< only if it has a rate
     TrafficWeight weight{};               ///< in a sample
 
+    /// Once every change has been made; null if it has none.
+    [[nodiscard]] const Rate* last_rate() const {
+        return !later_rates.empty() ? &later_rates.back().value : rate ? &*rate : nullptr;
+    }
     /// Whether it can store a key or change a TTL.
     [[nodiscard]] bool writes() const;
     /// Whether it is a monitor or a scanner, which name no key.

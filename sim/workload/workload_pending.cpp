@@ -12,15 +12,10 @@ namespace {
 
 /// How long its rate takes to rise to where it stays, or to go through one period.
 double swing_s(const ClientSpec& client) {
-    const Rate* const rate = !client.later_rates.empty() ? &client.later_rates.back().value
-                             : client.rate               ? &*client.rate
-                                                         : nullptr;
+    const Rate* const rate = client.last_rate();
     Duration swing = client.repeat.value_or(Duration{});
     if (const auto* ramp = std::get_if<RampRate>(rate); ramp != nullptr && ramp->to > ramp->from) swing += ramp->over;
-    if (const auto* curve = std::get_if<DailyRate>(rate)) swing = std::max(swing, curve->period);
-    if (const auto* steps = std::get_if<SteppedRate>(rate))
-        swing = std::max(swing, steps->every * std::ssize(steps->rates));
-    return to_seconds(swing);
+    return to_seconds(rate == nullptr ? swing : std::max(swing, period_of(*rate)));
 }
 
 Inflow inflow_of(const Client& client, const GroupSpec& group, Instant now) {

@@ -109,6 +109,28 @@ TEST_CASE("a drain that is shorter than one long tick keeps its length") {
     runs.agree("expiry_cpu_s", 0.1);
 }
 
+TEST_CASE("the pause for many dead fields is not divided by N") {
+    Pair(R"({"duration": "10m", "server": {"version": "redis-8.2", "hz": 2},
+             "keys": {"cart": {"count": 4000, "type": "hash", "elements": 20, "value_bytes": 30, "field_ttl": {"at": 100}}}})",
+         16)
+        .agree("longest_pause_ms", 0.3);
+}
+
+TEST_CASE("the wait of a client that cannot keep up is not divided by N") {
+    Pair(R"({"duration": "10m", "keys": {"k": {"count": "1M", "preloaded": false}}, "clients": {
+             "r": {"command": "get", "pick": "uniform", "refill": "10ms", "rate": 300, "connections": 1}}})",
+         16)
+        .agree("clients.r.latency_p99_ms", 0.1);
+}
+
+TEST_CASE("the holes that eviction leaves in slabs stay resident in a sample") {
+    Pair(R"({"duration": "5m", "server": {"maxmemory": "150mb", "maxmemory-policy": "allkeys-random"},
+             "keys": {"k": {"count": "1M", "value_bytes": {"median": 100, "sigma": 0.8}}},
+             "clients": {"r": {"command": "get", "pick": "uniform", "rate": 100}}})",
+         128)
+        .agree("final_rss", 0.04);
+}
+
 TEST_CASE("snapshots follow the clock between long ticks") {
     const Pair runs(beside_a_crowd("30m", R"("k": {"count": "100k"})",
                                    R"("w": {"keys": "k", "command": "set", "pick": "uniform", "rate": 100})",

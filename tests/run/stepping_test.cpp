@@ -77,7 +77,7 @@ TEST_CASE("a run that is advanced in ten steps gives the same bytes as one that 
         const Document drawn = seed % 4 == 0 ? quiet_server(random) : busy_server(random);
         CAPTURE(seed, drawn.json().dump());
         const Result straight = simulate(drawn.read());
-        Run run(drawn.read());
+        Run run(drawn.read(), chosen_one_in(drawn.read()));
         for (const Instant pause : pauses_before(*straight.summary.duration_s, random))
             CHECK(run.advance_to(pause).summary.duration_s == to_seconds(pause));
         CHECK(Json::diff(result_json(run.advance_to(never)), result_json(straight)) == Json::array());
@@ -95,7 +95,7 @@ TEST_CASE("as a run goes on, each figure does what its nature says") {
         Document drawn = busy_server(random);
         drawn.set("one_in=1");
         CAPTURE(seed, drawn.json().dump());
-        Run run(drawn.read());
+        Run run(drawn.read(), chosen_one_in(drawn.read()));
         Summary before;
         for (const Instant pause : pauses_before(to_seconds(*drawn.read().duration), random)) {
             const Summary now = run.advance_to(pause).summary;
@@ -135,7 +135,7 @@ TEST_CASE("a reading is the result of a run of that length, before the end and p
             return simulate(drawn.read());
         };
         drawn.set("duration=10");
-        Run run(drawn.read());
+        Run run(drawn.read(), chosen_one_in(drawn.read()));
         check_same_run(run.advance_to(run_start + 6s), straight("6"));
         run.advance_to(never);
         run.lengthen(22s);

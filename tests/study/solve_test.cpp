@@ -45,6 +45,20 @@ TEST_CASE("a run that never feels its limit stands for those with other limits, 
     }
 }
 
+TEST_CASE("so does a sample, and a run of a cluster") {
+    Document base = document_of(small_overlap);
+    base.set(GENERATE(as<std::string>{}, "one_in=4", "server.shards=2"));
+    const Solution solution =
+        solve(base, {"server.maxmemory", Goal::least, "1m", "50m", {"refused_writes == 0"}}, workers);
+    for (const Trial& trial : solution.trials) {
+        CAPTURE(trial.value);
+        const Result direct = simulate(trial.result.scenario);
+        CHECK(trial.result.summary.refused_writes == direct.summary.refused_writes);
+        CHECK(trial.result.errors.summary.refused_writes == direct.errors.summary.refused_writes);
+        CHECK(trial.result.series.maxmemory == direct.series.maxmemory);
+    }
+}
+
 TEST_CASE("an interrupted search gives its best bracket") {
     const Question question{"server.maxmemory", Goal::least, "1m", "50m", {"refused_writes == 0"}};
     const auto interrupted_at = [&](double share) {

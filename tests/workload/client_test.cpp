@@ -26,7 +26,7 @@ TEST_CASE("a client that falls behind its rounds says so") {
     CHECK(run(rounds).warnings.empty());
     const Result slow = run(rounds, {"clients.r.think=2ms"});
     REQUIRE(slow.warnings.size() == 1);
-    CHECK_THAT(slow.warnings.front(), ContainsSubstring("behind its rounds"));
+    CHECK_THAT(slow.warnings.front(), ContainsSubstring("about 50% of its rounds"));
 }
 
 TEST_CASE("a pool keeps a rate that one connection cannot, and holds the memory of its connections") {

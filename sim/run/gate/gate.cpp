@@ -38,8 +38,6 @@ bool is_blurred(const Condition& condition, const Result& sample) {
            condition.holds_for(std::clamp(condition.bound(), low, high)) != holds;
 }
 
-constexpr double longest_sequel_s = 10;
-
 /// A sample with a fixed N may grow coarser with its length, but a whole run stays whole.
 Scenario lengthened(Scenario scenario, Duration duration) {
     scenario.duration = duration;
@@ -47,6 +45,7 @@ Scenario lengthened(Scenario scenario, Duration duration) {
     if (scenario.one_in > 1U) {
         const std::uint32_t shorter = *std::exchange(scenario.one_in, std::nullopt);
         scenario.one_in = std::max(shorter, one_in_for_many_runs(scenario));
+        scenario.one_in_may_grow = true;
     }
     return scenario;
 }
@@ -90,10 +89,11 @@ Bytes Sequel::most_memory(Scenario scenario) {
 /// A run that goes on holds its nodes and its checks at once, which is too much for a cluster or a dear one.
 Result Sequel::start(const Scenario& scenario, const Workers& workers) {
     run_.reset();
+    const Course course = course_of(scenario);
     const bool can_go_on =
-        scenario.duration && scenario.shards.empty() && estimate_seconds(scenario) <= longest_sequel_s;
+        scenario.duration && scenario.shards.empty() && !course.shortcut && course.seconds() <= longest_sequel_s;
     if (!can_go_on) return simulate(scenario, workers);
-    return run_.emplace(scenario).advance_to(never, workers);
+    return run_.emplace(scenario, course.one_in).advance_to(never, workers);
 }
 
 void Sequel::run_on_to(Duration duration, const Workers& workers) {
@@ -101,7 +101,8 @@ void Sequel::run_on_to(Duration duration, const Workers& workers) {
     if (duration == last_.scenario.duration) return;
     has_settled_ = false;
     const Scenario longer = lengthened(scenario_, duration);
-    if (run_ && duration > last_.scenario.duration && run_->one_in() == chosen_one_in(longer)) {
+    const Course course = course_of(longer);
+    if (run_ && duration > last_.scenario.duration && run_->one_in() == course.one_in && !course.shortcut) {
         run_->lengthen(duration);
         last_ = run_->advance_to(never, aside(workers));
     } else {
@@ -163,11 +164,17 @@ void sharpen(Result& result, const Workers& workers) {
         const auto is_open = [&](const Expectation& each) {
             return each.is_blurred && each.run_on_to_s == run_on_to_s;
         };
+        if (std::ranges::none_of(result.expectations, is_open)) continue;
         Scenario scenario = run_on_to_s ? lengthened(result.scenario, from_seconds(*run_on_to_s)) : result.scenario;
+        scenario.one_in = chosen_one_in(scenario);
         while (std::ranges::any_of(result.expectations, is_open)) {
-            scenario.one_in = std::max(1U, chosen_one_in(scenario) / finer);
+            scenario.one_in = std::max(1U, *scenario.one_in / finer);
+            scenario.one_in_may_grow = false;
             if (estimate_seconds(scenario) > longest_sequel_s) break;
+            // Its shortcut may yet fail.
+            scenario.one_in_may_grow = true;
             const Result run = simulate(scenario, aside(workers));
+            if (run.one_in != scenario.one_in) break;
             for (Expectation& expectation : result.expectations) {
                 if (!is_open(expectation)) continue;
                 expectation = ruling_on(expectation.condition, run);

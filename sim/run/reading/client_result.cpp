@@ -2,13 +2,14 @@
 
 namespace ttlsim {
 
-ClientResult client_result(const Client& client) {
+ClientResult client_result(const Client& client, Duration longest_stretched) {
     const TrafficWeight weight = client.spec().weight;
     const auto when = [](std::optional<Instant> instant) { return instant ? Figure(to_seconds(*instant)) : Figure(); };
-    const auto latency = [&](double quantile) {
+    const auto latency = [&](double quantile) -> Figure {
         const std::optional<std::int64_t> found = client.latency_us().quantile(quantile);
-        return found ? Figure(to_milliseconds(std::chrono::microseconds{*found}) / static_cast<double>(weight.batches))
-                     : Figure();
+        if (!found) return std::nullopt;
+        const std::chrono::microseconds wait{*found};
+        return to_milliseconds(wait) / static_cast<double>(wait > longest_stretched ? 1 : weight.batches);
     };
     const ClientCounters& counters = client.counters();
     return {.name = client.spec().name,

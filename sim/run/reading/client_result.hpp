@@ -5,8 +5,9 @@
 
 namespace ttlsim {
 
-/// The figures of a client, whichever server it talked to.
-ClientResult client_result(const Client& client);
+/// The figures of a client, whichever server it talked to. A sample stretches its waits by their weight, up to the
+/// `longest_stretched`. A longer one is for a backlog, which lasts as long as in the whole server.
+ClientResult client_result(const Client& client, Duration longest_stretched = {});
 
 /// When a write of one of the clients was first refused.
 Figure first_refusal_s(std::span<const Client> clients);

@@ -24,8 +24,12 @@ Duration default_interval(Duration duration) {
 
 }  // namespace
 
+Duration series_interval(const Scenario& scenario) {
+    return scenario.sample_every.value_or(default_interval(scenario.duration.value_or(Duration{})));
+}
+
 SeriesRecorder::SeriesRecorder(const Scenario& scenario)
-    : interval_(scenario.sample_every.value_or(default_interval(scenario.duration.value_or(Duration{})))),
+    : interval_(series_interval(scenario)),
       coarsens_(!scenario.sample_every && !scenario.duration),
       warmup_ends_(run_start + scenario.warmup) {}
 

@@ -5,6 +5,9 @@
 
 namespace ttlsim {
 
+/// The time between two rows, at the start of the run.
+Duration series_interval(const Scenario& scenario);
+
 /// Reads the server at even intervals, without waking it. A row that falls inside a tick or a read of commands
 /// shows the state at its end, as INFO would.
 class SeriesRecorder {

@@ -6,6 +6,7 @@
 #include "run/reading/client_result.hpp"
 #include "run/reading/pending.hpp"
 #include "run/result.hpp"
+#include "scenario/limits.hpp"
 #include "scenario/warnings.hpp"
 #include "server/state.hpp"
 
@@ -167,6 +168,16 @@ GroupResult group_result(const std::string& name, GroupId group, const Server& s
             .still_dead_fields = account.dead_fields};
 }
 
+/// A batch may wait for the network, for every other connection, and for a pause before it and at each of its commands.
+Duration longest_stretched_wait(const ClientSpec& client, const Scenario& scenario, const ServerState& state) {
+    double batch_ns = scenario.machine.costs.round_trip;
+    for (const ClientSpec& other : scenario.clients) batch_ns += other.connections * scenario.machine.costs.socket;
+    const double real_s =
+        (1 + client.pipeline) * to_seconds(state.counters.longest_pause) + batch_ns * scenario.machine.slowdown / 1e9;
+    const auto stretch = static_cast<double>(std::max(state.one_in, client.weight.batches));
+    return from_seconds(std::min(real_s * stretch, to_seconds(limits::run)));
+}
+
 /// A wait for the expiry cycle may be off by one of a sample's ticks, whatever its checks say.
 void allow_for_long_ticks(Result& result, const Counters& counters) {
     Summary& errors = result.errors.summary;
@@ -201,7 +212,7 @@ void summarize(Result& result, const Workload& workload, const Server& server, c
             "The run ended over maxmemory with nothing evicted: eviction waits for a command.");
     }
     for (const Client& client : workload.clients()) {
-        result.clients.push_back(client_result(client));
+        result.clients.push_back(client_result(client, longest_stretched_wait(client.spec(), result.scenario, state)));
         if (client.is_retrying()) {
             result.warnings.push_back("The run ended with " + client.spec().name + " still retrying a refused write.");
         }

@@ -53,15 +53,6 @@ double ceiling_rate(const ClientSpec& client, const Machine& machine) {
     return client.pipeline * std::min(client.connections / turn_s, 1e9 / busy_ns);
 }
 
-/// The highest that it keeps up for long.
-double busiest_rate(const ClientSpec& client, const Machine& machine) {
-    double rate = client.rate ? lasting_rate(*client.rate) : HUGE_VAL;
-    if (const auto* ramp = client.rate ? std::get_if<RampRate>(&*client.rate) : nullptr)
-        rate = std::max(rate, ramp->from / 2);
-    for (const From<Rate>& change : client.later_rates) rate = std::max(rate, lasting_rate(change.value));
-    return std::min(rate, ceiling_rate(client, machine));
-}
-
 double picks_until(double end_s, const ClientSpec& client, const Scenario& scenario) {
     const double active_s = std::max(0.0, std::min(end_s, to_seconds(client.stop)) - to_seconds(client.start));
     const std::optional<std::uint64_t> round = client.round_length(scenario.keys);
@@ -104,22 +95,6 @@ double open_length_s(const Scenario& scenario) {
         }
     }
     return std::min(length_s + drain_guess_s(keys, scenario.machine), to_seconds(open_run_cap));
-}
-
-/// How many different keys that many picks reach.
-double keys_reached(double picks, const ClientSpec& client, const GroupSpec& group) {
-    if (!group.count) return picks;
-    const auto count = static_cast<double>(*group.count);
-    if (client.pick.kind == Pick::Kind::sequential) return std::min(picks, count);
-    if (client.pick.kind == Pick::Kind::uniform) return -count * std::expm1(-picks / count);
-    const std::vector<RankBand> bands = rank_bands(*group.count);
-    const std::vector<double> chances = zipf_chances(bands, client.pick.exponent, group.stands_for);
-    double keys = 0;
-    for (std::size_t band = 0; band < bands.size(); ++band) {
-        const auto width = static_cast<double>(bands[band].keys);
-        keys -= width * std::expm1(-picks * chances[band] / width);
-    }
-    return keys;
 }
 
 /// Notes how `keys` die that were given `rule`, at one instant or at any.
@@ -166,19 +141,13 @@ GroupDemand demand_at_start(const GroupSpec& group, double length_s) {
 void add_writes(GroupDemand& demand, const ClientSpec& client, double picks, const Scenario& scenario,
                 double length_s) {
     const GroupSpec& group = scenario.keys[*client.group];
-    double all = 0;
-    double creating = 0;
-    for (const auto& [verb, weight] : client.commands) {
-        all += weight;
-        if (verb == Verb::set || verb == Verb::session || client.refill) creating += weight;
-    }
     const double mean_rate = picks / std::max(1e-9, length_s);
     const double rate = client.repeat ? mean_rate : busiest_rate(client, scenario.machine);
     for (const TtlRule& rule : rules_of(client, group)) {
         const double life_s = mean_life_s(rule, length_s) + client.touches * to_seconds(client.touch_every);
         const double within_a_life =
             std::min(picks, rate * std::max(life_s, to_seconds(client.repeat.value_or(Duration{}))));
-        const double reached = keys_reached(within_a_life * creating / all, client, group);
+        const double reached = keys_reached(within_a_life * creating_share(client), client, group);
         demand.keys = std::max(demand.keys, reached);
         if (client.refill && life_s < length_s) demand.asked_for = std::min(demand.asked_for, reached);
         const bool is_burst = !client.rate && (client.limit || client.ends(scenario.keys) || client.repeat);
@@ -214,7 +183,6 @@ void add_elements(GroupDemand& demand, std::size_t group, const std::vector<doub
     if (added == all.most_elements) demand.most_elements = added;
     demand.elements += added;
     demand.bytes += added * all.element_bytes;
-
     demand.is_fixture = false;
 }
 
@@ -331,6 +299,39 @@ void add_costs(Demand& demand, const Scenario& scenario) {
 }
 
 }  // namespace
+
+double busiest_rate(const ClientSpec& client, const Machine& machine) {
+    double rate = client.rate ? lasting_rate(*client.rate) : HUGE_VAL;
+    if (const auto* ramp = client.rate ? std::get_if<RampRate>(&*client.rate) : nullptr)
+        rate = std::max(rate, ramp->from / 2);
+    for (const From<Rate>& change : client.later_rates) rate = std::max(rate, lasting_rate(change.value));
+    return std::min(rate, ceiling_rate(client, machine));
+}
+
+double creating_share(const ClientSpec& client) {
+    double all = 0;
+    double creating = 0;
+    for (const auto& [verb, weight] : client.commands) {
+        all += weight;
+        if (verb == Verb::set || verb == Verb::session || client.refill) creating += weight;
+    }
+    return creating / all;
+}
+
+double keys_reached(double picks, const ClientSpec& client, const GroupSpec& group) {
+    if (!group.count) return picks;
+    const auto count = static_cast<double>(*group.count);
+    if (client.pick.kind == Pick::Kind::sequential) return std::min(picks, count);
+    if (client.pick.kind == Pick::Kind::uniform) return -count * std::expm1(-picks / count);
+    const std::vector<RankBand> bands = rank_bands(*group.count);
+    const std::vector<double> chances = zipf_chances(bands, client.pick.exponent, group.stands_for);
+    double keys = 0;
+    for (std::size_t band = 0; band < bands.size(); ++band) {
+        const auto width = static_cast<double>(bands[band].keys);
+        keys -= width * std::expm1(-picks * chances[band] / width);
+    }
+    return keys;
+}
 
 double drain_guess_s(double keys, const Machine& machine) {
     constexpr double share_of_the_time = 0.25;

@@ -13,8 +13,8 @@ struct GroupDemand {
     double bytes = 0;  ///< of a key, on average
     double bytes_squared = 0;
     double deaths_a_second = 0;          ///< by `after` rules
+    double dead_keys = 0;                ///< that those deaths leave waiting
     double asked_for = HUGE_VAL;         ///< the keys that its reads keep there, where those refill it
-    double dead_keys = 0;                ///< that those leave waiting
     double cliff_keys = 0;               ///< that die together within the run
     double cliff_window_s = 0;           ///< their jitter
     double elements = 1;                 ///< of a key, on average
@@ -38,6 +38,15 @@ struct Demand {
 };
 
 Demand demand_of(const Scenario& scenario);
+
+/// The highest that the client keeps up for long.
+double busiest_rate(const ClientSpec& client, const Machine& machine);
+
+/// Of its picks, the share that make their key if it is absent.
+double creating_share(const ClientSpec& client);
+
+/// How many different keys that many picks reach.
+double keys_reached(double picks, const ClientSpec& client, const GroupSpec& group);
 
 /// About how long the expiry cycle takes over that many keys that die together.
 double drain_guess_s(double keys, const Machine& machine);

@@ -83,7 +83,7 @@ void estimate_errors(Result& result, std::span<const Result> checks, const Plan&
         of(result.errors) = (values.size() > 1 ? error_of(figure, values, result.one_in) : figure) + figure / 1000 +
                             of(known).value_or(0);
     });
-    allow_for_blind_spots(result, plan);
+    BlindSpots(result, plan).allow_for_all();
     for_each_figure(result.errors, [&](const auto& field, const auto& of) {
         if (Figure& error = of(result.errors)) error = rounded(*error, field.unit);
     });

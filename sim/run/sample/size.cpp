@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "run/sample/plan.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/share.hpp"
@@ -92,16 +91,15 @@ struct Sizing {
             most = 0;
     }
 
-    [[nodiscard]] double run_s(std::uint32_t one_in) const {
-        double seconds = 0;
-        for (const Demand& node : nodes) {
-            const Plan plan(node, one_in, nodes.size());
-            seconds += plan.run_s() + (one_in == 1 ? 0 : check_runs * plan.coarser(coarser).run_s());
-        }
-        return seconds;
+    [[nodiscard]] Course at(std::uint32_t one_in) const {
+        Course course{.one_in = one_in};
+        for (const Demand& node : nodes) course.plans.emplace_back(node, one_in, nodes.size());
+        return course;
     }
 
-    [[nodiscard]] std::uint32_t best(double longest_s = longest_fine_run_s) const {
+    [[nodiscard]] double run_s(std::uint32_t one_in) const { return at(one_in).seconds(); }
+
+    [[nodiscard]] std::uint32_t best(double longest_s) const {
         if (run_s(1) <= std::min(longest_s, longest_whole_run_s)) return 1;
         std::uint32_t one_in = 1;
         while (2 * one_in <= most && run_s(one_in) > (2 * one_in <= most_for_accuracy ? wanted_run_s : longest_s)) {
@@ -114,20 +112,52 @@ struct Sizing {
     }
 };
 
+/// At `one_in`, or else at the best N for a run of up to `longest_s`.
+Course course_at(const Scenario& scenario, std::optional<std::uint32_t> one_in, double longest_s, std::size_t failed) {
+    // Only a sample has errors, and so can say how well a stretch stands for the rest.
+    constexpr std::uint32_t finest_sample = 4;
+    const Sizing whole_length(scenario);
+    Course plain = whole_length.at(one_in.value_or(whole_length.best(longest_s)));
+    const bool is_blurry = !one_in && plain.one_in > std::max(1.0, whole_length.most_for_accuracy);
+    if (one_in == 1U || (plain.seconds() <= longest_s && !is_blurry)) return plain;
+    const std::vector<Shortcut> shortcuts = shortcuts_of(scenario);
+    if (failed >= shortcuts.size()) return plain;
+    const Sizing shortened(shortcuts[failed].applied_to(scenario));
+    Course course = shortened.at(one_in.value_or(std::max(finest_sample, shortened.best(longest_s))));
+    course.shortcut = shortcuts[failed];
+    return course;
+}
+
 }  // namespace
 
-std::uint32_t chosen_one_in(const Scenario& scenario) {
-    return scenario.one_in ? *scenario.one_in : Sizing(scenario).best();
+double Course::seconds() const {
+    double seconds = 0;
+    for (const Plan& plan : plans)
+        seconds += plan.run_s() + (one_in == 1 ? 0 : check_runs * plan.coarser(coarser).run_s());
+    return seconds;
+}
+
+Bytes Course::bytes() const {
+    return std::ranges::max_element(plans, {}, &Plan::own_bytes)->own_bytes();
+}
+
+Course course_of(const Scenario& scenario, std::size_t failed) {
+    if (!scenario.one_in) return course_at(scenario, std::nullopt, longest_fine_run_s, failed);
+    // A run at a given N takes a shortcut as soon as the study that may have chosen that N did.
+    Course course = course_at(scenario, scenario.one_in, longest_of_many_runs_s, failed);
+    if (!scenario.one_in_may_grow || course.seconds() <= longest_sequel_s) return course;
+    const std::uint32_t affordable = course_at(scenario, std::nullopt, longest_of_many_runs_s, failed).one_in;
+    return course_at(scenario, std::max(course.one_in, affordable), longest_of_many_runs_s, failed);
+}
+
+std::vector<Plan> plans_of(const Scenario& scenario, std::uint32_t one_in) {
+    return Sizing(scenario).at(one_in).plans;
 }
 
 std::uint32_t one_in_for_many_runs(const Scenario& scenario) {
-    const Sizing sizing(scenario);
-    return scenario.one_in ? *scenario.one_in : sizing.best() == 1 ? 1 : sizing.best(longest_of_many_runs_s);
-}
-
-double estimate_seconds(const Scenario& scenario) {
-    const Sizing sizing(scenario);
-    return sizing.run_s(scenario.one_in.value_or(sizing.best()));
+    const std::uint32_t for_one = chosen_one_in(scenario);
+    return scenario.one_in || for_one == 1 ? for_one
+                                           : course_at(scenario, std::nullopt, longest_of_many_runs_s, 0).one_in;
 }
 
 }  // namespace ttlsim

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "scenario/scenario.hpp"
+#include "run/sample/plan.hpp"
+#include "run/sample/shortcut.hpp"
 
 namespace ttlsim {
 
@@ -8,14 +9,41 @@ namespace ttlsim {
 inline constexpr int check_runs = 4;
 inline constexpr std::uint32_t coarser = 8;
 
-/// The scenario's `one_in`, or else the N that it calls for: 1 if a whole run is quick, and otherwise one that makes it
-/// quick while the sample still shows what the whole would. It follows from the scenario alone.
-std::uint32_t chosen_one_in(const Scenario& scenario);
+/// No run that follows from another, or that a study sizes, is made if it would take longer.
+inline constexpr double longest_sequel_s = 10;
+
+/// How a scenario is run. It follows from the scenario alone.
+struct Course {
+    std::uint32_t one_in = 1;
+    std::optional<Shortcut> shortcut;
+    std::vector<Plan> plans;  ///< by node, for what is simulated
+
+    /// On one core of a machine of today.
+    [[nodiscard]] double seconds() const;
+    /// Of the simulator's own memory.
+    [[nodiscard]] Bytes bytes() const;
+};
+
+/// N is the scenario's `one_in`, or else 1 if a whole run is quick, and otherwise one that makes it quick while the
+/// sample still shows what the whole would. So many shortcuts have `failed` already.
+Course course_of(const Scenario& scenario, std::size_t failed = 0);
+
+/// By node, for the whole length of the run.
+std::vector<Plan> plans_of(const Scenario& scenario, std::uint32_t one_in);
+
+inline std::uint32_t chosen_one_in(const Scenario& scenario) {
+    return course_of(scenario).one_in;
+}
 
 /// The same for a study that runs it dozens of times, where a sample is coarser.
 std::uint32_t one_in_for_many_runs(const Scenario& scenario);
 
-/// About how long simulate() takes at that N, on one core of a machine of today.
-double estimate_seconds(const Scenario& scenario);
+inline double estimate_seconds(const Scenario& scenario) {
+    return course_of(scenario).seconds();
+}
+
+inline Bytes estimate_memory(const Scenario& scenario) {
+    return course_of(scenario).bytes();
+}
 
 }  // namespace ttlsim

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <list>
 
 #include <fmt/format.h>
 
@@ -42,7 +44,14 @@ std::int32_t elements_in_one(double most_elements, std::int64_t commands_in_one)
 
 /// One client of a group, as the whole server has it.
 struct Sender {
+    Sender(const ClientSpec& client, const GroupSpec& group, double all_picks, double length_s)
+        : spec(client),
+          round(client.send, &group),
+          picks(all_picks),
+          per_second(picks / (std::min(length_s, to_seconds(client.stop)) - to_seconds(client.start))) {}
+
     const ClientSpec& spec;
+    Round round;
     double picks;
     double per_second;  ///< while it is active
 };
@@ -60,18 +69,17 @@ public:
         if (demand_.fills_fixed_keys) commands_ = plan.weight_of(index);
         for (const ClientSpec& client : whole.clients) {
             const double picks = plan.demand().picks[static_cast<std::size_t>(&client - whole.clients.data())];
-            if (client.group != index || !names_keys(client) || picks == 0) continue;
-            senders_.push_back(
-                {client, picks, picks / (std::min(length_s_, to_seconds(client.stop)) - to_seconds(client.start))});
+            if (client.group == index && names_keys(client) && picks > 0)
+                senders_.emplace_back(client, group_, picks, length_s_);
         }
     }
 
     [[nodiscard]] std::int64_t keys() const { return keys_; }
 
     /// A client whose commands are few keeps them all, unless they add or take elements, which have one weight.
-    [[nodiscard]] std::int64_t weight_of(const ClientSpec& client, double picks) const {
+    [[nodiscard]] std::int64_t weight_of(const Sender& sender) const {
         constexpr double ample_commands = 10'000;
-        const Round round(client.send, &group_);
+        const auto& [client, round, picks, per_second] = sender;
         if (round.growth(Names::picked_key).counts() || round.growth(Names::fixed_key).counts()) return commands_;
         const std::int64_t least = client.send.empty() || round.has(Names::picked_key) ? keys_ : 1;
         return least * std::clamp<std::int64_t>(std::llround(std::min(picks / ample_commands, 1e15)) / least, 1,
@@ -94,9 +102,9 @@ private:
         constexpr double ample_renewals = 24;
         Thinning thinning{.weight = {.keys = static_cast<std::int32_t>(keys)}};
         const double real_keys = names == Names::picked_key ? static_cast<double>(group_.count.value_or(1)) : 1;
-        for (const auto& [client, picks, per_second] : senders_) {
-            const Round round(client.send, &group_);
-            const std::int64_t in_one = weight_of(client, picks) / keys;
+        for (const Sender& sender : senders_) {
+            const auto& [client, round, picks, per_second] = sender;
+            const std::int64_t in_one = weight_of(sender) / keys;
             if (round.growth(names).counts()) thinning.weight.elements = elements_in_one(most_elements, in_one);
             if (in_one <= 1 || (client.send.empty() ? names != Names::picked_key : !round.has(names))) continue;
             const bool renews =
@@ -121,7 +129,7 @@ private:
     [[nodiscard]] double cap_of_fixed_keys() const {
         double cap = HUGE_VAL;
         for (const Sender& sender : senders_) {
-            const double most = Round(sender.spec.send, &group_).growth(Names::fixed_key).most_elements;
+            const double most = sender.round.growth(Names::fixed_key).most_elements;
             if (most < sender.picks) cap = std::min(cap, most);
         }
         return cap;
@@ -133,7 +141,7 @@ private:
         double first = 0, mean = 0;
         const auto in_one = static_cast<double>(keys_);
         for (const Sender& sender : senders_) {
-            const double elements = sender.picks * Round(sender.spec.send, &group_).growth(Names::picked_key).elements;
+            const double elements = sender.picks * sender.round.growth(Names::picked_key).elements;
             if (elements <= 0) continue;
             const double exponent = sender.spec.pick.kind == Pick::Kind::zipf ? sender.spec.pick.exponent : 0;
             const auto weight_up_to = [&](double keys) { return zipf_weight(0, keys * group_.stands_for, exponent); };
@@ -180,9 +188,9 @@ private:
     const GroupSpec& group_;
     const GroupDemand& demand_;
     double length_s_;
-    std::int64_t keys_;      ///< that one stands for
-    std::int64_t commands_;  ///< likewise, of its busiest clients
-    std::vector<Sender> senders_;
+    std::int64_t keys_;          ///< that one stands for
+    std::int64_t commands_;      ///< likewise, of its busiest clients
+    std::list<Sender> senders_;  ///< as a Round cannot move
 };
 
 Duration longer(Duration wait, double times) {
@@ -233,7 +241,7 @@ void check_work_fits(const Scenario& scenario, const Plan& plan) {
 Scenario sample_of(const Scenario& scenario, const Plan& plan, std::uint64_t seed) {
     if (plan.one_in() == 1) return scenario;
     check_work_fits(scenario, plan);
-    std::vector<GroupThinner> thinners;
+    std::deque<GroupThinner> thinners;
     std::vector<double> fractions;
     for (std::size_t group = 0; group < scenario.keys.size(); ++group)
         fractions.push_back(1 / static_cast<double>(thinners.emplace_back(scenario, plan, group).keys()));
@@ -248,7 +256,9 @@ Scenario sample_of(const Scenario& scenario, const Plan& plan, std::uint64_t see
         ClientSpec& client = sample.clients[index] = scenario.clients[index];
         std::int64_t weight = plan.one_in();
         if (names_keys(client)) {
-            weight = thinners[*client.group].weight_of(client, plan.demand().picks[index]);
+            const Sender sender(client, scenario.keys[*client.group], plan.demand().picks[index],
+                                plan.demand().length_s);
+            weight = thinners[*client.group].weight_of(sender);
         } else if (Round(client.send, nullptr)
                        .has({Op::bgsave, Op::rewrite_aof, Op::purge, Op::flush_db, Op::flush_all, Op::keys})) {
             weight = 1;  // Each acts on the whole server.

@@ -52,15 +52,17 @@ Duration& ActiveExpiry::run_cycle(Duration real_budget, std::int64_t weight, boo
     const int databases = state_.databases();
     const int quota = out_of_time_ ? databases : std::min(databases, databases_a_cycle);
     out_of_time_ = false;
-    Cycle cycle{state_.clock.now(), budget, weight, state_.clock.felt_beside()};
+    Cycle cycle{state_.clock.mark(), budget, weight};
     // Redis always starts with the fields. In Valkey they take turns with the keys.
     if (state_.version.collections.field_expiry == FieldExpiry::by_sweep) fields_go_first_ = !fields_go_first_;
-    const auto expire_fields = [&] { return fields_.has_work() && fields_.run(cycle.start + budget, weight, is_slow); };
+    const auto expire_fields = [&] {
+        return fields_.has_work() && fields_.run(cycle.start.at + budget, weight, is_slow);
+    };
     out_of_time_ = fields_go_first_ && expire_fields();
     if (!out_of_time_) visit_databases(cycle, quota);
     if (!out_of_time_ && !fields_go_first_) out_of_time_ = expire_fields();
 
-    state_.counters.expiry_time += state_.clock.now() - cycle.start;
+    state_.counters.expiry_time += state_.clock.now() - cycle.start.at;
     if (out_of_time_) state_.counters.capped_cycles += weight;
     if (is_light) settle_up(cycle, real_budget);
     const double share =
@@ -76,7 +78,7 @@ Duration ActiveExpiry::with_overrun(Duration budget) const {
 }
 
 void ActiveExpiry::settle_up(const Cycle& cycle, Duration real_budget) {
-    const Duration spent = state_.clock.now() - cycle.start;
+    const Duration spent = state_.clock.now() - cycle.start.at;
     const std::int64_t real_rounds =
         std::max(rounds_between_time_checks, cycle.examined / state_.settings.keys_a_round());
     const Duration between_checks = spent * rounds_between_time_checks / real_rounds;
@@ -88,8 +90,7 @@ void ActiveExpiry::settle_up(const Cycle& cycle, Duration real_budget) {
     if (!never_gives_up(state_.version, cycle.expired, cycle.examined)) return;
     const Duration pause =
         std::min(spent / cycle.weight, between_checks + (between_checks < real_budget ? real_budget : Duration{}));
-    state_.clock.feel(
-        std::max(Work{}, Work{pause - spent / state_.one_in} - (state_.clock.felt_beside() - cycle.felt_beside)));
+    state_.clock.feel_at_least(pause, cycle.start);
 }
 
 /// The server steps through every index; this jumps over those that were never used.
@@ -131,7 +132,7 @@ void ActiveExpiry::work_on(Database& database, Cycle& cycle) {
         cycle.expired += round.expired;
         cycle.skipped_sparse |= round.skipped_sparse;
         const bool checks_time = is_light ? worth_repeating(round) : ++cycle.rounds % rounds_between_time_checks == 0;
-        if (checks_time && state_.clock.now() - cycle.start > cycle.budget) {
+        if (checks_time && state_.clock.now() - cycle.start.at > cycle.budget) {
             out_of_time_ = true;
             return;
         }

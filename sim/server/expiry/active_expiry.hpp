@@ -40,10 +40,9 @@ public:
 
 private:
     struct Cycle {
-        Instant start;
+        WorkClock::Mark start;
         Duration budget;
         std::int64_t weight;  ///< how many of the whole server's it stands for
-        Work felt_beside;     ///< by the clock, at its start
         std::int64_t rounds = 0;
         std::int64_t examined = 0;
         std::int64_t expired = 0;

@@ -25,7 +25,14 @@ bool FieldCycle::run(Instant until, std::int64_t weight, bool is_slow) {
 void FieldCycle::catch_up(std::int64_t most_ticks) {
     const Duration waited = state_.clock.now() - last_slow_run_;
     const Duration period = state_.timers.real_tick();
-    if (waited >= period) run_by_deadline(std::min(waited / period, most_ticks), true);
+    if (const std::int64_t ticks = std::min(waited / period, most_ticks); ticks > 0) {
+        const WorkClock::Mark start = state_.clock.mark();
+        const std::int64_t before = state_.counters.expired_fields;
+        const std::int64_t allowed = run_by_deadline(ticks, true);
+        // One heavy hash can take more than those ticks allow.
+        const std::int64_t taken = std::max(allowed, state_.counters.expired_fields - before);
+        if (allowed > 0) state_.clock.feel_at_least((state_.clock.now() - start.at) / (ticks * taken / allowed), start);
+    }
     // A tick's period counts from the end of the last.
     last_slow_run_ = state_.clock.now() - waited % period;
 }
@@ -38,13 +45,14 @@ bool FieldCycle::run_between_ticks() {
     return true;
 }
 
-void FieldCycle::run_by_deadline(std::int64_t weight, bool is_slow) {
+std::int64_t FieldCycle::run_by_deadline(std::int64_t weight, bool is_slow) {
     // Redis multiplies its quota by the millions of fields that an unbroken backlog has taken.
     constexpr std::int64_t fields_a_second = 10'000;
     constexpr std::int64_t backlog = 1'000'000;
     constexpr std::int64_t most_factor = 32;
     const bool by_slot = state_.keyspace.indexes_fields_by_slot();
     const auto databases = static_cast<std::uint32_t>(state_.settings.cluster_enabled ? 1 : state_.databases());
+    std::int64_t allowed = 0;
     for (std::uint32_t calls = 0; calls < databases && has_work(); ++calls) {
         const std::uint32_t lane = lane_from(lane_);
         if (!by_slot && lane != lane_) {
@@ -57,10 +65,12 @@ void FieldCycle::run_by_deadline(std::int64_t weight, bool is_slow) {
         }
         const std::int64_t factor = is_slow ? std::clamp<std::int64_t>(unbroken_ / backlog, 1, most_factor) : 1;
         const std::int64_t quota = fields_a_second / state_.timers.hz * factor * weight;
+        allowed += quota;
         const bool is_behind = drain(lane, quota);
         unbroken_ = is_behind ? unbroken_ + quota : 0;
         lane_ = is_behind ? lane : by_slot ? lane + 1 : (lane + 1) % databases;
     }
+    return allowed;
 }
 
 bool FieldCycle::drain(std::uint32_t lane, std::int64_t quota) {

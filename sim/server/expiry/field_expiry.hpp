@@ -27,7 +27,8 @@ public:
 private:
     /// Does the slow cycles that are due in a sample.
     void catch_up(std::int64_t most_ticks);
-    void run_by_deadline(std::int64_t weight, bool is_slow);
+    /// Gives how many fields it was allowed.
+    std::int64_t run_by_deadline(std::int64_t weight, bool is_slow);
     /// True if it used the whole quota.
     bool drain(std::uint32_t lane, std::int64_t quota);
     bool run_by_sweep(Instant until);

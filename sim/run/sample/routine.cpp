@@ -1,0 +1,191 @@
+#include "run/sample/routine.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "run/sample/demand.hpp"
+#include "scenario/changes.hpp"
+#include "scenario/relevance.hpp"
+#include "workload/given_rules.hpp"
+#include "workload/round.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// Whatever never levels off makes one of the routine's times infinite.
+class RoutineFinder {
+public:
+    explicit RoutineFinder(const Scenario& scenario)
+        : scenario_(scenario), demand_(demand_of(scenario)), server_(settings_at_end(scenario)) {
+        for (const Instant at : change_times(scenario)) changed_s_ = to_seconds(at);
+        happens_once(std::max(changed_s_, to_seconds(scenario.warmup)));
+        for (const ClientSpec& client : scenario.clients) {
+            if (client.enabled) add_timing(client);
+        }
+        for (std::size_t group = 0; group < scenario.keys.size(); ++group) add_group(group);
+    }
+
+    [[nodiscard]] std::optional<Routine> routine() const {
+        // Whether a child meets a burst is luck, and a few periods do not show the worst of it.
+        if (has_bursts_ && forks_by_itself(scenario_)) return std::nullopt;
+        return routine_.quiet_from_s + routine_.memory_s < demand_.length_s ? std::optional(routine_) : std::nullopt;
+    }
+
+private:
+    void happens_once(double until_s) { routine_.quiet_from_s = std::max(routine_.quiet_from_s, until_s); }
+    void lingers(double seconds) { routine_.memory_s = std::max(routine_.memory_s, seconds); }
+
+    void recurs(Duration period) {
+        if (period == Duration{}) return;
+        const Duration so_far = routine_.period == Duration{} ? period : routine_.period;
+        const std::int64_t times = period.count() / std::gcd(period.count(), so_far.count());
+        if (times > *scenario_.duration / so_far) return lingers(HUGE_VAL);
+        routine_.period = times * so_far;
+    }
+
+    /// Infinite if it never stops.
+    [[nodiscard]] double end_s(const ClientSpec& client) const {
+        if (client.stop != never) return to_seconds(client.stop);
+        if (!client.ends(scenario_.keys)) return HUGE_VAL;
+        return to_seconds(client.start) + picks_of(client) / busiest_rate(client, scenario_.machine);
+    }
+
+    [[nodiscard]] double picks_of(const ClientSpec& client) const {
+        return demand_.picks[static_cast<std::size_t>(&client - scenario_.clients.data())];
+    }
+
+    /// Picks a second, in the long run.
+    [[nodiscard]] double pace_of(const ClientSpec& client) const {
+        const double mean = picks_of(client) / demand_.length_s;
+        return client.last_rate() == nullptr ? mean : std::min(mean, lasting_rate(*client.last_rate()));
+    }
+
+    void add_timing(const ClientSpec& client) {
+        if (client.trace) return happens_once(HUGE_VAL);
+        if (std::isfinite(end_s(client))) return happens_once(end_s(client));
+        const auto* ramp = std::get_if<RampRate>(client.last_rate());
+        happens_once(std::max(changed_s_, to_seconds(client.start)) + (ramp == nullptr ? 0 : to_seconds(ramp->over)));
+        if (client.last_rate() != nullptr) recurs(period_of(*client.last_rate()));
+        recurs(client.repeat.value_or(Duration{}));
+        has_bursts_ |= client.repeat && !client.only_watches();
+        // Each of these empties or copies the whole server, at a pace of its own.
+        if (Round(client.send, nullptr).has({Op::bgsave, Op::rewrite_aof, Op::purge, Op::flush_db, Op::flush_all}))
+            lingers(HUGE_VAL);
+    }
+
+    /// Notes when the deadlines of a rule come, and gives the longest life of a key under it from then on.
+    double add_rule(const GivenRule& given) {
+        const double written_until_s = given.writer == nullptr ? 0 : end_s(*given.writer);
+        double life_s = 0;
+        for (const From<TtlRule>& turn : given.in_turn) {
+            const bool lasts = std::isinf(written_until_s) && &turn == &given.in_turn.back();
+            for (const TtlChoice& choice : turn.value) {
+                if (!has_deadline(choice)) continue;
+                const double span_s = to_seconds(choice.time + choice.jitter.width);
+                if (choice.kind == TtlChoice::Kind::at) {
+                    happens_once(span_s);
+                } else if (!lasts) {
+                    happens_once((std::isinf(written_until_s) ? changed_s_ : written_until_s) + span_s);
+                } else {
+                    life_s = std::max(life_s, span_s);
+                    if (choice.kind != TtlChoice::Kind::every) continue;
+                    recurs(choice.time);
+                    has_bursts_ = true;
+                }
+            }
+        }
+        return life_s;
+    }
+
+    /// Until the client has written nearly all the keys that the group will hold.
+    [[nodiscard]] double filling_s(const ClientSpec& client, std::size_t group) const {
+        constexpr double nearly_all = 0.99;
+        constexpr double step = 1.25;
+        const GroupSpec& spec = scenario_.keys[group];
+        const double keys = evicts_any_key() ? demand_.groups[group].keys
+                            : spec.count     ? static_cast<double>(*spec.count)
+                                             : HUGE_VAL;
+        double seconds = 1;
+        while (seconds < demand_.length_s &&
+               keys_reached(seconds * pace_of(client) * creating_share(client), client, spec) < nearly_all * keys)
+            seconds *= step;
+        return seconds;
+    }
+
+    [[nodiscard]] bool evicts_any_key() const {
+        return demand_.evicts && server_.policy.ranking != Ranking::none && !server_.policy.volatile_only;
+    }
+
+    void add_group(std::size_t group) {
+        const GroupSpec& spec = scenario_.keys[group];
+        double life_s = 0;
+        bool has_lasting_keys = false;
+        for (const GivenRule& given : rules_given_to(spec, group, scenario_.clients)) {
+            life_s = std::max(life_s, add_rule(given));
+            has_lasting_keys |=
+                given.writer != nullptr && (given.is_on_fields || std::isinf(longest_life_s(given.last())));
+        }
+
+        double creations = 0, writes = 0;
+        bool is_used = false;
+        for (const ClientSpec& client : scenario_.clients) {
+            if (!client.enabled || client.group != group || !names_keys(client) || std::isfinite(end_s(client)))
+                continue;
+            is_used = true;
+            // It picks among ever more keys.
+            if (!spec.count && creating_share(client) < 1) lingers(HUGE_VAL);
+            creations += pace_of(client) * creating_share(client);
+            if (client.writes() || sends(client, {Verb::del})) writes += pace_of(client);
+            if (!creates_keys(client)) continue;
+            if (has_lasting_keys) lingers(filling_s(client, group));
+            lingers(life_s + client.touches * to_seconds(client.touch_every));
+            add_round(client, group, life_s);
+        }
+        // Keys that can go and never come back dwindle for ever.
+        if (creations == 0 && (writes > 0 || (is_used && evicts_any_key()))) lingers(HUGE_VAL);
+        // A key that is written x times in a life lapses x / e^x times in one, and is made again `share` * x times.
+        if (const double share = creations / writes; share > 0) lingers(life_s / (share * (1 - std::log(share))));
+
+        constexpr double waits_to_level = 4;
+        const GroupDemand& demand = demand_.groups[group];
+        if (is_used && demand.dead_keys > 0) lingers(waits_to_level * demand.dead_keys / demand.deaths_a_second);
+    }
+
+    /// For a client that never stops, in a group whose keys live that long.
+    void add_round(const ClientSpec& client, std::size_t group, double life_s) {
+        // In filling_s() the coldest key gets about so many writes, and a key that gets fewer in a life soon lapses.
+        constexpr double writes_a_key = 4;
+        const GroupSpec& spec = scenario_.keys[group];
+        for (const Round::MadeKey& key : Round(client.send, &spec).made_keys()) {
+            const bool is_fixed = key.names == Round::Names::fixed_key;
+            const double reach_s = is_fixed ? writes_a_key / pace_of(client) : filling_s(client, group);
+            const double own_life_s = std::max(life_s, to_seconds(key.stated_life));
+            const double round_s = key.gets_ttl ? std::min(own_life_s, reach_s) : reach_s;
+            lingers(key.gets_ttl ? own_life_s : std::max(own_life_s, reach_s));
+            const bool is_written_once = !is_fixed && !spec.count;
+            if (!is_written_once && (!key.gets_ttl || key.is_renewed))
+                lingers(round_s * key.most_elements / writes_a_key);
+        }
+    }
+
+    const Scenario& scenario_;
+    Demand demand_;
+    Settings server_;
+    Routine routine_;
+    double changed_s_ = 0;  ///< when the last change is made
+    bool has_bursts_ = false;
+};
+
+}  // namespace
+
+std::optional<Routine> routine_of(const Scenario& scenario) {
+    return RoutineFinder(scenario).routine();
+}
+
+bool forks_by_itself(const Scenario& scenario) {
+    const Settings server = settings_at_end(scenario);
+    return !server.save.empty() || (server.appendonly && server.aof_rewrite_percentage != 0);
+}
+
+}  // namespace ttlsim
