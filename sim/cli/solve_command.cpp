@@ -51,7 +51,7 @@ Question requested_question(const Arguments& arguments, const Document& document
         question.conditions = {"oom_killed_s == never"};
     }
     std::tie(question.low, question.high) = requested_ends(arguments, question.path, document);
-    question.seeds = arguments.whole("seeds", 1, most_seeds_a_trial).value_or(question.seeds);
+    question.seeds = arguments.whole("seeds", 1, most_seeds_a_trial);
     question.slowdown = number_between(arguments, "slower", 1, 100, question.slowdown);
     question.precision = number_between(arguments, "precision", 1e-6, 0.5, question.precision);
     return question;
@@ -119,7 +119,7 @@ Subcommand solve_command() {
              set_option,
              seed_option,
              one_in_option,
-             {"seeds", "N", "seeds on which the answer must hold; 3 by default"},
+             {"seeds", "N", "seeds on which the answer must hold; 3 by default, and 1 for samples"},
              {"slower", "FACTOR", "how much slower the slower machine is; 1.25 by default"},
              {"precision", "SHARE", "stop within this share of the answer; 0.02 by default"},
              jobs_option,

@@ -130,6 +130,7 @@ bool Slabs::relocate(Slot& slot) {
 }
 
 Bytes Slabs::room_of_chance(double holes_a_block) const {
+    if (free_room_ == 0) return 0;
     // Half of its last slab, and half of what its number of blocks swings by. Both halves are fitted to whole runs.
     const double slots = (slots_a_slab_ + std::sqrt(static_cast<double>(blocks_))) / 2;
     const double there_anyway = holes_a_block * static_cast<double>(blocks_ * block_bytes_);

@@ -51,7 +51,10 @@ public:
     /// to room that is there anyway: so many `holes_a_block`.
     [[nodiscard]] Bytes room_of_chance(double holes_a_block) const;
     /// The free slots that chance does not explain.
-    [[nodiscard]] std::int64_t real_holes() const { return (free_room_ - room_of_chance(0)) / block_bytes_; }
+    [[nodiscard]] std::int64_t real_holes() const {
+        const Bytes room = free_room_ - room_of_chance(0);
+        return room == 0 ? 0 : room / block_bytes_;
+    }
 
     [[nodiscard]] std::int64_t blocks() const { return blocks_; }
     [[nodiscard]] Bytes block_bytes() const { return block_bytes_; }

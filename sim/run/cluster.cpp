@@ -125,6 +125,7 @@ Result cluster_result(const Scenario& cluster, const std::vector<Result>& nodes)
     result.deadline_windows = merged_windows(nodes, &Result::deadline_windows);
     result.refusal_windows = merged_windows(nodes, &Result::refusal_windows);
     result.warnings = merged_warnings(cluster, nodes);
+    result.has_skipped_a_change = std::ranges::any_of(nodes, &Result::has_skipped_a_change);
     result.cut_short = std::ranges::any_of(nodes, &Result::cut_short);
     const auto wait = [](const Result& node) {
         return node.unsettled ? node.unsettled->deciding.value_or(Duration::max()) : Duration{};

@@ -115,6 +115,7 @@ struct Result {
     Errors errors;             ///< of a sample
     /// The last stretch that a sample simulated, if the rest of the run was taken to repeat it.
     std::optional<Window> repeated;
+    bool has_skipped_a_change = false;  ///< that stretch did not repeat, so the result is not to be used
     /// The figures that a sample does not tell although a whole run might, by their names in a condition, and why.
     std::map<std::string, std::string> unresolved;
 };

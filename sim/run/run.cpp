@@ -1,16 +1,17 @@
 #include "run/run.hpp"
 
-#include <atomic>
 #include <functional>
 
 #include <fmt/format.h>
 
 #include "run/cluster.hpp"
 #include "run/gate/condition.hpp"
+#include "run/roomy_runs.hpp"
 #include "run/sample/estimates.hpp"
 #include "run/sample/thinning.hpp"
 #include "run/simulation.hpp"
 #include "scenario/share.hpp"
+#include "scenario/warnings.hpp"
 
 namespace ttlsim {
 namespace {
@@ -42,7 +43,11 @@ Result result_of_parts(const Scenario& scenario, const std::vector<Plan>& plans,
         const Plan plan = plans[part / runs].coarser(turn == 0 ? 1 : coarser);
         const std::uint64_t seed = turn == 0 ? node.seed : hash_text(fmt::format("check/{}", turn - 1), node.seed);
         return Job{plan.own_bytes(), [&, part, seed, plan](const Progress& progress) {
-                       results[part] = run_part(part, sample_of(node, plan, seed), plan.one_in(), progress);
+                       const Scenario sample = sample_of(node, plan, seed);
+                       const auto run = [&] { return run_part(part, sample, plan.one_in(), progress); };
+                       results[part] = workers.roomy_runs == nullptr
+                                           ? run()
+                                           : workers.roomy_runs->recall_or(sample, plan.one_in(), run);
                        give_scenario(results[part], node);
                    }};
     };
@@ -56,6 +61,8 @@ Result result_of_parts(const Scenario& scenario, const std::vector<Plan>& plans,
     Result result = scenario.shards.empty() ? std::move(of_nodes.front()) : cluster_result(scenario, of_nodes);
     give_scenario(result, scenario);
     if (scenario.one_in) result.scenario.one_in = one_in;
+    const std::vector<std::string> warnings = scenario_warnings(result.scenario);
+    result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
     if (one_in != 1) mark_unresolved(result);
     for (const std::string& text : scenario.expect)
         result.expectations.push_back(Condition(text, &scenario).judge(result));
@@ -70,7 +77,9 @@ Run::~Run() = default;
 
 void Run::lengthen(Duration duration) {
     scenario_.duration = duration;
-    for (const std::unique_ptr<Simulation>& simulation : simulations_) simulation->lengthen(duration);
+    for (const std::unique_ptr<Simulation>& simulation : simulations_) {
+        if (simulation) simulation->lengthen(duration);
+    }
 }
 
 Result Run::advance_to(Instant until, const Workers& workers) {
@@ -88,17 +97,13 @@ Result Run::advance_to(Instant until, const Workers& workers) {
 Result simulate(const Scenario& scenario, const Workers& workers) {
     for (std::size_t failed = 0;; ++failed) {
         const Course course = course_of(scenario, failed);
-        std::atomic<bool> is_sound = true;
-        const auto run_part = [&](std::size_t part, const Scenario& sample, std::uint32_t one_in,
+        const auto run_part = [&](std::size_t /*part*/, const Scenario& sample, std::uint32_t one_in,
                                   const Progress& progress) {
-            if (!course.shortcut) return Simulation::run(sample, one_in, progress);
-            Carried carried = take_shortcut(*course.shortcut, sample, one_in, progress);
-            // A check is too coarse to tell.
-            if (part % runs_a_node(one_in) == 0 && !carried.is_sound) is_sound = false;
-            return std::move(carried.result);
+            return course.shortcut ? take_shortcut(*course.shortcut, sample, one_in, progress)
+                                   : Simulation::run(sample, one_in, progress);
         };
         Result result = result_of_parts(scenario, course.plans, run_part, workers);
-        if (is_sound) return result;
+        if (!result.has_skipped_a_change) return result;
     }
 }
 

@@ -17,11 +17,14 @@ struct Interrupted : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+class RoomyRuns;
+
 /// What a batch of runs may use.
 struct Workers {
     unsigned jobs = 1;
     Bytes memory = std::numeric_limits<Bytes>::max();  ///< runs overlap only while their estimates fit in this
     Progress progress;  ///< of the whole batch; called on the caller's thread alone, and may throw to abandon it
+    RoomyRuns* roomy_runs = nullptr;  ///< if runs may stand for one another
 };
 
 struct Job {

@@ -104,7 +104,9 @@ private:
         const Workers workers = rounds_.next();
         Sequel roomy(std::move(scenario), workers);
         if (is_killed) unkilled_ = roomy.last();
-        roomy.settle(workers);
+        // More memory is no remedy for what goes on rising after so many.
+        constexpr int most_runs = 3;
+        roomy.settle(workers, most_runs);
         if (roomy.last().unsettled) return std::nullopt;
         return neediest_node(roomy.last()).*(is_killed ? &Summary::peak_footprint : &Summary::peak_used_memory);
     }

@@ -18,7 +18,7 @@ void run_each(std::size_t count, const std::function<Bytes(std::size_t)>& memory
               const std::function<void(std::size_t, const Workers&)>& run, const Workers& workers) {
     const auto job_at = [&](std::size_t index) {
         return Job{memory_at(index), [&, index](const Progress& progress) {
-                       run(index, {count == 1 ? workers.jobs : 1, workers.memory, progress});
+                       run(index, {count == 1 ? workers.jobs : 1, workers.memory, progress, workers.roomy_runs});
                    }};
     };
     side_by_side(count, job_at, workers);

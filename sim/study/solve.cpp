@@ -28,6 +28,11 @@ constexpr double slower_precision = 0.1;
 
 /// Where runs are samples, the search takes one this many times coarser than the range calls for.
 constexpr std::uint32_t coarser_search = 4;
+/// It cannot place the answer more closely than this.
+constexpr double coarse_precision = 0.1;
+/// It then confirms with several runs, at the N of a lone one unless that takes longer.
+constexpr double longest_confirming_s = 1.5;
+constexpr std::size_t seeds_of_whole_runs = 3;
 
 /// What an amount must pass.
 struct Test {
@@ -53,23 +58,22 @@ public:
         : base_(base),
           question_(question),
           scale_(Scale::of(base, question.path, question.low, question.high)),
-          trials_(base, question.path, scale_, question.conditions, workers),
+          trials_(base, question_.path, scale_, question_.conditions, workers),
           near_(scale_.snap(scale_.parse(question.low))),
           far_(scale_.snap(scale_.parse(question.high))) {
         if (near_ >= far_) throw InputError(fmt::format("{} must be less than {}", question.low, question.high));
         if (question.goal == Goal::greatest) std::swap(near_, far_);
         search_one_in_ = coarse_one_in();
+        if (!question_.seeds) question_.seeds = search_one_in_ ? 1 : seeds_of_whole_runs;
     }
 
     Solution run() {
         std::vector<double> amounts = scan(scan_steps);
-        if (std::ranges::none_of(trials_.all(), [](const auto& each) { return is_met(each.second); })) {
-            amounts = scan(scan_steps * finer_scan);
-        }
+        if (may_have_missed_a_window()) amounts = scan(scan_steps * finer_scan);
         const std::vector<double> scanned = amounts;
         if (search_one_in_) amounts = shortlist(amounts);
         Test on_all_seeds{.slowdown = 1, .precision = question_.precision, .one_in = confirming_one_in_};
-        for (std::size_t seed = 0; seed < question_.seeds; ++seed) on_all_seeds.seeds.push_back(seed);
+        for (std::size_t seed = 0; seed < *question_.seeds; ++seed) on_all_seeds.seeds.push_back(seed);
         const std::optional<double> answer = first_to_pass(amounts, on_all_seeds);
         if (!answer) return solution(scanned, {}, {});
 
@@ -108,8 +112,23 @@ private:
         return nearer(near, amount) && nearer(amount, far);
     }
 
+    /// Between two limits on memory that miss one condition, there is none that meets it.
+    [[nodiscard]] bool may_have_missed_a_window() const {
+        if (std::ranges::any_of(trials_.all(), [](const auto& each) { return is_met(each.second); })) return false;
+        for (std::size_t index = 0; index < question_.conditions.size() && trials_.varies_only_a_limit(near_, far_);
+             ++index) {
+            const auto meets = [&](const auto& each) { return each.second.result.expectations[index].met; };
+            if (std::ranges::none_of(trials_.all(), meets)) return false;
+        }
+        return true;
+    }
+
+    [[nodiscard]] Scenario scenario_at(double amount) const {
+        return read_variant(base_, std::array{Assignment{question_.path, scale_.spell(amount)}});
+    }
+
     [[nodiscard]] std::uint32_t one_in_at(double amount) const {
-        const Scenario scenario = read_variant(base_, std::array{Assignment{question_.path, scale_.spell(amount)}});
+        const Scenario scenario = scenario_at(amount);
         return scenario.one_in ? 1 : chosen_one_in(scenario);
     }
 
@@ -124,9 +143,11 @@ private:
 
     /// Narrows the range on the coarser sample. What is left to confirm starts at the last amount that surely misses.
     std::vector<double> shortlist(const std::vector<double>& scanned) {
-        const Test coarse{1, {0}, question_.precision, search_one_in_};
+        const Test coarse{1, {0}, std::max(question_.precision, coarse_precision), search_one_in_};
         const std::optional<double> found = first_to_pass(scanned, coarse);
-        confirming_one_in_ = std::min(one_in_at(found.value_or(far_)), *search_one_in_ / 2);
+        const Course lone = course_of(scenario_at(found.value_or(far_)));
+        confirming_one_in_ =
+            std::min(lone.one_in * (lone.seconds() > longest_confirming_s ? 2 : 1), *search_one_in_ / 2);
         std::vector<double> amounts;
         std::optional<double> last_miss;
         for (const auto& [key, trial] : trials_.all()) {
@@ -141,9 +162,9 @@ private:
                              [&](double each) { return found && nearer(*found, each); });
         std::ranges::sort(amounts, [&](double one, double other) { return nearer(one, other); });
         amounts.erase(std::unique(amounts.begin(), amounts.end()), amounts.end());
-        if (!amounts.empty())
-            try_out({amounts.begin(), amounts.begin() + std::min<std::ptrdiff_t>(2, std::ssize(amounts))},
-                    {.slowdown = 1, .one_in = confirming_one_in_}, {0});
+        // With room to spare, a run stands for the others.
+        if (found && trials_.varies_only_a_limit(near_, far_))
+            try_out({far_}, {.slowdown = 1, .one_in = confirming_one_in_}, {0});
         return amounts;
     }
 
@@ -185,7 +206,10 @@ private:
             if (found == trials_.all().end()) continue;
             if (worst == nullptr || badness(found->second) > badness(*worst)) worst = &found->second;
         }
-        return worst;
+        // What the coarser sample misses beyond its error needs no finer one.
+        const auto coarse = trials_.all().find({amount, test.slowdown, 0, search_one_in_});
+        const bool is_ruled_out = coarse != trials_.all().end() && coarse->second.standing == Trial::Standing::missed;
+        return worst == nullptr && is_ruled_out ? &coarse->second : worst;
     }
 
     bool confirm(double amount, const Test& test) {
@@ -270,7 +294,7 @@ private:
     }
 
     const Document& base_;
-    const Question& question_;
+    Question question_;
     Scale scale_;
     Trials trials_;
     double near_;

@@ -17,7 +17,8 @@ struct Question {
     Goal goal = Goal::least;
     std::string low, high;
     std::vector<std::string> conditions;
-    std::size_t seeds = 3;
+    /// A Solution has the number that was taken. None: 3, or 1 if the runs are samples, whose errors cover other seeds.
+    std::optional<std::size_t> seeds;
     double slowdown = 1.25;   ///< of the slower machine, against the scenario's
     double precision = 0.02;  ///< as a share of the answer
 };

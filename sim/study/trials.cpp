@@ -11,25 +11,7 @@
 
 namespace ttlsim {
 
-namespace {
-
-/// The most that a node's memory can have been, in a sample's checks too.
-double most_used_in(const Result& result) {
-    const auto with_errors = [](const Summary& node, const Summary& errors) {
-        return *node.peak_used_memory + 2 * errors.peak_used_memory.value_or(0);
-    };
-    double most = result.nodes.empty() ? with_errors(result.summary, result.errors.summary) : 0;
-    for (const NodeResult& node : result.nodes) most = std::max(most, with_errors(node.summary, node.errors));
-    return most;
-}
-
-}  // namespace
-
 void Trials::run(std::vector<TrialKey> keys) {
-    for (const TrialKey& key : keys) {
-        if (trials_.contains(key)) continue;
-        if (std::optional<Trial> trial = known_from_another(key)) trials_.emplace(key, std::move(*trial));
-    }
     std::erase_if(keys, [&](const TrialKey& key) { return trials_.contains(key); });
     std::vector<Scenario> scenarios;
     scenarios.reserve(keys.size());
@@ -40,43 +22,21 @@ void Trials::run(std::vector<TrialKey> keys) {
         Trial trial = judged(keys[index], path_ == "duration" ? sequel.last() : sequel.decide(workers));
         if (trial.standing == Trial::Standing::met && may_hide_trouble(trial) && !holds_later(trial, sequel, workers))
             trial.standing = Trial::Standing::postponed;
-        if (!sequel.last().unsettled)
-            trial.most_used = std::max(most_used_in(trial.result), most_used_in(sequel.last()));
         // At once, so that an interruption does not lose it.
         const std::lock_guard lock(mutex);
         trials_.emplace(keys[index], std::move(trial));
     });
+    roomy_runs_.end_round();
 }
 
 bool Trials::varies_only_a_limit(double one, double other) const {
     const auto unlimited = [&](double amount) {
         Scenario scenario = plan({amount});
-        scenario.server.maxmemory = 0;
+        scenario.server.maxmemory = scenario.machine.memory = 0;
         scenario.service.reset();
         return scenario_json(scenario);
     };
     return unlimited(one) == unlimited(other);
-}
-
-std::optional<Trial> Trials::known_from_another(const TrialKey& key) const {
-    const Scenario scenario = plan(key);
-    for (const auto& [other, trial] : trials_) {
-        const Bytes least = std::min(scenario.server.maxmemory, trial.result.scenario.server.maxmemory);
-        const bool is_alike = TrialKey{key.amount, other.slowdown, other.seed_index, other.one_in} == key;
-        if (!is_alike || trial.most_used >= static_cast<double>(least) || !scenario.changes.empty() ||
-            !varies_only_a_limit(key.amount, other.amount))
-            continue;
-        Trial same = trial;
-        same.key = key;
-        same.value = scale_.spell(key.amount);
-        same.result.scenario.server = scenario.server;
-        same.result.scenario.service = scenario.service;
-        for (double& limit : same.result.series.maxmemory)
-            limit = static_cast<double>(scenario.server.maxmemory) *
-                    std::max(1.0, static_cast<double>(scenario.shards.size()));
-        return same;
-    }
-    return std::nullopt;
 }
 
 Scenario Trials::plan(const TrialKey& key) const {

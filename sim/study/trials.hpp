@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "run/gate/condition.hpp"
+#include "run/roomy_runs.hpp"
 #include "study/scale.hpp"
 
 namespace ttlsim {
@@ -39,8 +39,6 @@ struct Trial {
     /// How far its worst figure is beyond its bound, as a share of the bound. Negative where there is room to spare,
     /// and infinite for a figure that was not reached.
     double excess = 0;
-    /// It would have gone the same with any maxmemory above this.
-    double most_used = HUGE_VAL;
 
     [[nodiscard]] bool slower() const { return key.slowdown != 1; }
 };
@@ -51,19 +49,23 @@ public:
     /// What it refers to must outlive it.
     Trials(const Document& base, const std::string& path, const Scale& scale,
            const std::vector<std::string>& conditions, const Workers& workers)
-        : base_(base), path_(path), scale_(scale), conditions_(conditions), rounds_(workers) {}
+        : base_(base),
+          path_(path),
+          scale_(scale),
+          conditions_(conditions),
+          rounds_({workers.jobs, workers.memory, workers.progress, &roomy_runs_}) {}
 
     /// Side by side. Throws InputError.
     void run(std::vector<TrialKey> keys);
 
-    /// Whether the two amounts give the same server but for its maxmemory.
+    /// Whether the two amounts give the same server but for its limits on memory.
     [[nodiscard]] bool varies_only_a_limit(double one, double other) const;
 
     [[nodiscard]] const std::map<TrialKey, Trial>& all() const { return trials_; }
 
 private:
     [[nodiscard]] Scenario plan(const TrialKey& key) const;
-    [[nodiscard]] std::optional<Trial> known_from_another(const TrialKey& key) const;
+
     [[nodiscard]] Trial judged(const TrialKey& key, Result result) const;
     [[nodiscard]] bool leaves_batch_undone(const Result& result) const;
     [[nodiscard]] bool may_hide_trouble(const Trial& trial) const;
@@ -73,6 +75,7 @@ private:
     const std::string& path_;
     const Scale& scale_;
     const std::vector<std::string>& conditions_;
+    RoomyRuns roomy_runs_;
     Rounds rounds_;
     std::map<TrialKey, Trial> trials_;
 };

@@ -36,6 +36,8 @@ public:
     [[nodiscard]] const std::vector<std::string>& group_names() const { return group_names_; }
     [[nodiscard]] std::vector<const Preload*> preloads() const;
 
+    /// Whether every TTL that keys are given has had the time to run out.
+    [[nodiscard]] bool has_outlasted_its_ttls(Instant now) const;
     [[nodiscard]] std::vector<Inflow> inflows(Instant now) const;
     /// The first group, if any, whose keys die within a window of jitter that is open at `now`.
     void report(std::vector<Pending>& pending, Instant now) const;

@@ -75,6 +75,29 @@ std::vector<Inflow> Workload::inflows(Instant now) const {
     return inflows;
 }
 
+bool Workload::has_outlasted_its_ttls(Instant now) const {
+    const auto are_over = [&](const std::vector<GivenRule>& rules, Instant written) {
+        return std::ranges::all_of(rules, [&](const GivenRule& given) {
+            return std::ranges::all_of(given.in_turn, [&](const From<TtlRule>& turn) {
+                return std::ranges::all_of(turn.value, [&](const TtlChoice& choice) {
+                    return !has_deadline(choice) ||
+                           std::max(written, turn.at) + choice.time + choice.jitter.width < now;
+                });
+            });
+        });
+    };
+    const auto has_outlasted = [&](const Client& client) {
+        const ClientSpec& spec = client.spec();
+        if (spec.only_watches()) return true;
+        // The keys of one that ends are renewed only until then.
+        const Instant written = spec.ends(specs_) ? client.counters().finished.value_or(now) : spec.start;
+        return spec.group && are_over(rules_given_by(spec, specs_[*spec.group]), written);
+    };
+    return std::ranges::all_of(clients_, has_outlasted) && std::ranges::all_of(specs_, [&](const GroupSpec& group) {
+               return are_over(rules_at_start(group), run_start);
+           });
+}
+
 void Workload::report(std::vector<Pending>& pending, Instant now) const {
     const auto report = [&](const GroupSpec& group) {
         pending.push_back({Pending::Kind::deadline, "inside the jitter window of " + group.name});

@@ -98,8 +98,8 @@ struct Ways {
 Ways both_ways(const Scenario& scenario, std::uint32_t one_in) {
     const Scenario sample = sample_of(scenario, plans_of(scenario, one_in).front(), scenario.seed);
     for (std::size_t failed = 0;; ++failed) {
-        const auto [result, is_sound] = take_shortcut(shortcuts_of(scenario).at(failed), sample, one_in, {});
-        if (is_sound) return {result, Simulation::run(sample, one_in, {})};
+        const Result result = take_shortcut(shortcuts_of(scenario).at(failed), sample, one_in, {});
+        if (!result.has_skipped_a_change) return {result, Simulation::run(sample, one_in, {})};
     }
 }
 
@@ -151,7 +151,7 @@ TEST_CASE("a stretch in which a buffer fills does not stand for the rest") {
         const Scenario scenario =
             read_with(busy_cache, {"clients.web.rate=600", "server.replicas=1", "server.replica-rate=" + rate});
         const Scenario sample = sample_of(scenario, plans_of(scenario, 32).front(), 1);
-        return take_shortcut(shortcuts_of(scenario).at(0), sample, 32, {}).is_sound;
+        return !take_shortcut(shortcuts_of(scenario).at(0), sample, 32, {}).has_skipped_a_change;
     };
     CHECK(is_sound("1mb"));
     CHECK_FALSE(is_sound("20kb"));

@@ -107,6 +107,18 @@ TEST_CASE("a value that moves the trouble past the end is no answer") {
     CHECK(std::ranges::count(solution.trials, Trial::Standing::postponed, &Trial::standing) > 0);
 }
 
+TEST_CASE("keys that are always renewed put nothing off, and the same keys do until their TTL has had its time") {
+    const auto solved = [](std::string_view ttl) {
+        Document base =
+            document_of(R"({"duration": 30, "keys": {"k": {"count": 200, "value_bytes": 10000, "age": "fresh"}},
+                                        "clients": {"w": {"command": "set", "pick": "uniform", "rate": 2000}}})");
+        base.set("keys.k.ttl", std::string(ttl));
+        return solve(base, {"server.maxmemory", Goal::least, "1m", "50m", {"refused_writes == 0"}}, workers);
+    };
+    CHECK(solved("5").answer);
+    CHECK_FALSE(solved("1d").answer);
+}
+
 TEST_CASE("a writer that the end of the run cuts off is no answer") {
     Document base = document_of(small_overlap);
     base.set("clients.writer.limit=40k");

@@ -99,11 +99,12 @@ std::vector<std::string> explain(const Solution& solution) {
     const Trial& answer = solution.trials[*solution.answer];
     const bool least = question.goal == Goal::least;
 
-    std::vector<std::string> sentences{fmt::format("The {} {} that meets {} is {}.", least ? "least" : "greatest",
-                                                   question.path == service_path ? "node type" : question.path,
-                                                   in_words(question.conditions), answer.value),
-                                       fmt::format("At {}; it holds on {} {}.", describe_trial(solution, answer),
-                                                   question.seeds, question.seeds == 1 ? "seed" : "seeds")};
+    std::vector<std::string> sentences{
+        fmt::format("The {} {} that meets {} is {}.", least ? "least" : "greatest",
+                    question.path == service_path ? "node type" : question.path, in_words(question.conditions),
+                    answer.value),
+        fmt::format("At {}{}.", describe_trial(solution, answer),
+                    question.seeds == 1U ? "" : fmt::format("; it holds on {} seeds", *question.seeds))};
     sentences.push_back(solution.neighbour
                             ? fmt::format("At {}.", describe_trial(solution, solution.trials[*solution.neighbour]))
                             : fmt::format("That is the {} end of the range.", least ? "low" : "high"));
@@ -241,7 +242,7 @@ std::string solution_json(const Solution& solution, const Subject& subject) {
     json["goal"] = question.goal == Goal::least ? "min" : "max";
     json["between"] = Json::array({question.low, question.high});
     json["until"] = question.conditions;
-    json["seeds"] = question.seeds;
+    json["seeds"] = *question.seeds;
     json["monotonic"] = !solution.relapse;
     json["slower_machine"] = {{"slowdown", question.slowdown}, {"value", amount_of(solution.slower_answer)}};
     json["findings"] = explain(solution);

@@ -110,8 +110,7 @@ void Sequel::run_on_to(Duration duration, const Workers& workers) {
     }
 }
 
-void Sequel::settle(const Workers& workers) {
-    constexpr int most_runs = 8;
+void Sequel::settle(const Workers& workers, int most_runs) {
     if (has_settled_) return;
     for (int count = 0; count < most_runs && last_.unsettled; ++count) {
         const std::optional<Duration> duration = last_.unsettled->deciding;

@@ -25,7 +25,7 @@ public:
 
     /// Runs on until nothing is unsettled, or memory will never settle, or the next run would be too dear. That follows
     /// from the scenario and never from the clock.
-    void settle(const Workers& workers);
+    void settle(const Workers& workers, int most_runs = 8);
 
     /// last(), where a condition counts as met only if it still holds after settle(), and beyond the error of a sample.
     /// The figures stay as they are. It sharpens unless the scenario fixes its `one_in`.

@@ -55,9 +55,12 @@ std::optional<Unsettled> doubt_of_keys(std::span<const Inflow> inflows, const Se
 void note_pending(Result& result, const Workload& workload, const Server& server, const Reading& reading) {
     const Scenario& scenario = result.scenario;
     std::vector<Pending> pending = reading.pending;
+    const auto is_deadline = [](const Pending& each) { return each.kind == Pending::Kind::deadline; };
+    // Then no key has died because all are renewed or evicted, and not because their time is yet to come.
+    if (workload.has_outlasted_its_ttls(reading.at)) std::erase_if(pending, is_deadline);
     if (server.state().keyspace.ledger.awaits_deaths()) workload.report(pending, reading.at);
     if (!scenario.duration && reading.at - run_start >= open_run_cap) {
-        std::erase_if(pending, [](const Pending& each) { return each.kind == Pending::Kind::deadline; });
+        std::erase_if(pending, is_deadline);
         result.cut_short = true;
         result.warnings.push_back(
             fmt::format("The run stopped at its cap of {}, before it had drained. A duration can go further.",

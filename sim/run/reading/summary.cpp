@@ -7,7 +7,6 @@
 #include "run/reading/pending.hpp"
 #include "run/result.hpp"
 #include "scenario/limits.hpp"
-#include "scenario/warnings.hpp"
 #include "server/state.hpp"
 
 namespace ttlsim {
@@ -204,7 +203,7 @@ void summarize(Result& result, const Workload& workload, const Server& server, c
     result.summary.first_refusal_s = first_refusal_s(workload.clients());
     result.deadline_windows = windows_of(state.keyspace.ledger.deaths());
     result.refusal_windows = windows_of(reading.refusals.ended);
-    result.warnings = scenario_warnings(result.scenario);
+
     note_pending(result, workload, server, reading);
     const bool evicts = state.settings.policy.ranking != Ranking::none;
     if (evicts && reading.memory.over_limit() && state.counters.evicted() == 0 && result.refusal_windows.empty()) {

@@ -28,8 +28,8 @@ void BlindSpots::in_memory() {
 
 /// The checks can all fall on the sample's side of the size at which a table doubles, and the whole on the other.
 void BlindSpots::doubling() {
-    if (!is_on_a_tables_edge(&Series::dbsize) && !is_on_a_tables_edge(&Series::expires)) return;
-    const double bytes = std::ranges::max(result_.series.table_bytes);
+    const double bytes = doubtful_table(&Series::dbsize) + doubtful_table(&Series::expires);
+    if (bytes == 0) return;
     for (const auto figure : resident_figures) widen(figure, bytes);
     for (const auto figure : used_figures) widen(figure, bytes);
     result_.warnings.push_back(
@@ -38,18 +38,20 @@ void BlindSpots::doubling() {
                     humanize(bytes, Unit::bytes)));
 }
 
-/// Whether the most keys that a table held are within their error of the number at which it doubles.
-bool BlindSpots::is_on_a_tables_edge(Series::Column Series::*keys) const {
+/// The bytes of a table's next array, if the most keys that it held are within their error of the number that calls for
+/// it.
+double BlindSpots::doubtful_table(Series::Column Series::*keys) const {
     constexpr double keys_of_no_account = 64;
     const Settings& server = result_.scenario.server;
-    if (server.cluster_enabled && server.version->table_per_slot) return false;
+    if (server.cluster_enabled && server.version->table_per_slot) return 0;
     const Series::Column& column = result_.series.*keys;
     const auto peak = static_cast<std::size_t>(std::ranges::max_element(column) - column.begin());
     const double error = (result_.errors.series.*keys)[peak];
     const double keys_a_bucket = server.version->tables.buckets == Buckets::seven_slots ? 7 : 1;
     const auto doublings = [&](double held) { return std::ceil(std::log2(std::max(1.0, held / keys_a_bucket))); };
-    return column[peak] > keys_of_no_account * one_in_ &&
-           doublings(column[peak] - error) != doublings(column[peak] + error);
+    const double most = doublings(column[peak] + error);
+    if (column[peak] <= keys_of_no_account * one_in_ || doublings(column[peak] - error) == most) return 0;
+    return std::exp2(most) * static_cast<double>(server.version->tables.bucket_bytes());
 }
 
 /// The whole run is a matter of chance too: in its sizes, and in when each of a few large keys goes. The checks show

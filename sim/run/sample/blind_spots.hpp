@@ -29,7 +29,7 @@ private:
     void waste();
     void copied_pages();
     void time_of_the_peak();
-    [[nodiscard]] bool is_on_a_tables_edge(Series::Column Series::*keys) const;
+    [[nodiscard]] double doubtful_table(Series::Column Series::*keys) const;
 
     void in_timing();
     void extremes();

@@ -49,6 +49,7 @@ public:
         result.scenario.sample_every = interval;
         result.series = series_until(duration, interval);
         result.repeated = {from_s_, to_s_};
+        result.has_skipped_a_change = !repeats();
         for (const auto windows : {&Result::deadline_windows, &Result::refusal_windows})
             result.*windows = windows_until(end_s, end_.*windows);
         const double times = (end_s - to_s_) / span_s();
@@ -246,8 +247,7 @@ std::vector<Shortcut> shortcuts_of(const Scenario& scenario) {
     return shortcuts;
 }
 
-Carried take_shortcut(const Shortcut& shortcut, const Scenario& sample, std::uint32_t one_in,
-                      const Progress& progress) {
+Result take_shortcut(const Shortcut& shortcut, const Scenario& sample, std::uint32_t one_in, const Progress& progress) {
     const Duration duration = *sample.duration;
     Simulation simulation(shortcut.applied_to(sample), one_in);
     const auto result_at = [&](Duration time) {
@@ -259,9 +259,8 @@ Carried take_shortcut(const Shortcut& shortcut, const Scenario& sample, std::uin
     Result halfway = result_at(shortcut.end - shortcut.span / 2);
     Result end = result_at(shortcut.end);
     // Then there is nothing to skip, but the rows must be those that the scenario asks for.
-    if (end.summary.oom_killed_s) return {Simulation::run(sample, one_in, progress), true};
-    const Span span(std::move(start), std::move(halfway), std::move(end));
-    return {span.repeated_until(duration, series_interval(sample)), span.repeats()};
+    if (end.summary.oom_killed_s) return Simulation::run(sample, one_in, progress);
+    return Span(std::move(start), std::move(halfway), std::move(end)).repeated_until(duration, series_interval(sample));
 }
 
 }  // namespace ttlsim

@@ -20,13 +20,9 @@ struct Shortcut {
 /// Those that are worth trying, from the shortest.
 std::vector<Shortcut> shortcuts_of(const Scenario& scenario);
 
-/// The result of the whole duration of one server's `sample`. It is carried forward even if the halves of the span
-/// differ or something is pending; `is_sound` says that neither was so.
-struct Carried {
-    Result result;
-    bool is_sound;
-};
-Carried take_shortcut(const Shortcut& shortcut, const Scenario& sample, std::uint32_t one_in, const Progress& progress);
+/// The result of the whole duration of one server's `sample`. It `has_skipped_a_change` if something is pending at the
+/// end of the span, or the span's halves differ.
+Result take_shortcut(const Shortcut& shortcut, const Scenario& sample, std::uint32_t one_in, const Progress& progress);
 
 /// How many times the result's tallies count an event of its last stretch.
 inline double times_counted(const Result& result) {
