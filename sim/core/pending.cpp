@@ -23,10 +23,19 @@ bool Trend::is_rising(Bytes whole) const {
     // Judgements: less than these is the tail of a curve that has levelled off, or a lucky peak.
     constexpr double notable_rise = 0.0002;
     constexpr double notable_new_high = 0.01;
-    const Bytes before = std::ranges::max(std::span(stretches_).subspan(3), {}, &Range::high).high;
-    const auto gain = [&](Bytes level) { return static_cast<double>(level - before) / static_cast<double>(whole); };
+    const auto gain = [&](Bytes level) {
+        return static_cast<double>(level - early_high()) / static_cast<double>(whole);
+    };
     return gain(std::min(stretches_[0].low, stretches_[1].low)) > notable_rise ||
            gain(std::max(stretches_[0].high, stretches_[1].high)) > notable_new_high;
+}
+
+bool Trend::has_outgrown_itself() const {
+    return std::min(stretches_[0].low, stretches_[1].low) > early_high();
+}
+
+Bytes Trend::early_high() const {
+    return std::ranges::max(std::span(stretches_).subspan(3), {}, &Range::high).high;
 }
 
 }  // namespace ttlsim

@@ -36,6 +36,9 @@ public:
     /// By enough to matter to a server that holds `whole`.
     [[nodiscard]] bool is_rising(Bytes whole) const;
 
+    /// Whether all its late levels are above all its early ones, however small it is beside the server.
+    [[nodiscard]] bool has_outgrown_itself() const;
+
     /// What it has gained over about the last half of the run.
     [[nodiscard]] Bytes late_gain() const { return stretches_[0].high - stretches_[stretches_a_doubling].high; }
 
@@ -46,6 +49,8 @@ private:
         Bytes low = 0;
         Bytes high = 0;
     };
+
+    [[nodiscard]] Bytes early_high() const;
 
     std::array<Range, 4 * stretches_a_doubling> stretches_{};  ///< the latest first
     Instant stretch_ends_{};

@@ -53,7 +53,6 @@ Allocations HeapFeed::blocks_of(Record record) const {
 void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys, Bytes free_room, Random random) {
     // Fewer than a running heap may have, since a preloaded key costs the run so little else.
     constexpr std::int64_t most_keys = Heap::most_owners / 2;
-
     constexpr double most_room_a_byte = 50;
     if (allocator_ == Allocator::libc) return;
     std::int64_t one_in =

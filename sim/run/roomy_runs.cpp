@@ -13,11 +13,12 @@ namespace ttlsim {
 namespace {
 
 /// All of a run but how high its limits are.
-std::string name_of(Scenario scenario, std::uint32_t one_in) {
+std::string name_of(Scenario scenario, const Plan& plan) {
     scenario.server.maxmemory = std::min<Bytes>(scenario.server.maxmemory, 1);
     scenario.machine.memory = std::min<Bytes>(scenario.machine.memory, 1);
     scenario.service.reset();
-    return fmt::format("{} {}", one_in, scenario_json(scenario).dump());
+    // A plan that takes a shortcut has its length.
+    return fmt::format("{} {} {}", plan.one_in(), plan.demand().length_s, scenario_json(scenario).dump());
 }
 
 bool fits(const Summary& run, const Scenario& limited, double spare_bytes) {
@@ -39,8 +40,8 @@ bool stands_for_others(const Result& result, const Scenario& sample) {
 
 }  // namespace
 
-Result RoomyRuns::recall_or(const Scenario& sample, std::uint32_t one_in, const std::function<Result()>& run) {
-    std::string name = name_of(sample, one_in);
+Result RoomyRuns::recall_or(const Scenario& sample, const Plan& plan, const std::function<Result()>& run) {
+    std::string name = name_of(sample, plan);
     if (const auto known = known_.find(name); known != known_.end() && fits(known->second.summary, sample, 0)) {
         Result result = known->second;
         std::ranges::fill(result.series.maxmemory, static_cast<double>(sample.server.maxmemory));

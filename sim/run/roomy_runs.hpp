@@ -6,6 +6,7 @@
 #include <string>
 
 #include "run/result.hpp"
+#include "run/sample/plan.hpp"
 
 namespace ttlsim {
 
@@ -13,8 +14,8 @@ namespace ttlsim {
 /// limits that it would not feel, so a search for a limit makes few runs of its own.
 class RoomyRuns {
 public:
-    /// The result of `sample`, at one key in `one_in`, from a run that is known or else from `run`. Thread-safe.
-    Result recall_or(const Scenario& sample, std::uint32_t one_in, const std::function<Result()>& run);
+    /// The result of the plan's `sample`, from a run that is known or else from `run`. Thread-safe.
+    Result recall_or(const Scenario& sample, const Plan& plan, const std::function<Result()>& run);
 
     /// Makes the runs since the last call known. Until then they are not, or threads would decide which run is used.
     void end_round();

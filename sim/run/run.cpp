@@ -45,9 +45,8 @@ Result result_of_parts(const Scenario& scenario, const std::vector<Plan>& plans,
         return Job{plan.own_bytes(), [&, part, seed, plan](const Progress& progress) {
                        const Scenario sample = sample_of(node, plan, seed);
                        const auto run = [&] { return run_part(part, sample, plan.one_in(), progress); };
-                       results[part] = workers.roomy_runs == nullptr
-                                           ? run()
-                                           : workers.roomy_runs->recall_or(sample, plan.one_in(), run);
+                       results[part] =
+                           workers.roomy_runs == nullptr ? run() : workers.roomy_runs->recall_or(sample, plan, run);
                        give_scenario(results[part], node);
                    }};
     };

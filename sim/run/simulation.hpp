@@ -25,6 +25,8 @@ public:
     /// In quantiles, what has happened so far counts for only `share` as much as what is to come.
     void discount_past(double share);
 
+    [[nodiscard]] const Growth& growth() const { return server_.growth(); }
+
     /// As of the instant that it has reached. No expectation is judged.
     [[nodiscard]] Result result() const { return result_with(series_); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "core/pending.hpp"
@@ -21,6 +22,11 @@ public:
     [[nodiscard]] bool is_rising(GroupId group) const {
         const Bytes whole = state_.keyspace.memory.used();
         return groups_[group].all.is_rising(whole) || groups_[group].live.is_rising(whole);
+    }
+
+    /// A slow leak is as nothing beside the server, but it doubles in twice the time.
+    [[nodiscard]] bool some_group_grows() const {
+        return std::ranges::any_of(groups_, [](const Group& group) { return group.live.has_outgrown_itself(); });
     }
 
     /// Whether the limit has done so in the last fifth of the run.

@@ -64,7 +64,9 @@ public:
         if (near_ >= far_) throw InputError(fmt::format("{} must be less than {}", question.low, question.high));
         if (question.goal == Goal::greatest) std::swap(near_, far_);
         search_one_in_ = coarse_one_in();
-        if (!question_.seeds) question_.seeds = search_one_in_ ? 1 : seeds_of_whole_runs;
+        if (!question_.seeds)
+            question_.seeds =
+                chosen_one_in(scenario_at(near_)) > 1 && chosen_one_in(scenario_at(far_)) > 1 ? 1 : seeds_of_whole_runs;
     }
 
     Solution run() {
@@ -112,13 +114,19 @@ private:
         return nearer(near, amount) && nearer(amount, far);
     }
 
-    /// Between two limits on memory that miss one condition, there is none that meets it.
+    /// Between two limits on memory that miss the same condition none meets it, unless one of them ends in a kill.
     [[nodiscard]] bool may_have_missed_a_window() const {
-        if (std::ranges::any_of(trials_.all(), [](const auto& each) { return is_met(each.second); })) return false;
-        for (std::size_t index = 0; index < question_.conditions.size() && trials_.varies_only_a_limit(near_, far_);
-             ++index) {
-            const auto meets = [&](const auto& each) { return each.second.result.expectations[index].met; };
-            if (std::ranges::none_of(trials_.all(), meets)) return false;
+        const auto any_trial = [&](const auto& test) {
+            return std::ranges::any_of(trials_.all(), [&](const auto& each) { return test(each.second); });
+        };
+        if (any_trial(is_met)) return false;
+        const auto is_killed = [](const Trial& trial) {
+            return std::ranges::any_of(trial.result.expectations,
+                                       [](const Expectation& each) { return each.killed_s.has_value(); });
+        };
+        if (!trials_.varies_only_a_limit(near_, far_) || any_trial(is_killed)) return true;
+        for (std::size_t index = 0; index < question_.conditions.size(); ++index) {
+            if (!any_trial([&](const Trial& trial) { return trial.result.expectations[index].met; })) return false;
         }
         return true;
     }

@@ -32,7 +32,11 @@ const Command& command_to_send(std::string_view name, Dialect dialect) {
 
 /// Whether it keeps a collection to some number of elements.
 bool is_cap(const Round::Step& step) {
-    return (step.action.op == Op::keep || step.action.op == Op::cut) && !step.detail.by_score;
+    const Op op = step.action.op;
+    if ((op != Op::keep && op != Op::cut) || step.detail.by_score) return false;
+    // Ranks that count from both ends take in more of a longer collection.
+    const bool is_from_both_ends = step.detail.atoms.front().number() >= 0 && step.detail.atoms.back().number() < 0;
+    return is_from_both_ends == (op == Op::cut);
 }
 
 double cap_of(const Round::Step& cap) {
@@ -55,6 +59,13 @@ std::optional<Millis> window_of(const Round::Step& step) {
     if (!step.detail.by_score || !traits_of(step.action.op).writes) return std::nullopt;
     const Atom edge = step.detail.atoms[step.action.op == Op::cut ? 1 : 0];
     return edge.kind == Atom::Kind::now && edge.id < 0 ? std::optional(Millis{-edge.id}) : std::nullopt;
+}
+
+/// How far ahead of the clock its score or its id is; none if that does not follow the clock.
+std::optional<Millis> lead_of(const Round::Step& step) {
+    if (step.action.op != Op::put) return Millis{};
+    const Atom score = step.detail.atoms[1];
+    return score.kind == Atom::Kind::now ? std::optional(Millis{score.id}) : std::nullopt;
 }
 
 bool sets_key_deadline(const Action& action) {
@@ -202,13 +213,14 @@ std::vector<Round::MadeKey> Round::made_keys() const {
         MadeKey& key = keys.emplace_back(MadeKey{.names = maker.names(), .most_elements = elements_added_by(maker)});
         for (const Step& step : steps_) {
             if (step.action.key != maker.action.key) continue;
-            key.gets_ttl |= sets_key_deadline(step.action);
+            const bool clears_ttl = step.action.ttl.effect == TtlEffect::clear && !traits_of(step.action.op).on_fields;
+            key.gets_ttl = sets_key_deadline(step.action) || (key.gets_ttl && !clears_ttl);
             key.is_renewed |= renews_key(step.action);
             if (step.action.ttl.effect == TtlEffect::after)
                 key.stated_life = std::max(key.stated_life, step.action.ttl.time);
             if (is_cap(step)) key.most_elements = std::min(key.most_elements, cap_of(step));
-            if (const std::optional<Millis> window = window_of(step)) {
-                key.stated_life = std::max(key.stated_life, *window);
+            if (const std::optional<Millis> window = window_of(step), lead = lead_of(maker); window && lead) {
+                key.stated_life = std::max(key.stated_life, *window + *lead);
                 key.most_elements = 1;
             }
         }

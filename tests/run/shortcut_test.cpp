@@ -56,6 +56,18 @@ TEST_CASE("what may grow or dwindle for ever has no shortcut, however slow it is
               R"("pick": "uniform", "send": ["RPUSH {key} a", "LTRIM {key} 0 9"])"},
              {ten, R"("pick": "uniform", "send": ["SADD {key} {unique:8}"])",
               R"("pick": "uniform", "send": ["SADD {key} {oneof:50:8}"])"},
+             {ten, R"("pick": "uniform", "send": ["RPUSH {key} a", "LTRIM {key} 0 -1"])",
+              R"("pick": "uniform", "send": ["RPUSH {key} a", "LTRIM {key} -5 -1"])"},
+             {ten, R"("pick": "uniform", "send": ["ZADD {key} 1 {unique:8}", "ZREMRANGEBYRANK {key} 5 5"])",
+              R"("pick": "uniform", "send": ["ZADD {key} 1 {unique:8}", "ZREMRANGEBYRANK {key} 0 -6"])"},
+             {ten,
+              R"("pick": "uniform", "send": ["ZADD {key} {now+200d} {unique:8}", "ZREMRANGEBYSCORE {key} 0 {now-1s}"])",
+              R"("pick": "uniform", "send": ["ZADD {key} {now+1h} {unique:8}", "ZREMRANGEBYSCORE {key} 0 {now-1s}"])"},
+             {"{}", R"("send": ["SET {key} a EX 60", "SET {key} b"])",
+              R"("send": ["SET {key} a", "SET {key} b EX 60"])"},
+             {R"({"count": "20M"})", R"("pick": "uniform", "command": "set", "ttl": 60)",
+              R"("pick": "uniform", "command": "get")"},
+             {R"({"ttl": 60})", R"("command": "set", "pipeline": 900000)", R"("command": "set", "pipeline": 900)"},
              {ten, R"("pick": "uniform", "send": ["APPEND {key} a"])", R"("pick": "uniform", "send": ["INCR {key}"])"},
              {R"({"count": 1000, "ttl": "3h"})", R"("pick": "uniform", "command": "getex")",
               R"("pick": "uniform", "command": {"getex": 0.8, "set": 0.2})"},
@@ -68,6 +80,38 @@ TEST_CASE("what may grow or dwindle for ever has no shortcut, however slow it is
         CHECK_FALSE(has_shortcut(group, doomed));
         CHECK(has_shortcut(group, safe));
     }
+}
+
+TEST_CASE("a TTL that another client renews bounds nothing, and a batch that slows down has not ended") {
+    const auto count = [](const std::vector<std::string>& more) {
+        std::vector<std::string> all{
+            "server.maxmemory=0", R"(keys.log={"count": 10, "preloaded": false})",
+            R"(clients.a={"keys": "log", "pick": "uniform", "rate": 1, "send": ["RPUSH {key} a", "EXPIRE {key} 600 NX"]})",
+            R"(clients.b={"keys": "page", "command": "set", "rate": 5000})"};
+        all.insert(all.end(), more.begin(), more.end());
+        return shortcuts_of(read_with(busy_cache, all)).size();
+    };
+    CHECK(count({}) > 0);
+    CHECK(count({R"(clients.c={"keys": "log", "pick": "uniform", "rate": 1, "command": "expire", "ttl": 600})"}) == 0);
+    CHECK(count({R"(changes=[{"at": 1, "clients": {"b": {"rate": 0.001}}}])"}) == 0);
+}
+
+TEST_CASE("a leak that the scenario does not show is seen in the run, however small") {
+    // The clients of another group keep a key with a fixed name alive.
+    const auto is_refused = [](std::string_view renewal) {
+        const Scenario scenario = read_with(
+            busy_cache,
+            {"server.maxmemory=0", "clients.web.rate=600", "keys.job={}", "keys.other={}",
+             R"(clients.a={"keys": "job", "rate": 1, "send": ["RPUSH log {value:10}", "EXPIRE log 60 NX"]})",
+             fmt::format(
+                 R"(clients.b={{"keys": "other", "rate": 1, "send": ["SET {{key}} a EX 5", "EXPIRE log 60 {}"]}})",
+                 renewal)});
+        const Scenario sample =
+            sample_of(scenario, plans_of(shortcuts_of(scenario).at(0).applied_to(scenario), 32).front(), 1);
+        return take_shortcut(shortcuts_of(scenario).at(0), sample, 32, {}).has_skipped_a_change;
+    };
+    CHECK(is_refused("XX"));
+    CHECK_FALSE(is_refused("NX"));
 }
 
 TEST_CASE("a burst has a shortcut only where no child can meet it") {
@@ -144,6 +188,19 @@ TEST_CASE("a cliff at the start weighs as little in means and quantiles as in a 
         CAPTURE(name);
         CHECK(figure(shortened, name) == Approx(figure(straight, name)).epsilon(0.15));
     }
+}
+
+TEST_CASE("new keys have names as long as they will be at the end") {
+    const auto [shortened, straight] =
+        both_ways(read_with(R"({"duration": "6h", "keys": {"k": {"prefix": "abcdefg", "value_bytes": 8, "ttl": 300}},
+                      "clients": {"w": {"command": "set", "rate": 600}}})",
+                            {"server.version=redis-7.2"}),
+                  64);
+    const auto bytes_a_key = [](const Series& series) {
+        return (series.used_memory.back() - series.used_memory.front() - series.table_bytes.back()) /
+               series.dbsize.back();
+    };
+    CHECK(bytes_a_key(shortened.series) == Approx(bytes_a_key(straight.series)).epsilon(0.01));
 }
 
 TEST_CASE("a stretch in which a buffer fills does not stand for the rest") {

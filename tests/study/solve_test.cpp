@@ -98,6 +98,17 @@ TEST_CASE("a narrow window is found, and called not monotonic") {
     CHECK(solution.trials.at(solution.relapse.value()).key.amount >= 660);
 }
 
+TEST_CASE("a narrow window between too little memory and a kill is found") {
+    const Document base =
+        document_of(R"({"duration": 20, "server": {"maxmemory-policy": "allkeys-lru"}, "machine": {"memory": "45mb"},
+        "keys": {"k": {"count": 6000, "preloaded": false, "value_bytes": 10000}},
+        "clients": {"r": {"command": "get", "pick": "uniform", "refill": 0, "rate": 3000}}})");
+    const Solution solution =
+        solve(base, {"server.maxmemory", Goal::least, "5mb", "200mb", {"hit_rate >= 20%"}, 1}, workers);
+    REQUIRE(solution.answer);
+    CHECK(solution.trials[*solution.answer].key.amount < 40e6);
+}
+
 TEST_CASE("a value that moves the trouble past the end is no answer") {
     Document base = document_of(small_cliff);
     base.set("duration=40s");

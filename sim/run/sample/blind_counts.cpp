@@ -100,6 +100,8 @@ void BlindSpots::rare_in_the_summary(Limit limit) {
     if (is_still_dying_)
         widen(&Summary::peak_dead_bytes, unseen_events * one_in_ * *summary_.peak_used_memory /
                                              std::max(1.0, std::ranges::max(result_.series.dbsize)));
+    // A stretch that is repeated may have had room for one child more or less.
+    if (result_.repeated && summary_.forks > 0) widen(&Summary::forks, times_counted(result_));
     if (limit.may_refuse) errors_.refusing_s = std::max(*errors_.refusing_s, tick_s_);
     if (errors_.evicted_live > 0 && !summary_.first_eviction_s) errors_.first_eviction_s = summary_.duration_s;
     if (errors_.refused_writes > 0 && !summary_.first_refusal_s) errors_.first_refusal_s = summary_.duration_s;

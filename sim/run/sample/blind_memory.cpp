@@ -11,10 +11,9 @@
 namespace ttlsim {
 namespace {
 
-constexpr std::array resident_figures{&Summary::peak_rss, &Summary::final_rss, &Summary::settled_rss,
-                                      &Summary::peak_footprint};
-
-constexpr std::array used_figures{&Summary::peak_used_memory, &Summary::final_used_memory, &Summary::footprint_data};
+constexpr std::array peak_figures{&Summary::peak_used_memory, &Summary::peak_rss, &Summary::peak_footprint,
+                                  &Summary::footprint_data};
+constexpr std::array final_figures{&Summary::final_used_memory, &Summary::final_rss, &Summary::settled_rss};
 
 }  // namespace
 
@@ -30,8 +29,8 @@ void BlindSpots::in_memory() {
 void BlindSpots::doubling() {
     const double bytes = doubtful_table(&Series::dbsize) + doubtful_table(&Series::expires);
     if (bytes == 0) return;
-    for (const auto figure : resident_figures) widen(figure, bytes);
-    for (const auto figure : used_figures) widen(figure, bytes);
+    for (const auto figure : peak_figures) widen(figure, bytes);
+    for (const auto figure : final_figures) widen(figure, bytes);
     result_.warnings.push_back(
         fmt::format("The keys come so near the number at which the server's tables double that this sample cannot tell "
                     "whether they do. That is up to {} more or less.",
@@ -58,18 +57,25 @@ double BlindSpots::doubtful_table(Series::Column Series::*keys) const {
 /// neither, as their sizes are dealt evenly and their few keys are as few.
 void BlindSpots::chance_of_the_whole() {
     constexpr double few_keys = 64;
-    double size_variance = 0, luck = 0;
+    const auto is_written = [&](std::size_t group) {
+        return std::ranges::any_of(result_.scenario.clients, [&](const ClientSpec& client) {
+            return client.group == group && creates_keys(client);
+        });
+    };
+    double size_variance = 0, luck = 0, luck_at_the_end = 0;
     for (std::size_t index = 0; index < result_.scenario.keys.size(); ++index) {
         const GroupDemand& group = plan_.demand().groups[index];
         size_variance += group.keys * std::max(0.0, group.bytes_squared - group.bytes * group.bytes);
         const GroupResult& figures = result_.keys[index];
         if (group.keys > few_keys || (figures.peak_dead_bytes == 0 && summary_.evicted_live == 0)) continue;
         luck += group.bytes * std::sqrt(group.keys);
+        const bool is_gone = figures.expired >= group.keys && figures.still_dead == 0 && !is_written(index);
+        if (!is_gone) luck_at_the_end += group.bytes * std::sqrt(group.keys);
         if (figures.peak_dead_bytes > 0) *result_.errors.keys[index].peak_dead_bytes += group.bytes;
     }
     const double bytes = 2 * std::sqrt(size_variance) + luck;
-    for (const auto figure : resident_figures) widen(figure, bytes);
-    for (const auto figure : used_figures) widen(figure, bytes);
+    for (const auto figure : peak_figures) widen(figure, bytes);
+    for (const auto figure : final_figures) widen(figure, 2 * std::sqrt(size_variance) + luck_at_the_end);
     // So much room more or less spares as many other keys.
     const double keys = bytes * std::ranges::max(result_.series.dbsize) / *summary_.peak_used_memory;
     if (summary_.evicted_live > 0) widen(&Summary::evicted_live, keys);

@@ -46,9 +46,13 @@ private:
 
     /// Infinite if it never stops.
     [[nodiscard]] double end_s(const ClientSpec& client) const {
-        if (client.stop != never) return to_seconds(client.stop);
         if (!client.ends(scenario_.keys)) return HUGE_VAL;
-        return to_seconds(client.start) + picks_of(client) / busiest_rate(client, scenario_.machine);
+        const double touching_s = client.touches * to_seconds(client.touch_every);
+        if (client.stop != never) return to_seconds(client.stop) + touching_s;
+        const bool has_one_pace =
+            client.later_rates.empty() && (!client.rate || std::holds_alternative<double>(*client.rate));
+        if (!has_one_pace) return demand_.length_s;
+        return to_seconds(client.start) + picks_of(client) / busiest_rate(client, scenario_.machine) + touching_s;
     }
 
     [[nodiscard]] double picks_of(const ClientSpec& client) const {
@@ -68,7 +72,13 @@ private:
         happens_once(std::max(changed_s_, to_seconds(client.start)) + (ramp == nullptr ? 0 : to_seconds(ramp->over)));
         if (client.last_rate() != nullptr) recurs(period_of(*client.last_rate()));
         recurs(client.repeat.value_or(Duration{}));
-        has_bursts_ |= client.repeat && !client.only_watches();
+        // Batches that are far apart have no exact period, so a stretch must hold many.
+        constexpr double ample_batches = 8, long_gap_s = 60;
+        const double gap_s = client.repeat || pace_of(client) == 0
+                                 ? 0
+                                 : std::max(to_seconds(client.think), client.pipeline / pace_of(client));
+        lingers(ample_batches * gap_s);
+        has_bursts_ |= !client.only_watches() && (client.repeat || (client.pipeline > 1 && gap_s > long_gap_s));
         // Each of these empties or copies the whole server, at a pace of its own.
         if (Round(client.send, nullptr).has({Op::bgsave, Op::rewrite_aof, Op::purge, Op::flush_db, Op::flush_all}))
             lingers(HUGE_VAL);
@@ -123,16 +133,19 @@ private:
         bool has_lasting_keys = false;
         for (const GivenRule& given : rules_given_to(spec, group, scenario_.clients)) {
             life_s = std::max(life_s, add_rule(given));
-            has_lasting_keys |=
-                given.writer != nullptr && (given.is_on_fields || std::isinf(longest_life_s(given.last())));
+            has_lasting_keys |= (given.writer != nullptr || spec.count) &&
+                                (given.is_on_fields || std::isinf(longest_life_s(given.last())));
         }
 
+        const auto goes_on = [&](const ClientSpec& client) {
+            return client.enabled && client.group == group && names_keys(client) && std::isinf(end_s(client));
+        };
+        const bool is_used = std::ranges::any_of(scenario_.clients, goes_on);
+        const auto writers = std::ranges::count_if(
+            scenario_.clients, [&](const ClientSpec& each) { return goes_on(each) && each.writes(); });
         double creations = 0, writes = 0;
-        bool is_used = false;
         for (const ClientSpec& client : scenario_.clients) {
-            if (!client.enabled || client.group != group || !names_keys(client) || std::isfinite(end_s(client)))
-                continue;
-            is_used = true;
+            if (!goes_on(client)) continue;
             // It picks among ever more keys.
             if (!spec.count && creating_share(client) < 1) lingers(HUGE_VAL);
             creations += pace_of(client) * creating_share(client);
@@ -140,7 +153,7 @@ private:
             if (!creates_keys(client)) continue;
             if (has_lasting_keys) lingers(filling_s(client, group));
             lingers(life_s + client.touches * to_seconds(client.touch_every));
-            add_round(client, group, life_s);
+            add_round(client, group, life_s, writers > 1);
         }
         // Keys that can go and never come back dwindle for ever.
         if (creations == 0 && (writes > 0 || (is_used && evicts_any_key()))) lingers(HUGE_VAL);
@@ -152,8 +165,8 @@ private:
         if (is_used && demand.dead_keys > 0) lingers(waits_to_level * demand.dead_keys / demand.deaths_a_second);
     }
 
-    /// For a client that never stops, in a group whose keys live that long.
-    void add_round(const ClientSpec& client, std::size_t group, double life_s) {
+    /// For a client that never stops, in a group whose keys live that long unless they are renewed.
+    void add_round(const ClientSpec& client, std::size_t group, double life_s, bool others_may_renew) {
         // In filling_s() the coldest key gets about so many writes, and a key that gets fewer in a life soon lapses.
         constexpr double writes_a_key = 4;
         const GroupSpec& spec = scenario_.keys[group];
@@ -164,7 +177,7 @@ private:
             const double round_s = key.gets_ttl ? std::min(own_life_s, reach_s) : reach_s;
             lingers(key.gets_ttl ? own_life_s : std::max(own_life_s, reach_s));
             const bool is_written_once = !is_fixed && !spec.count;
-            if (!is_written_once && (!key.gets_ttl || key.is_renewed))
+            if (!is_written_once && (!key.gets_ttl || key.is_renewed || others_may_renew))
                 lingers(round_s * key.most_elements / writes_a_key);
         }
     }

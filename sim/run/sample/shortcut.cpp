@@ -6,7 +6,10 @@
 #include <numeric>
 #include <utility>
 
+#include "core/digits.hpp"
 #include "run/figures.hpp"
+#include "run/reading/client_result.hpp"
+#include "run/sample/demand.hpp"
 #include "run/sample/routine.hpp"
 #include "run/simulation.hpp"
 #include "scenario/share.hpp"
@@ -33,6 +36,9 @@ public:
             return never_stops_making_keys(client, end_.scenario.keys);
         });
         if (end_.unsettled || (forks < ample_forks && is_written && forks_by_itself(end_.scenario))) return false;
+        for (const auto& [spec, figures] : clients_of(start_)) {
+            if (spec.ends(start_.scenario.keys) && figures.commands > 0 && !figures.finished_s) return false;
+        }
         // What follows a cut-off takes its own time.
         if (end_.summary.replica_cutoffs > 0 || end_.summary.subscriber_cutoff_s) return false;
         return std::ranges::all_of(std::array{&Series::keyspace_hits, &Series::keyspace_misses, &Series::refused_writes,
@@ -151,7 +157,11 @@ private:
         const double gain = 2 * times * drift_of(end_.series.used_memory_rss).mean;
         errors.final_rss = errors.settled_rss = errors.stranded_rss =
             std::min(std::abs(gain), *end_.summary.stranded_rss);
-        if (gain > 0) errors.peak_rss = errors.peak_footprint = errors.final_rss;
+        if (gain <= 0) return;
+        const Summary& summary = end_.summary;
+        const double most = *summary.final_rss + *errors.final_rss;
+        errors.peak_rss = std::max(0.0, most - *summary.peak_rss);
+        errors.peak_footprint = std::max(0.0, most + *summary.peak_cow_bytes - *summary.peak_footprint);
     }
 
     /// A client that cannot keep up waits ever longer.
@@ -210,6 +220,33 @@ private:
     double from_s_, to_s_;
 };
 
+/// New keys are numbered, so their names grow by a digit now and then. The span must have those of the end.
+Scenario with_last_names(Scenario scenario) {
+    const std::vector<double> picks = demand_of(scenario).picks;
+    for (std::size_t index = 0; index < scenario.keys.size(); ++index) {
+        GroupSpec& group = scenario.keys[index];
+        if (group.count || group.key_bytes) continue;
+        auto keys = static_cast<double>(group.keys_at_start());
+        for (std::size_t client = 0; client < picks.size(); ++client)
+            keys +=
+                scenario.clients[client].group == index && creates_keys(scenario.clients[client]) ? picks[client] : 0;
+        group.key_bytes =
+            std::ssize(group.prefix) + decimal_digits(static_cast<std::uint64_t>(keys * group.stands_for));
+    }
+    return scenario;
+}
+
+/// Longer names may move to another size class, and leave their old slabs behind.
+void allow_for_longer_names(Result& result, const Scenario& at_the_end, const Scenario& in_the_span) {
+    constexpr double block_of_a_name = 48;
+    if (std::ranges::equal(at_the_end.keys, in_the_span.keys, {}, &GroupSpec::key_bytes, &GroupSpec::key_bytes)) return;
+    for (const auto figure : {&Summary::peak_rss, &Summary::peak_footprint, &Summary::final_rss, &Summary::settled_rss,
+                              &Summary::stranded_rss}) {
+        Figure& error = result.errors.summary.*figure;
+        error = error.value_or(0) + block_of_a_name * result.series.dbsize.back();
+    }
+}
+
 }  // namespace
 
 Scenario Shortcut::applied_to(Scenario scenario) const {
@@ -230,6 +267,9 @@ std::vector<Shortcut> shortcuts_of(const Scenario& scenario) {
     for (const Scenario& node : nodes_of(scenario)) {
         const std::optional<Routine> routine = routine_of(node);
         if (!routine) return {};
+        // A node may lack some of the traffic.
+        const auto [shorter, longer] = std::minmax(slowest.period, routine->period);
+        if (shorter > Duration{} && longer % shorter != Duration{}) return {};
         slowest = {std::max(slowest.quiet_from_s, routine->quiet_from_s), std::max(slowest.memory_s, routine->memory_s),
                    std::max(slowest.period, routine->period)};
     }
@@ -249,7 +289,8 @@ std::vector<Shortcut> shortcuts_of(const Scenario& scenario) {
 
 Result take_shortcut(const Shortcut& shortcut, const Scenario& sample, std::uint32_t one_in, const Progress& progress) {
     const Duration duration = *sample.duration;
-    Simulation simulation(shortcut.applied_to(sample), one_in);
+    const Scenario simulated = shortcut.applied_to(with_last_names(sample));
+    Simulation simulation(simulated, one_in);
     const auto result_at = [&](Duration time) {
         simulation.advance_to(run_start + time, progress);
         return simulation.result();
@@ -260,7 +301,12 @@ Result take_shortcut(const Shortcut& shortcut, const Scenario& sample, std::uint
     Result end = result_at(shortcut.end);
     // Then there is nothing to skip, but the rows must be those that the scenario asks for.
     if (end.summary.oom_killed_s) return Simulation::run(sample, one_in, progress);
-    return Span(std::move(start), std::move(halfway), std::move(end)).repeated_until(duration, series_interval(sample));
+    Result result =
+        Span(std::move(start), std::move(halfway), std::move(end)).repeated_until(duration, series_interval(sample));
+    result.has_skipped_a_change |= simulation.growth().some_group_grows();
+    if (result.summary.final_rss)
+        allow_for_longer_names(result, simulated, with_last_names(shortcut.applied_to(sample)));
+    return result;
 }
 
 }  // namespace ttlsim
