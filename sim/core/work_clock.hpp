@@ -35,9 +35,10 @@ public:
         Work felt_beside;
     };
     [[nodiscard]] Mark mark() const { return {now(), felt_beside_}; }
+    [[nodiscard]] Work felt_beside_since(const Mark& mark) const { return felt_beside_ - mark.felt_beside; }
     /// For work since the mark that the whole server does in pauses of that length.
     void feel_at_least(Duration pause, const Mark& since) {
-        feel(std::max(Work{}, Work{pause - (now() - since.at) / weight_} - (felt_beside_ - since.felt_beside)));
+        feel(std::max(Work{}, Work{pause - (now() - since.at) / weight_} - felt_beside_since(since)));
     }
 
     [[nodiscard]] std::int64_t weight() const { return weight_; }

@@ -1,6 +1,7 @@
 #include "server/eviction.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "server/access.hpp"
 
@@ -12,14 +13,20 @@ bool Eviction::make_room() {
     if (state_.settings.policy.ranking == Ranking::none) return !memory.over_limit();
 
     const Instant start = state_.clock.now();
-    // A command of a sample adds what many do, and makes room for them all. But an excess of this part of the memory is
-    // no command's: without a time limit, the whole server clears it in one pause too.
-    constexpr Bytes parts = 50;
-    const bool is_one_pause =
-        state_.one_in != 1 && state_.timers.eviction == Duration::max() && memory.over_limit(-memory.used() / parts);
+    const bool is_one_pause = state_.one_in != 1 && state_.timers.eviction == Duration::max() && has_lost_room();
     const bool has_room = evict(start);
     if (is_one_pause) state_.counters.note_pause(state_.clock.now() - start);
     return has_room;
+}
+
+/// A command of a sample adds what many do, and makes room for them all. But if the room for keys has shrunk by a
+/// notable part, that is no command's: without a time limit, the whole server makes it up in one pause too.
+bool Eviction::has_lost_room() {
+    constexpr Bytes parts = 50;
+    const Memory& memory = state_.keyspace.memory;
+    const Bytes room = memory.limit - memory.used() + memory.of(Account::keys);
+    const Bytes notable = memory.used() / parts;
+    return std::exchange(room_for_keys_, room) - notable > room && memory.over_limit(-notable);
 }
 
 bool Eviction::evict(Instant start) {

@@ -40,6 +40,7 @@ private:
     };
 
     [[nodiscard]] KeySet among() const;
+    bool has_lost_room();
     bool evict(Instant start);
     bool await_background_frees(Instant start);
     [[nodiscard]] std::uint64_t score(KeyRef key) const;
@@ -55,6 +56,7 @@ private:
     std::size_t pooled_ = 0;
     std::size_t random_turn_ = 0;
     bool unfinished_ = false;
+    Bytes room_for_keys_ = Memory::unlimited;  ///< when it last had to evict
 };
 
 }  // namespace ttlsim

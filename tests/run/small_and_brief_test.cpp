@@ -109,6 +109,24 @@ TEST_CASE("a drain that is shorter than one long tick keeps its length") {
     runs.agree("expiry_cpu_s", 0.1);
 }
 
+TEST_CASE("large keys that die apart do not make one pause in a long tick") {
+    Pair(
+        R"({"duration": "10m", "keys": {"new": {"ttl": 20}, "big": {"count": 8, "type": "set", "elements": "300k", "value_bytes": 50, "ttl": 200}},
+             "clients": {"w": {"command": "set", "keys": "new", "rate": 1500}}})",
+        64)
+        .agree("longest_pause_ms", 0.5);
+}
+
+TEST_CASE("with no time limit on eviction, a lower maxmemory is one pause and a large value is not") {
+    const std::string full =
+        R"({"duration": "10m", "server": {"version": "redis-6.0", "maxmemory": "40mb", "maxmemory-policy": "allkeys-random"},
+        "keys": {"k": {"value_bytes": [{"bytes": 100, "weight": 999}, {"bytes": "20kb", "weight": 1}]}},
+        "clients": {"w": {"command": "set", "rate": 1000}})";
+    const Pair lowered(full + R"(, "changes": [{"at": 500, "server": {"maxmemory": "20mb"}}]})", 128);
+    lowered.agree("longest_pause_ms", 0.3);
+    CHECK(figure(run(full + "}", {"one_in=128"}), "longest_pause_ms") < figure(lowered.whole, "longest_pause_ms") / 20);
+}
+
 TEST_CASE("the pause for many dead fields is not divided by N") {
     Pair(R"({"duration": "10m", "server": {"version": "redis-8.2", "hz": 2},
              "keys": {"cart": {"count": 4000, "type": "hash", "elements": 20, "value_bytes": 30, "field_ttl": {"at": 100}}}})",

@@ -72,11 +72,16 @@ void BlindSpots::rare_in_groups(Limit limit) {
         const double weight =
             group < result_.scenario.keys.size() ? static_cast<double>(plan_.weight_of(group)) : one_in_;
         const bool churns = is_churning(group);
-        if (churns && weight > 1) *own.peak_dead_bytes += unseen_events * weight * plan_.demand().groups[group].bytes;
+        // What the sample has evicted may last until its deadline in the whole run.
+        const bool may_last = group < result_.scenario.keys.size() && figures.evicted_live > 0 &&
+                              plan_.demand().groups[group].cliff_keys > 0;
+        if (may_last && !figures.drain_s) own.drain_s = summary_.duration_s;
+        if ((churns && weight > 1) || may_last)
+            *own.peak_dead_bytes += unseen_events * weight * plan_.demand().groups[group].bytes;
         allow(figures.evicted_live, own.evicted_live, weight * times, limit.may_evict);
         allow(figures.evicted_dead, own.evicted_dead, weight * times,
-              limit.may_evict && (figures.peak_dead_bytes > 0 || churns));
-        allow(figures.expired, own.expired, weight * times, churns && weight * times > 1);
+              limit.may_evict && (figures.peak_dead_bytes > 0 || churns || may_last));
+        allow(figures.expired, own.expired, weight * times, (churns && weight * times > 1) || may_last);
         allow(figures.still_dead_fields, own.still_dead_fields, weight, figures.expired_fields > 0 && is_still_dying_);
         allow(figures.still_dead, own.still_dead, weight, churns || (figures.expired > 0 && is_still_dying_));
     }

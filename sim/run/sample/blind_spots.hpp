@@ -34,6 +34,7 @@ private:
     void in_timing();
     void extremes();
     void long_cycles();
+    void filling();
     void removals();
     void lumps_of_dead_keys();
     void waits_of_dead_keys();

@@ -12,6 +12,7 @@ namespace ttlsim {
 void BlindSpots::in_timing() {
     extremes();
     long_cycles();
+    filling();
     removals();
     lumps_of_dead_keys();
     waits_of_dead_keys();
@@ -44,7 +45,7 @@ void BlindSpots::extremes() {
 }
 
 /// Where dead keys come near the share that makes the cycle go on, one of the whole server's cycles may meet a streak
-/// of them and use up its time, in the same tick as defrag. A sample's tick has only the mean of many.
+/// of them and use up its time, in the same tick as defrag or a fork. A sample's tick has only the mean of many.
 void BlindSpots::long_cycles() {
     constexpr double share_of_the_threshold = 0.5, overrun = 1.05;
     const Series& series = result_.series;
@@ -60,16 +61,34 @@ void BlindSpots::long_cycles() {
     for (const Settings& settings : settings_) {
         if (100 * dead_share < share_of_the_threshold * settings.tolerated_percent()) continue;
         const Timers timers(settings, settings.hz, 1, 1);
-        const Duration defrag = summary_.defrag_cpu_s > 0 ? timers.tick * settings.defrag_cycle_max / 100 : Duration{};
-        const double longest_ms = overrun * to_milliseconds(timers.slow_cycle + defrag);
+        const Duration defrag = settings.active_defrag ? timers.tick * settings.defrag_cycle_max / 100 : Duration{};
+        const double longest_ms =
+            overrun * to_milliseconds(timers.slow_cycle + defrag) + summary_.longest_fork_ms.value_or(0);
         errors_.longest_pause_ms = std::max(*errors_.longest_pause_ms, longest_ms - *summary_.longest_pause_ms);
+    }
+}
+
+/// Where memory creeps up to its limit, a little more or less of it is a long time.
+void BlindSpots::filling() {
+    constexpr double nearly = 0.99;
+    const Series& series = result_.series;
+    for (const auto figure : {&Summary::first_eviction_s, &Summary::first_refusal_s}) {
+        const double full_s = (summary_.*figure).value_or(0);
+        double near_s = full_s;
+        for (auto row = static_cast<std::size_t>(std::ranges::lower_bound(series.t_s, full_s) - series.t_s.begin());
+             row > 0 && series.maxmemory[row - 1] > 0 &&
+             series.used_memory[row - 1] > nearly * series.maxmemory[row - 1];
+             --row)
+            near_s = series.t_s[row - 1];
+        widen(figure, full_s - near_s);
     }
 }
 
 /// Stretched ticks change whether a command, the cycle or eviction is the first to meet a dead key, and what that
 /// costs.
 void BlindSpots::removals() {
-    constexpr double share_of_the_removals = 0.02, share_of_the_work = 0.08, share_of_defrag = 0.3;
+    constexpr double share_of_the_removals = 0.02, share_of_defrag = 0.3;
+    const double share_of_the_work = is_still_dying_ ? 0.15 : 0.08;
     for (const auto figure : {&Summary::expired_lazy, &Summary::expired_active, &Summary::evicted_dead,
                               &Summary::evicted_live, &Summary::notify_never})
         widen_by_share(figure, share_of_the_removals);
@@ -86,16 +105,19 @@ void BlindSpots::removals() {
 /// All that dies within a tick waits for its end. Checks hurry where that is much, and so hide it.
 void BlindSpots::lumps_of_dead_keys() {
     constexpr double share_in_churn = 0.08, largest_lump = 0.5;
+    // Among few dead keys, chance makes higher peaks.
+    const double more_at_a_peak = is_still_dying_ ? 0.2 : 0;
     const double in_a_tick = (*summary_.expired_active + *summary_.expired_lazy) * tick_s_ / *summary_.duration_s;
     const double lump = summary_.peak_dead_keys > 0 ? std::min(largest_lump, in_a_tick / *summary_.peak_dead_keys) : 0;
     const bool is_drained = summary_.drain_s && !is_still_dying_;
     const double share = lump + (lump > 0 && !is_drained ? share_in_churn : 0);
-    for (const auto figure : {&Summary::peak_dead_bytes, &Summary::peak_dead_keys, &Summary::replica_peak_dead_bytes,
-                              &Summary::mean_dead_bytes, &Summary::mean_dead_share, &Summary::still_dead})
+    for (const auto figure : {&Summary::peak_dead_bytes, &Summary::peak_dead_keys, &Summary::replica_peak_dead_bytes})
+        widen_by_share(figure, share + more_at_a_peak);
+    for (const auto figure : {&Summary::mean_dead_bytes, &Summary::mean_dead_share, &Summary::still_dead})
         widen_by_share(figure, share);
     for (std::size_t group = 0; group < result_.keys.size(); ++group) {
         GroupResult& own = result_.errors.keys[group];
-        *own.peak_dead_bytes += share * *result_.keys[group].peak_dead_bytes;
+        *own.peak_dead_bytes += (share + more_at_a_peak) * *result_.keys[group].peak_dead_bytes;
         *own.still_dead += share * *result_.keys[group].still_dead;
         // Among other keys that die, its last one waits for as long as luck has it.
         if (own.drain_s && !is_drained) *own.drain_s += summary_.notify_delay_max_s.value_or(0);
@@ -135,8 +157,10 @@ void BlindSpots::latencies() {
     auto errors = result_.errors.clients.begin();
     for (const auto& [spec, figures] : clients_of(result_)) {
         ClientResult& own = *errors++;
-        if (own.first_accepted_s && figures.refused == 0)
-            *own.first_accepted_s += *figures.first_accepted_s - to_seconds(spec.start);
+        // Where eviction runs out of victims, it is luck who gets in before that.
+        if (own.first_accepted_s && (figures.refused == 0 || summary_.evicted_live > 0))
+            *own.first_accepted_s +=
+                *figures.first_accepted_s - to_seconds(spec.start) + *summary_.longest_pause_ms / 1e3;
         if (!figures.latency_p50_ms) continue;
         const double median_ms = *figures.latency_p50_ms;
         const bool is_light = weight_of(spec) < one_in_ || spec.only_watches();

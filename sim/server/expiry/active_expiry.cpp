@@ -59,7 +59,13 @@ Duration& ActiveExpiry::run_cycle(Duration real_budget, std::int64_t weight, boo
         return fields_.has_work() && fields_.run(cycle.start.at + budget, weight, is_slow);
     };
     out_of_time_ = fields_go_first_ && expire_fields();
+    const WorkClock::Mark before_keys = state_.clock.mark();
     if (!out_of_time_) visit_databases(cycle, quota);
+    if (weight > 1) {
+        // The whole server meets light keys over many cycles, and a client waits for the worst round of them.
+        const Work felt = state_.clock.felt_beside_since(before_keys);
+        state_.clock.feel(std::max(cycle.most_felt, felt / weight) - felt);
+    }
     if (!out_of_time_ && !fields_go_first_) out_of_time_ = expire_fields();
 
     state_.counters.expiry_time += state_.clock.now() - cycle.start.at;
@@ -127,7 +133,9 @@ void ActiveExpiry::work_on(Database& database, Cycle& cycle) {
     const bool is_light = cycle.weight < state_.one_in;
     const std::int64_t keys_a_round = state_.settings.keys_a_round();
     while (database.size(KeySet::ttl_keys) != 0) {
+        const WorkClock::Mark before = state_.clock.mark();
         const auto round = rounds_.take(database, std::min(keys_a_round, database.size(KeySet::ttl_keys)));
+        cycle.most_felt = std::max(cycle.most_felt, state_.clock.felt_beside_since(before));
         cycle.examined += round.keys;
         cycle.expired += round.expired;
         cycle.skipped_sparse |= round.skipped_sparse;

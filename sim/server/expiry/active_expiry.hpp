@@ -43,6 +43,7 @@ private:
         WorkClock::Mark start;
         Duration budget;
         std::int64_t weight;  ///< how many of the whole server's it stands for
+        Work most_felt{};     ///< of one round, beside its share of the time
         std::int64_t rounds = 0;
         std::int64_t examined = 0;
         std::int64_t expired = 0;
