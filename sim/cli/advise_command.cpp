@@ -11,7 +11,7 @@ ExitStatus advise_action(const Arguments& arguments) {
     require_room(estimate_memory(as_it_is.runs.front().scenario));
 
     const Advice advice = [&] {
-        constexpr std::size_t usual_runs = 20;
+        constexpr std::size_t usual_runs = 30;
         const Workers team = workers(arguments, "trying remedies");
         Scenario usual = as_it_is.runs.front().scenario;
         usual.one_in = one_in_for_many_runs(usual);

@@ -50,7 +50,7 @@ Workers workers(const Arguments& arguments, std::string label) {
 void announce(double run_s, std::size_t runs, const Workers& workers) {
     const double seconds = run_s / static_cast<double>(std::clamp<std::size_t>(runs, 1, workers.jobs));
     if (seconds <= to_seconds(long_wait)) return;
-    print_note(fmt::format("this will take about {}; a larger --one-in is quicker, and less exact",
+    print_note(fmt::format("this may take about {}; a larger --one-in is quicker, and less exact",
                            humanize(seconds, Unit::seconds)));
 }
 

@@ -60,7 +60,7 @@ Question requested_question(const Arguments& arguments, const Document& document
 /// On Ctrl-C it says what it has found so far, and then dies of the signal.
 Solution solve_until_interrupted(const Document& document, const Question& question, const Scenario& usual,
                                  const Arguments& arguments) {
-    constexpr std::size_t usual_runs = 10;
+    constexpr std::size_t usual_runs = 14;
     const HeldSignals signals;
     try {
         Workers team = workers(arguments, "solving");
