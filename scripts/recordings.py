@@ -24,11 +24,19 @@ def when(series, column, level, answer="t_s"):
     return None
 
 
+def as_recorded(scenario):
+    """Unless it says otherwise, a recorded server had no save points and an empty backlog, and a client one connection."""
+    server = scenario.get("server", {})
+    server = {"version": server} if isinstance(server, str) else server
+    return {**scenario, "server": {"save": "", "repl-backlog-used": 0, **server},
+            "clients": {name: {"connections": 1, **client} for name, client in scenario.get("clients", {}).items()}}
+
+
 class Recording:
     def __init__(self, path):
         self.name = path.stem
         self.file = json.loads(path.read_text())
-        self.scenario, self.checks = self.file["scenario"], self.file["checks"]
+        self.scenario, self.checks = as_recorded(self.file["scenario"]), self.file["checks"]
 
     @staticmethod
     def all_in(folder):

@@ -40,6 +40,8 @@ public:
 
     [[nodiscard]] virtual DbIndex db() const = 0;
     [[nodiscard]] virtual int shard_bits() const = 0;
+    /// The share of the keys that came in place of others, and not as the server first filled.
+    [[nodiscard]] virtual double turned_over() const { return 0; }
 
     /// Replaces `keys` with those of one shard, in an order of its own that is the same every time.
     virtual void list(std::size_t shard, std::vector<PreloadedKey>& keys) const = 0;

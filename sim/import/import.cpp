@@ -13,6 +13,8 @@
 #include "import/traffic/capture_traffic.hpp"
 #include "import/traffic/info_traffic.hpp"
 #include "run/sample/size.hpp"
+#include "scenario/pools.hpp"
+#include "scenario/steady_start.hpp"
 
 namespace ttlsim {
 namespace {
@@ -33,6 +35,7 @@ public:
         make_room_for_databases(plan_);
         result_.scenario.keys.assign(plan_.groups.begin(), plan_.groups.end());
         result_.cliffs = rank_cliffs(std::move(plan_.cliffs));
+        give_dead_keys();
         choose_duration();
         describe();
         return std::move(result_);
@@ -174,9 +177,28 @@ private:
         if (result_.scenario.clients.empty()) assume("No client reads or writes.");
 
         // The connections that INFO counted include those that the clients now stand for.
-        for (const ClientSpec& client : result_.scenario.clients)
+        for (ClientSpec& client : result_.scenario.clients) {
+            client.connections = ample_connections(client, result_.scenario.machine);
             server().idle_clients = std::max(server().idle_clients - static_cast<int>(client.connections), 0);
+        }
         if (server().idle_clients == 0) server().idle_client_bytes = Settings(*server().version).idle_client_bytes;
+    }
+
+    /// The server's count of keys has the dead ones in it, so a steady start must add only those that the groups lack.
+    void give_dead_keys() {
+        std::vector<GroupSpec>& groups = result_.scenario.keys;
+        if (!result_.server.keys) return;
+        const std::vector<GroupSpec> started = started_steadily(result_.scenario).keys;
+        double lacking = *result_.server.keys, implied = 0;
+        for (std::size_t index = 0; index < groups.size(); ++index) {
+            lacking -= static_cast<double>(groups[index].keys_at_start());
+            implied += static_cast<double>(started[index].dead_keys.value_or(0));
+        }
+        for (std::size_t index = 0; index < groups.size(); ++index) {
+            if (started[index].dead_keys > 0U)
+                groups[index].dead_keys = std::llround(static_cast<double>(*started[index].dead_keys) *
+                                                       std::clamp(lacking / implied, 0.0, 1.0));
+        }
     }
 
     /// A scenario needs keys or a client.

@@ -227,9 +227,9 @@ void import_settings(const Sources& sources, const ServerSources& server, Scenar
     if (info != nullptr) import_machine(*info, scenario.machine, assumptions);
     settings.repl_backlog_used =
         settings.replicas > 0 ? std::min(settings.repl_backlog_used, settings.repl_backlog_size) : 0;
-    if (!has_config && !configured.contains("save") && info != nullptr && info->number("rdb_saves") > 0)
+    if (!has_config && !configured.contains("save") && !settings.save.empty())
         assumptions.emplace_back(
-            "The server has taken snapshots, but no source gives its save points; server.save sets them.");
+            "No source gives the save points, so they are the server's own; server.save sets them.");
     if (configured.empty() && !has_config) {
         assumptions.emplace_back(
             info != nullptr

@@ -92,7 +92,7 @@ void HeapFeed::load(std::span<const Preload* const> preloads, std::int64_t keys,
 
 void HeapFeed::write_table(KeySet table, Record record) {
     if (table == KeySet::ttl_keys && !record.has_ttl()) return;
-    (table == KeySet::all_keys ? main_table_ : expires_table_).writes += heap.weight();
+    writes_[table == KeySet::all_keys ? main_table : expires_table] += heap.weight();
 }
 
 void HeapFeed::insert(Record record) {
@@ -123,10 +123,10 @@ void HeapFeed::follow(Record record, Body& body, Bytes bytes) {
 
 void HeapFeed::write_value(Record record) {
     const Body* body = bodies_.find(record.position());
-    if (body == nullptr) return;
+    if (body == nullptr || !meets_children()) return;
     if (body->bytes(bodies_.editor.layout) > bulky_above || !is_usual(record)) {
         constexpr int element_and_bucket = 2;
-        bulky_.writes += element_and_bucket * body->weight;
+        writes_[bulky] += element_and_bucket * body->weight;
     } else if (heap.tracks(record.position())) {
         // A listpack, or a table's header and array and one of its elements.
         const Allocations blocks = bodies_.contents(record).blocks;
@@ -139,7 +139,7 @@ void HeapFeed::write_value(Record record) {
 }
 
 void HeapFeed::overwrite(Record record, Bytes bytes) {
-    if (!is_usual(record)) bulky_.writes += bytes / page_bytes + shapes_[record.shape()].weight.keys;
+    if (!is_usual(record)) writes_[bulky] += bytes / page_bytes + shapes_[record.shape()].weight.keys;
 }
 
 /// Freeing a block writes nothing into it, so a value's pages stay shared.
@@ -162,7 +162,7 @@ Allocations HeapFeed::written_by_removal(Record record, const DeadLedger& ledger
 }
 
 void HeapFeed::erase(Record record, const DeadLedger& ledger, std::int64_t keys_left) {
-    if (heap.is_shared()) {
+    if (heap.is_shared() && meets_children()) {
         heap.write(record.position(), written_by_removal(record, ledger));
         write_table(KeySet::all_keys, record);
         write_table(KeySet::ttl_keys, record);
@@ -170,20 +170,24 @@ void HeapFeed::erase(Record record, const DeadLedger& ledger, std::int64_t keys_
     heap.release(record.position(), keys_left / one_in_);
 }
 
-void HeapFeed::share(bool shared, std::array<Bytes, 2> tables, Bytes keys) {
-    heap.share(shared);
-    main_table_ = {tables[0]};
-    expires_table_ = {tables[1]};
-    bulky_ = {std::max<Bytes>(0, keys - heap.counts().live)};
+bool HeapFeed::meets_children() {
+    const bool meets = (met_due_ += met_share_) >= 1;
+    met_due_ -= meets ? 1 : 0;
+    return meets;
 }
 
-Bytes HeapFeed::copied_outside_heap() const {
-    double copied = 0;
-    for (const Region& region : {main_table_, expires_table_, bulky_}) {
-        const auto bytes = static_cast<double>(region.bytes);
-        if (bytes > 0) copied += bytes * occupied_share(static_cast<double>(region.writes * page_bytes) / bytes);
+HeapFeed::Fork HeapFeed::fork(std::array<Bytes, 2> tables, Bytes keys) {
+    return {heap.fork(), {tables[0], tables[1], std::max<Bytes>(0, keys - heap.live())}, writes_};
+}
+
+TakenPages HeapFeed::taken_by(const Fork& child) const {
+    TakenPages taken = heap.taken_by(child.of_heap);
+    for (std::size_t region = 0; region < regions; ++region) {
+        const auto bytes = static_cast<double>(child.bytes[region]);
+        const auto written = static_cast<double>((writes_[region] - child.writes[region]) * page_bytes);
+        if (bytes > 0 && written > 0) taken.copied += static_cast<Bytes>(bytes * occupied_share(written / bytes));
     }
-    return std::llround(copied);
+    return taken;
 }
 
 }  // namespace ttlsim

@@ -44,20 +44,26 @@ public:
     /// For a key that it does not track, while there is a child.
     void overwrite(Record record, Bytes bytes);
 
-    /// A child now shares the pages, or has gone. Of the bytes outside the heap, `tables` are the main and the expires
-    /// tables', and the rest of `keys` the bulky collections'.
-    void share(bool shared, std::array<Bytes, 2> tables, Bytes keys);
-    [[nodiscard]] Bytes copied_outside_heap() const;
+    /// Pages outside the heap: the main and the expires tables, and the bulky collections.
+    enum Region : std::uint8_t { main_table, expires_table, bulky, regions };
+
+    /// What a child shares, as of its fork.
+    struct Fork {
+        Heap::Fork of_heap;
+        std::array<Bytes, regions> bytes;
+        std::array<std::int64_t, regions> writes;
+    };
+    /// `tables` are the bytes of the first two regions, and `keys` those of all keys.
+    Fork fork(std::array<Bytes, 2> tables, Bytes keys);
+    [[nodiscard]] TakenPages taken_by(const Fork& child) const;
+
+    /// From now on, children meet only this share of what removals and commands on elements write.
+    void let_children_meet(double share) { met_share_ = share; }
 
     Heap heap;
 
 private:
-    /// Pages that are written at random.
-    struct Region {
-        Bytes bytes = 0;
-        std::int64_t writes = 0;
-    };
-
+    bool meets_children();
     [[nodiscard]] bool is_usual(Record record) const {
         return one_in_ == 1 || shapes_[record.shape()].weight.keys == one_in_;
     }
@@ -71,7 +77,8 @@ private:
     std::int64_t one_in_;
     const Shapes& shapes_;
     const Bodies& bodies_;
-    Region main_table_, expires_table_, bulky_;
+    std::array<std::int64_t, regions> writes_{};  ///< of pages, at random
+    double met_share_ = 1, met_due_ = 0;
     std::uint64_t element_writes_ = 0;
 };
 

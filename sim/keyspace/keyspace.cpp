@@ -38,14 +38,13 @@ Keyspace::Keyspace(const KeyspaceOptions& options, const Shapes& shapes, std::sp
     feed_.load(preloads, size_ / options.one_in, options.fragmentation, Random(options.seed, "server/heap"));
 }
 
-void Keyspace::set_forked(bool forked) {
-    tables_.forked = forked;
+HeapFeed::Fork Keyspace::fork() {
     std::array<Bytes, 2> tables{};
     for (const Database* database : in_use_) {
         tables[0] += database->tables(KeySet::all_keys).bucket_bytes_in_use();
         tables[1] += database->tables(KeySet::ttl_keys).bucket_bytes_in_use();
     }
-    feed_.share(forked, tables, memory.of(Account::keys));
+    return feed_.fork(tables, memory.of(Account::keys));
 }
 
 void Keyspace::move_horizon(Deadline later) {
@@ -69,6 +68,7 @@ void Keyspace::move_horizon(Deadline later) {
 }
 
 void Keyspace::load(const Preload& preload) {
+    tables_.turned_over = preload.turned_over();
     add_database(preload.db(), &preload);
     Database& loaded = database(preload.db());
     TableLoad all;

@@ -106,8 +106,8 @@ public:
             charge(footprint(old.shape()).group, -before.bytes);
             charge(footprint(record.shape()).group, after.bytes);
         }
-        if ((after.bytes != before.bytes || is_forked()) && feed_.tracks(record)) feed_.replace(old, record, what);
-        if (is_forked()) feed_.overwrite(record, what == Rewrite::value ? after.bytes : 0);
+        if ((after.bytes != before.bytes || is_shared()) && feed_.tracks(record)) feed_.replace(old, record, what);
+        if (is_shared()) feed_.overwrite(record, what == Rewrite::value ? after.bytes : 0);
         const Body* body = footprint(old.shape()).may_have_body ? bodies.find(record.position()) : nullptr;
         const Bytes in_body = body != nullptr ? body->counted : 0;
         with_ttl_ += (record.has_ttl() ? after.keys : 0) - (old.has_ttl() ? before.keys : 0);
@@ -123,7 +123,7 @@ public:
     void settle(Record record, Body& body);
     /// A command, or the expiry of a field, has changed the value. It matters only while there is a child.
     void note_write(Record record) {
-        if (is_forked()) feed_.write_value(record);
+        if (is_shared()) feed_.write_value(record);
     }
     /// Takes a key's body, if it has one, out of the accounts; before the key goes or is overwritten.
     std::unique_ptr<Body> take_body(Record record);
@@ -163,16 +163,22 @@ public:
     [[nodiscard]] Heap& heap() { return feed_.heap; }
     [[nodiscard]] const Heap& heap() const { return feed_.heap; }
 
-    /// Whether a child shares the server's pages.
+    /// Whether the server has a child, and so spares its pages.
     [[nodiscard]] bool is_forked() const { return tables_.forked; }
-    void set_forked(bool forked);
-    [[nodiscard]] Bytes copied_outside_heap() const { return feed_.copied_outside_heap(); }
+    void set_forked(bool forked) { tables_.forked = forked; }
+
+    /// Begins to count the pages that a child takes, be it real or supposed, until the heap ends it.
+    HeapFeed::Fork fork();
+    [[nodiscard]] TakenPages taken_by(const HeapFeed::Fork& child) const { return feed_.taken_by(child); }
+    void let_children_meet(double share) { feed_.let_children_meet(share); }
 
     Memory memory;
     DeadLedger ledger;
     Bodies bodies;
 
 private:
+    [[nodiscard]] bool is_shared() const { return feed_.heap.is_shared(); }
+
     void charge(GroupId group, Bytes bytes) {
         memory.add(Account::keys, bytes);
         group_bytes_[group] += bytes;

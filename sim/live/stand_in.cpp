@@ -9,7 +9,9 @@
 #include "core/error.hpp"
 #include "live/filler_value.hpp"
 #include "run/run.hpp"
+#include "scenario/nodes.hpp"
 #include "scenario/share.hpp"
+#include "scenario/steady_start.hpp"
 #include "workload/sizes.hpp"
 
 namespace ttlsim {
@@ -63,12 +65,21 @@ StandIn stand_in_for(Scenario scenario) {
         scenario = smaller_copy(nodes_of(scenario).front(), 1);
         for (GroupSpec& group : scenario.keys) group.shards.clear();
     }
+    if (std::ranges::any_of(scenario.keys, [](const GroupSpec& group) { return group.dead_keys > 0U; }))
+        notes.emplace_back("no key is dead at the start");
+    for (GroupSpec& group : scenario.keys) {
+        if (group.preloaded) group.dead_keys = 0;
+    }
+    scenario = started_steadily(std::move(scenario));
     scenario.one_in = 1;
     Settings& server = scenario.server;
     const auto replace = [&]<typename Value>(Value& setting, Value value, std::string_view note) {
         if (std::exchange(setting, value) != value) notes.emplace_back(note);
     };
     replace(server.appendonly, false, "appendonly is off, since the server keeps nothing on disk");
+    // The real server would count its loading as changes.
+    if (server.save == Settings{}.save)
+        replace(server.save, {}, "there are no save points, since the scenario has none of its own");
     if (server.cluster_enabled) {
         replace(server.cluster_slots, Settings{}.cluster_slots, "the node owns every slot, since it is alone");
         replace(server.replicas, 0, "the cluster node has no replicas");

@@ -31,7 +31,7 @@ void Heap::start_at(std::int64_t one_in, std::size_t owners) {
 
 Slabs& Heap::slabs_for(Bytes block_bytes) {
     std::optional<Slabs>& slabs = classes_[class_index(block_bytes)];
-    if (!slabs) in_use_.push_back(&slabs.emplace(block_bytes, rules_, one_in_, counts_));
+    if (!slabs) in_use_.push_back(&slabs.emplace(block_bytes, rules_, one_in_, counts_, children_));
     return *slabs;
 }
 
@@ -89,7 +89,7 @@ void Heap::hold(Owner owner, const Allocations& blocks) {
     }
     if (blocks.empty()) owners_.erase(entry);
     ++changes_;
-    if (costs_too_much() && !shared_ && !loading_) thin();
+    if (costs_too_much() && !loading_) thin();
 }
 
 bool Heap::costs_too_much() const {
@@ -154,22 +154,24 @@ PageCounts Heap::counts() const {
         const Bytes of_chance = room_of_chance();
         all.touched -= of_chance;
         all.free_room -= of_chance;
-        // The last pages of few slabs are mostly empty, so only the share of the pages tells what a child takes.
-        for (Bytes* taken : {&all.copied, &all.orphaned, &all.lent})
-            *taken = static_cast<Bytes>(static_cast<double>(*taken) * filled_at_fork_);
     }
     const std::int64_t times = weight();
-    return {all.live * times,   all.touched * times,  all.free_room * times, all.slabs * times,
-            all.copied * times, all.orphaned * times, all.lent * times};
+    return {all.live * times, all.touched * times, all.paged * times, all.free_room * times, all.slabs * times};
 }
 
-void Heap::share(bool shared) {
-    invariant(shared != shared_, "one child at a time shares the pages");
-    shared_ = shared;
-    counts_.copied = counts_.orphaned = counts_.lent = 0;
-    Bytes pages = 1;
-    for (Slabs* slabs : in_use_) pages += slabs->share(shared);
-    filled_at_fork_ = static_cast<double>(counts().touched) / static_cast<double>(pages * weight());
+Heap::Fork Heap::fork() {
+    // The last pages of a sample's few slabs are mostly empty, so only the share of the pages tells what a child takes.
+    if (stands_for_ == 1) return {children_.fork(), 1};
+    const PageCounts all = counts();
+    return {children_.fork(), static_cast<double>(all.touched) / static_cast<double>(all.paged + 1)};
+}
+
+TakenPages Heap::taken_by(const Fork& child) const {
+    const auto whole = [&](Bytes bytes) {
+        return static_cast<Bytes>(static_cast<double>(bytes * stands_for_) * child.filled);
+    };
+    const auto [copied, orphaned, lent] = children_.taken_by(child.era);
+    return {whole(copied), whole(orphaned), whole(lent)};
 }
 
 void Heap::write(Owner owner, const Allocations& blocks) {

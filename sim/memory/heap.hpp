@@ -52,9 +52,18 @@ public:
     /// For the whole heap.
     [[nodiscard]] PageCounts counts() const;
 
-    /// From now on a child shares all pages, or none.
-    void share(bool shared);
-    [[nodiscard]] bool is_shared() const { return shared_; }
+    /// A child that shares all pages. There can be several.
+    struct Fork {
+        Children::Era era;
+        double filled;  ///< the share of its pages that the whole heap would have
+    };
+    Fork fork();
+    void end(const Fork& child) { children_.end(child.era); }
+    /// For the whole heap.
+    [[nodiscard]] TakenPages taken_by(const Fork& child) const;
+    [[nodiscard]] bool is_shared() const { return children_.any(); }
+    /// The bytes of all blocks.
+    [[nodiscard]] Bytes live() const { return counts_.live * weight(); }
     /// The server writes to as many of the owner's blocks of each class as `blocks` has.
     void write(Owner owner, const Allocations& blocks);
     /// Or to the one that `choice` picks.
@@ -99,7 +108,7 @@ private:
     PageCounts counts_;
     std::vector<std::optional<Slabs>> classes_;
     std::vector<Slabs*> in_use_;
-    double filled_at_fork_ = 1;  ///< the share of the shared pages that the whole heap would have
+    Children children_;
     tsl::robin_map<Owner, Link, OwnerHash> owners_;
     std::vector<HeldBlock> blocks_;
     Link spare_ = no_link;
@@ -109,7 +118,6 @@ private:
     std::int64_t changes_ = 0;  ///< since the last halving
     std::int64_t owners_at_start_ = 0;
     bool loading_ = true;
-    bool shared_ = false;
 };
 
 }  // namespace ttlsim

@@ -3,17 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/error.hpp"
 #include "memory/size_class.hpp"
 
 namespace ttlsim {
 
-Slabs::Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, PageCounts& counts)
+Slabs::Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, PageCounts& counts, Children& children)
     : block_bytes_(block_bytes),
       slots_a_slab_(is_large() ? 1 : static_cast<Slot>(page_bytes / std::gcd(block_bytes, page_bytes))),
       rules_(&rules),
       counts_(&counts),
+      children_(&children),
       real_cache_size_(std::clamp(rules.cached_slabs * static_cast<int>(slots_a_slab_), 20, rules.most_cached_blocks)),
       one_in_(one_in) {}
 
@@ -33,6 +35,7 @@ Slabs::Slot Slabs::allocate(Bytes asked) {
     while (!cache_.empty() && is_gone(cache_.back().slot)) cache_.pop_back();
     const Slot slot = cache_.empty() ? lowest_free_slot() : cache_.back().slot;
     take(slot, touched_by(slot, asked));
+    if (children_->any()) write(slot);
     return slot;
 }
 
@@ -42,6 +45,8 @@ void Slabs::free(Slot slot, std::int64_t keys, double blocks_a_key) {
     constexpr std::int64_t least_part = 8;
     // A full cache drops its older half, so it is three quarters full on average.
     constexpr double usually_full = 0.75;
+    if (Slab& slab = slabs_[slot / slots_a_slab_]; slab.blocks == 1 && children_->any())
+        unshare(slab, 0, pages_of(slab), &TakenPages::orphaned);
     release(slot);
     if (std::ssize(cache_) >= real_cache_size_ / std::min(one_in_, least_part))
         cache_.erase(cache_.begin(), cache_.end() - std::ssize(cache_) / 2);
@@ -75,6 +80,7 @@ inline void Slabs::count(const Slab& slab, int sign) {
     if (slab.blocks == 0) return;
     counts_->live += sign * (slab.blocks * block_bytes_);
     counts_->touched += sign * slab.touched;
+    counts_->paged += sign * round_up(slab.touched, page_bytes);
     counts_->free_room += sign * free_room(slab);
     counts_->slabs += sign;
     blocks_ += std::int64_t{sign} * slab.blocks;
@@ -90,13 +96,16 @@ void Slabs::take(Slot slot, Bytes touched) {
     Slab& slab = slabs_[index];
     count(slab, -1);
     ++slab.blocks;
-    slab.touched = std::max(slab.touched, touched);
+    if (touched > slab.touched) {
+        const Bytes old_pages = pages_of(slab);
+        slab.touched = touched;
+        std::fill(slab.written.begin() + old_pages, slab.written.begin() + pages_of(slab), children_->era());
+    }
     count(slab, 1);
     free_slots_.set(slot, false);
     empty_.set(index, false);
     open_.set(index, slab.blocks != slots_a_slab_);
     none_open_below_ = std::min(none_open_below_, index);
-    if (slab.shared_pages != 0) write(slot);
 }
 
 void Slabs::release(Slot slot) {
@@ -110,7 +119,6 @@ void Slabs::release(Slot slot) {
     open_.set(index, slab.blocks != 0);
     none_open_below_ = std::min(none_open_below_, index);
     if (slab.blocks != 0) return;
-    unshare(slab, slab.shared_pages, counts_->orphaned);
     slab = {};
     empty_.set(index);
     none_empty_below_ = std::min(none_empty_below_, index);
@@ -138,36 +146,27 @@ Bytes Slabs::room_of_chance(double holes_a_block) const {
         0, std::min(free_room_, static_cast<Bytes>(slots) * block_bytes_) - static_cast<Bytes>(there_anyway));
 }
 
-Bytes Slabs::share(bool shared) {
-    Bytes all = 0;
-    for (Slab& slab : slabs_) {
-        const Bytes pages =
-            is_large() ? std::min<Bytes>(slab.blocks, 1) : round_up(slab.touched, page_bytes) / page_bytes;
-        slab.shared_pages = shared ? static_cast<std::uint8_t>((1U << pages) - 1) : 0;
-        all += is_large() ? slab.touched : pages * page_bytes;
-    }
-    return all;
-}
-
 void Slabs::write(Slot slot) {
     const Bytes start = (slot % slots_a_slab_) * block_bytes_;
     const Bytes last_page = is_large() ? 0 : (start + block_bytes_ - 1) / page_bytes;
-    unshare(slabs_[slot / slots_a_slab_], (2U << last_page) - (1U << (start / page_bytes)), counts_->copied);
+    unshare(slabs_[slot / slots_a_slab_], start / page_bytes, last_page + 1, &TakenPages::copied);
 }
 
-void Slabs::unshare(Slab& slab, unsigned pages, Bytes& tally) {
-    for (pages &= slab.shared_pages; pages != 0; pages &= pages - 1) {
-        const Bytes start = std::countr_zero(pages) * page_bytes;
-        const bool inside_a_block = start / block_bytes_ == (start + page_bytes - 1) / block_bytes_;
-        const Bytes bytes = is_large() ? slab.touched : page_bytes;
-        (inside_a_block && rules_->child_gives_back ? counts_->lent : tally) += bytes;
-        slab.shared_pages &= static_cast<std::uint8_t>(~(pages & -pages));
+void Slabs::unshare(Slab& slab, Bytes first_page, Bytes end_page, Bytes TakenPages::*tally) {
+    for (Bytes page = first_page; page < end_page; ++page) {
+        const Children::Era written = std::exchange(slab.written[static_cast<std::size_t>(page)], children_->era());
+        if (written == children_->era()) continue;
+        const Bytes start = page * page_bytes;
+        const bool is_lent = rules_->child_gives_back && block_bytes_ >= page_bytes &&
+                             start / block_bytes_ == (start + page_bytes - 1) / block_bytes_;
+        children_->leave(written, (is_large() ? slab.touched : page_bytes) * one_in_,
+                         is_lent ? &TakenPages::lent : tally);
     }
 }
 
 void Slabs::thin(std::span<Slot*> kept) {
     std::ranges::sort(kept, {}, [](const Slot* slot) { return *slot; });
-    Slabs next(block_bytes_, *rules_, 2 * one_in_, *counts_);
+    Slabs next(block_bytes_, *rules_, 2 * one_in_, *counts_, *children_);
     std::vector<Slot> staying;
     std::int64_t missing = -std::ssize(kept);
     bool stays = false;
@@ -195,6 +194,7 @@ void Slabs::thin(std::span<Slot*> kept) {
             **block++ = first + place;
             next.take(first + place, slab.touched);
         }
+        next.slabs_.back().written = slab.written;
     }
     for (; block != kept.end(); ++block) **block = next.allocate(block_bytes_);
     *this = std::move(next);

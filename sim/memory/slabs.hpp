@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
 #include "core/marks.hpp"
+#include "memory/children.hpp"
 #include "memory/size_class.hpp"
 
 namespace ttlsim {
@@ -12,14 +14,9 @@ namespace ttlsim {
 struct PageCounts {
     Bytes live = 0;       ///< blocks, by their size class
     Bytes touched = 0;    ///< of the slabs that have a block, what has ever been written
-    Bytes free_room = 0;  ///< free slots among that
+    Bytes paged = 0;      ///< the same in whole pages
+    Bytes free_room = 0;  ///< free slots among what was written
     std::int64_t slabs = 0;
-
-    // Since the fork, if there is a child.
-    Bytes copied = 0;    ///< shared pages that were written
-    Bytes orphaned = 0;  ///< shared pages of slabs that have emptied
-    /// Either, but inside one block: the child gives such a page back once it has saved that block.
-    Bytes lent = 0;
 };
 
 /// The slabs of one size class, in order of address, and filled as jemalloc does: from the thread's cache of freed
@@ -28,8 +25,8 @@ class Slabs {
 public:
     using Slot = std::uint32_t;
 
-    /// It holds one block in `one_in`, and keeps `counts` true.
-    Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, PageCounts& counts);
+    /// It holds one block in `one_in`, and keeps `counts` and `children` true.
+    Slabs(Bytes block_bytes, const HeapRules& rules, std::int64_t one_in, PageCounts& counts, Children& children);
 
     Slot allocate(Bytes asked);
     /// The server now has `keys`, each with so many blocks of this class.
@@ -39,8 +36,6 @@ public:
     /// Active defrag: moves the block if its slab is sparse, and says whether it did.
     bool relocate(Slot& slot);
 
-    /// From now on a child shares all its pages, or none. Returns their bytes.
-    Bytes share(bool shared);
     void write(Slot slot);
 
     /// Halves the tracked blocks, of which those in `kept` remain. Every second slab stays as full as it is, and they
@@ -60,10 +55,12 @@ public:
     [[nodiscard]] Bytes block_bytes() const { return block_bytes_; }
 
 private:
+    static constexpr std::size_t most_pages = 7;
+
     struct Slab {
         Bytes touched = 0;
         std::uint16_t blocks = 0;
-        std::uint8_t shared_pages = 0;  ///< a bit for each; a large block has one for all
+        std::array<Children::Era, most_pages> written{};  ///< by page; a large block has one for all
     };
 
     struct Cached {
@@ -75,6 +72,9 @@ private:
     [[nodiscard]] Bytes free_room(const Slab& slab) const {
         return is_large() ? 0 : slab.touched - slab.blocks * block_bytes_;
     }
+    [[nodiscard]] Bytes pages_of(const Slab& slab) const {
+        return is_large() ? std::min<Bytes>(slab.touched, 1) : round_up(slab.touched, page_bytes) / page_bytes;
+    }
     [[nodiscard]] Bytes touched_by(Slot slot, Bytes asked) const;
 
     Slot lowest_free_slot();
@@ -83,12 +83,13 @@ private:
     void release(Slot slot);
     /// Adds a slab's part to the counts, or takes it away.
     void count(const Slab& slab, int sign);
-    void unshare(Slab& slab, unsigned pages, Bytes& tally);
+    void unshare(Slab& slab, Bytes first_page, Bytes end_page, Bytes TakenPages::*tally);
 
     Bytes block_bytes_;
     Slot slots_a_slab_;
     const HeapRules* rules_;
     PageCounts* counts_;
+    Children* children_;
     std::vector<Slab> slabs_;
     Marks free_slots_;
     Marks open_;  ///< slabs that are neither empty nor full

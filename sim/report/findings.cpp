@@ -25,12 +25,23 @@ std::string describe_peak(const Result& result) {
                                    in_bytes(summary.peak_rss));
     if (summary.peak_cow_bytes > 0 && !result.unresolved.contains("peak_cow_bytes"))
         text += fmt::format(", and a snapshot copied up to {}", in_bytes(summary.peak_cow_bytes));
-    if (summary.oom_killed_s) return text + ".";
-    if (result.unsettled) return fmt::format("{}, but it has not settled: {}.", text, result.unsettled->cause);
-    return fmt::format("{}, so {} needs a limit of {}{}{}.", text, result.nodes.empty() ? "the run" : "a node",
-                       in_bytes(neediest_node(result).peak_footprint),
-                       summary.forks > 0 ? "" : " if it takes no snapshot",
-                       result.may_be_unsettled ? ", or more if memory has yet to settle" : "");
+    return text + ".";
+}
+
+std::string describe_need(const Result& result) {
+    const Summary& summary = result.summary;
+    if (!summary.needed_memory) return "";
+    std::string text =
+        fmt::format("{} needs a limit of {}", result.nodes.empty() ? "It" : "A node", as_limit(*summary.needed_memory));
+    const bool is_worse =
+        summary.worst_footprint > 1.02 * neediest_node(result).peak_footprint.value_or(0) && !summary.oom_killed_s;
+    text += is_worse ? fmt::format(": {} with a snapshot at the worst moment, and a margin",
+                                   in_bytes(summary.worst_footprint))
+                     : ", with a margin";
+    if (result.unsettled)
+        return fmt::format("{}. But memory has not settled{}.", text,
+                           result.unsettled->is_leak() ? "" : ": " + result.unsettled->cause);
+    return text + (result.may_be_unsettled ? ", or more if memory has yet to settle." : ".");
 }
 
 std::string describe_stranding(const Summary& summary) {
@@ -79,7 +90,7 @@ std::vector<std::string> memory_findings(const Result& result) {
     if (result.scenario.server.allocator == Allocator::libc)
         return {"With the libc allocator, RSS is not predicted.", describe_cutoffs(summary)};
     if (!summary.peak_rss || !summary.peak_footprint) return {};
-    return {describe_peak(result), describe_stranding(summary), describe_cutoffs(summary)};
+    return {describe_peak(result), describe_need(result), describe_stranding(summary), describe_cutoffs(summary)};
 }
 
 /// Which node of a cluster fills first, or is fullest; empty for one server.

@@ -73,7 +73,7 @@ Table node_table(const Result& run, std::size_t most) {
     Table table{{nodes.size() < run.nodes.size() ? fmt::format("fullest of {}", run.nodes.size()) : "node"}};
     for (const NodeResult& node : nodes) table.push_back({node.name});
     for (const auto member :
-         {&Summary::peak_used_memory, &Summary::peak_footprint, &Summary::drain_s, &Summary::first_eviction_s,
+         {&Summary::peak_used_memory, &Summary::needed_memory, &Summary::drain_s, &Summary::first_eviction_s,
           &Summary::evicted_live, &Summary::refused_writes, &Summary::oom_killed_s}) {
         if (std::ranges::none_of(nodes, [&](const NodeResult& node) { return node.summary.*member > 0; })) continue;
         const Measure measure(member);

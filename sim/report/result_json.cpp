@@ -106,12 +106,13 @@ void read_sampling(const Node& node, Result& result) {
 
 Json result_json(const Result& result) {
     Json expectations = Json::array();
-    for (const auto& [condition, value, met, run_on_to_s, killed_s, undecided, one_in, is_blurred] :
+    for (const auto& [condition, value, met, run_on_to_s, killed_s, undecided, one_in, doom, is_blurred] :
          result.expectations) {
         expectations.push_back({{"condition", condition}, {"value", json_number(value)}, {"met", met}});
         if (run_on_to_s) expectations.back()["run_on_to_s"] = json_number(run_on_to_s);
         if (one_in) expectations.back()["one_in"] = json_number(one_in);
         if (killed_s) expectations.back()["killed_s"] = json_number(killed_s);
+        if (!doom.empty()) expectations.back()["doom"] = doom;
         if (!undecided.empty()) expectations.back()["undecided"] = undecided;
     }
     const Result told = told_figures(result);
@@ -176,14 +177,17 @@ Result read_result(const Node& node) {
     if (!node.find("summary")) node.fail("is not a result; make one with ttlsim run SCENARIO -o RESULT.json");
     Result result;
     result.summary = read_summary(node.at("summary"));
-    if (const auto scenario = node.find("scenario")) result.scenario = read_scenario(*scenario, {});
+    if (const auto scenario = node.find("scenario")) {
+        const Json recorded = scenario_of_result(node.json());
+        result.scenario = read_scenario(scenario->with(recorded), {}, Author::result);
+    }
     if (const auto keys = node.find("keys")) result.keys = read_named(*keys, group_fields());
     if (const auto clients = node.find("clients")) result.clients = read_named(*clients, client_fields());
     for (const Node& item : items_of(node, "expectations")) {
-        const std::optional<Node> undecided = item.find("undecided");
+        const auto words = [&](std::string_view name) { return item.find(name) ? item.at(name).text() : ""; };
         result.expectations.push_back({item.at("condition").text(), read_figure(item, "value"), item.at("met").flag(),
                                        read_figure(item, "run_on_to_s"), read_figure(item, "killed_s"),
-                                       undecided ? undecided->text() : "", read_figure(item, "one_in")});
+                                       words("undecided"), read_figure(item, "one_in"), words("doom")});
     }
     for (const Node& item : items_of(node, "warnings")) result.warnings.push_back(item.text());
     if (const auto cut_short = node.find("cut_short")) result.cut_short = cut_short->flag();

@@ -35,4 +35,8 @@ std::string paragraphs_text(const std::vector<std::string>& paragraphs, const St
     return text;
 }
 
+std::string as_limit(double bytes) {
+    return fmt::format("{} ({:.0f}Mi)", in_bytes(bytes), bytes / 0x1p20);
+}
+
 }  // namespace ttlsim

@@ -22,4 +22,7 @@ std::string in_words(const std::vector<std::string>& items);
 
 std::string paragraphs_text(const std::vector<std::string>& paragraphs, const Style& style);
 
+/// Whole mebibytes, also as Kubernetes writes them: "2.15 GB (2048Mi)".
+std::string as_limit(double bytes);
+
 }  // namespace ttlsim

@@ -7,6 +7,7 @@
 
 #include "core/stretches.hpp"
 #include "run/figures.hpp"
+#include "run/gate/outlook.hpp"
 
 namespace ttlsim {
 namespace {
@@ -24,7 +25,39 @@ Figure total_of(const std::vector<Figure>& figures, Total total) {
            static_cast<double>(total == Total::mean ? known.size() : 1);
 }
 
-/// Adds up the nodes' figures, or their errors. A node whose run ended sooner stays as it was then.
+/// Adds each of `all` that is part of another to that one, and drops it. Such parts come last.
+template <typename Owner>
+void join_figures(std::vector<Owner>& all, std::span<const Field<Owner>> fields,
+                  const std::vector<std::pair<std::size_t, std::size_t>>& wholes_and_parts) {
+    if (all.empty() || wholes_and_parts.empty()) return;
+    for (const auto& [whole, part] : wholes_and_parts) {
+        for (const auto& field : fields)
+            all[whole].*field.member = total_of({all[whole].*field.member, all[part].*field.member}, field.total);
+    }
+    const auto first = all.begin() + static_cast<std::ptrdiff_t>(wholes_and_parts.front().second);
+    all.erase(first, first + std::ssize(wholes_and_parts));
+}
+
+/// Gives a node the groups and clients of its cluster.
+void join_parts(Result& node) {
+    std::vector<std::pair<std::size_t, std::size_t>> groups, clients;
+    for (std::size_t index = 0; const GroupSpec& group : node.scenario.keys) {
+        if (group.part_of) groups.emplace_back(*group.part_of, index);
+        ++index;
+    }
+    const std::vector<ClientSpec>& specs = node.scenario.clients;
+    const auto place_of = [&](std::size_t index) {
+        return static_cast<std::size_t>(std::ranges::count(std::span(specs).first(index), true, &ClientSpec::enabled));
+    };
+    for (std::size_t index = 0; index < specs.size(); ++index) {
+        if (specs[index].part_of) clients.emplace_back(place_of(*specs[index].part_of), place_of(index));
+    }
+    for (auto* keys : {&node.keys, &node.errors.keys}) join_figures(*keys, group_fields(), groups);
+    for (auto* all : {&node.clients, &node.errors.clients}) join_figures(*all, client_fields(), clients);
+}
+
+/// Adds up the nodes' figures, or their errors. A node whose run ended sooner stays as it was then, unless it was
+/// killed: then it holds nothing.
 template <typename Figures, typename PartOf, typename TotalFor>
 void add_up(Figures& sum, const std::vector<Result>& nodes, const PartOf& part_of, const TotalFor& total_for) {
     std::vector<Figure> figures(nodes.size());
@@ -37,7 +70,9 @@ void add_up(Figures& sum, const std::vector<Result>& nodes, const PartOf& part_o
         for (std::size_t row = 0; row < column.size(); ++row) {
             std::ranges::transform(nodes, figures.begin(), [&](const Result& node) {
                 const Series& series = part_of(node).series;
-                return value_at(series, series.*field.member, sum.series.t_s[row]);
+                const bool is_gone = field.nature == Nature::level && node.summary.oom_killed_s &&
+                                     node.summary.oom_killed_s < sum.series.t_s[row];
+                return is_gone ? 0 : value_at(series, series.*field.member, sum.series.t_s[row]);
             });
             column[row] = *total_of(figures, total_for(field.total));
         }
@@ -53,6 +88,10 @@ void finish_totals(Result& result, const std::vector<Result>& nodes) {
     bool all_drained = true;
     for (const Result& node : nodes) {
         const Summary& own = node.summary;
+        for (const auto held : {&Summary::final_used_memory, &Summary::final_rss, &Summary::settled_rss,
+                                &Summary::stranded_rss, &Summary::still_dead, &Summary::still_dead_fields}) {
+            if (own.oom_killed_s && own.oom_killed_s < summary.duration_s) *(summary.*held) -= *(own.*held);
+        }
         const double own_reads = own.hit_rate ? *own.hits + *own.misses : 0;
         hits += own.hit_rate.value_or(0) * own_reads;
         reads += own_reads;
@@ -112,7 +151,8 @@ std::vector<std::string> merged_warnings(const Scenario& cluster, const std::vec
 
 }  // namespace
 
-Result cluster_result(const Scenario& cluster, const std::vector<Result>& nodes) {
+Result cluster_result(const Scenario& cluster, std::vector<Result> nodes) {
+    std::ranges::for_each(nodes, join_parts);
     Result result = *std::ranges::max_element(nodes, {}, [](const Result& node) { return node.summary.duration_s; });
     add_up(result, nodes, std::identity{}, std::identity{});
     if (result.one_in != 1) {
@@ -127,25 +167,29 @@ Result cluster_result(const Scenario& cluster, const std::vector<Result>& nodes)
     result.warnings = merged_warnings(cluster, nodes);
     result.has_skipped_a_change = std::ranges::any_of(nodes, &Result::has_skipped_a_change);
     result.cut_short = std::ranges::any_of(nodes, &Result::cut_short);
-    const auto wait = [](const Result& node) {
-        return node.unsettled ? node.unsettled->deciding.value_or(Duration::max()) : Duration{};
-    };
-    result.unsettled =
-        result.summary.oom_killed_s ? std::nullopt : std::ranges::max_element(nodes, {}, wait)->unsettled;
+    result.unsettled.reset();
+    for (auto shard = cluster.shards.begin(); Result & node : nodes) {
+        if (node.unsettled) node.unsettled->cause.insert(0, fmt::format("on node {}, ", shard->name));
+        ++shard;
+        if (node.unsettled && !result.summary.oom_killed_s) keep_gravest(result, *node.unsettled);
+        for (const Unsettled& doubt : node.lesser_doubts) keep_gravest(result, doubt);
+        if (!node.overload.empty()) result.overload = node.overload;
+    }
+    if (result.summary.oom_killed_s) result.summary.worst_footprint = result.summary.needed_memory = std::nullopt;
     for (std::size_t index = 0; index < nodes.size(); ++index) {
         result.nodes.push_back({cluster.shards[index].name, nodes[index].summary, nodes[index].errors.summary});
     }
     return result;
 }
 
-Figure filled_s(const Summary& node) {
-    return total_of({node.first_eviction_s, node.first_refusal_s, node.oom_killed_s}, Total::least);
-}
-
 const NodeResult* first_to_fill(const Result& result) {
     const auto first = std::ranges::min_element(
         result.nodes, {}, [](const NodeResult& node) { return filled_s(node.summary).value_or(HUGE_VAL); });
     return first != result.nodes.end() && filled_s(first->summary) ? &*first : nullptr;
+}
+
+Figure filled_s(const Summary& node) {
+    return total_of({node.first_eviction_s, node.first_refusal_s, node.oom_killed_s}, Total::least);
 }
 
 const Summary& neediest_node(const Result& result) {

@@ -5,7 +5,7 @@
 namespace ttlsim {
 
 /// The result of a cluster, from those of its nodes in the order of `shards`. Each figure adds up as its row says.
-Result cluster_result(const Scenario& cluster, const std::vector<Result>& nodes);
+Result cluster_result(const Scenario& cluster, std::vector<Result> nodes);
 
 /// When a node first evicted a key, refused a write or was killed.
 Figure filled_s(const Summary& node);

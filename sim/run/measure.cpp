@@ -38,6 +38,7 @@ std::string heading_of(std::string_view name) {
         {"first_eviction_s", "first eviction"},
         {"oom_killed_s", "killed at"},
         {"peak_footprint", "peak footprint"},
+        {"needed_memory", "needed limit"},
         {"stranded_rss", "stranded RSS"},
         {"defrag_cpu_s", "defrag CPU"},
         {"expiry_cpu_s", "expiry CPU"},

@@ -65,9 +65,13 @@ std::span<const Field<Summary>> summary_fields() {
         TTLSIM_FIELD(settled_rss, level, bytes, "the same, once the pages that are free have gone back to the kernel"),
         TTLSIM_FIELD(stranded_rss, level, bytes, "the part of that which is free room in slabs that live blocks keep"),
         TTLSIM_FIELD(peak_cow_bytes, peak, bytes, "most pages that a child had to itself"),
-        TTLSIM_FIELD(peak_footprint, peak, bytes, "most RSS and copied pages together: the least limit for the run"),
+        TTLSIM_FIELD(peak_footprint, peak, bytes, "most RSS and copied pages together"),
         TTLSIM_FIELD(peak_footprint_s, level, seconds, "when that was"),
         TTLSIM_FIELD(oom_killed_s, first, seconds, "when the footprint passed machine.memory, which ended the run"),
+        TTLSIM_FIELD_AS(worst_footprint, peak, bytes, most,
+                        "the peak footprint of a node if a child comes at the worst moment, and no limit ends the run"),
+        TTLSIM_FIELD_AS(needed_memory, peak, bytes, most, "the limit to ask for: that, with its error and a margin"),
+        TTLSIM_FIELD(full_s, first, seconds, "when memory reaches maxmemory or machine.memory, even past the end"),
         TTLSIM_FIELD(footprint_data, level, bytes, "of the peak footprint: keys, tables and connections"),
         TTLSIM_FIELD(footprint_buffers, level, bytes,
                      "of the peak footprint: backlog, output buffers, waiting requests"),
@@ -151,5 +155,14 @@ std::span<const Field<Series, Series::Column>> series_fields() {
 
 #undef TTLSIM_FIELD
 #undef TTLSIM_FIELD_AS
+
+bool is_killed_at_worst(const Result& result, double errors) {
+    const auto limit = static_cast<double>(result.scenario.machine.memory);
+    const auto passes = [&](const Summary& node, const Summary& error) {
+        return limit > 0 && node.worst_footprint.value_or(0) + errors * error.worst_footprint.value_or(0) > limit;
+    };
+    return result.summary.oom_killed_s || (result.nodes.empty() && passes(result.summary, result.errors.summary)) ||
+           std::ranges::any_of(result.nodes, [&](const NodeResult& node) { return passes(node.summary, node.errors); });
+}
 
 }  // namespace ttlsim

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/pending.hpp"
 #include "core/units.hpp"
 #include "scenario/scenario.hpp"
 
@@ -31,6 +32,7 @@ struct Summary {
     Figure replication_bytes, aof_bytes, replica_drain_s, replica_peak_dead_bytes;
     Figure peak_rss, final_rss, settled_rss, stranded_rss, peak_cow_bytes, peak_footprint, peak_footprint_s,
         oom_killed_s;
+    Figure worst_footprint, needed_memory, full_s;
     Figure footprint_data, footprint_buffers, footprint_stranded, footprint_overhead, footprint_copied;
     Figure forks, longest_fork_ms, defrag_cpu_s;
     Figure peak_buffers, replica_cutoffs, replica_cutoff_s, full_syncs, subscriber_cutoff_s, lost_events;
@@ -66,6 +68,7 @@ struct Expectation {
     Figure killed_s;          ///< when the server was killed in that run, which misses every condition
     std::string undecided;    ///< why it is neither met nor missed; else empty
     Figure one_in;            ///< the N of the run that gave the value, if that is a finer sample
+    std::string doom;         ///< why it is missed whatever its value; else empty
     bool is_blurred = false;  ///< undecided, and only for the error of a sample
 };
 
@@ -92,8 +95,19 @@ struct NodeResult {
 
 /// Why a run says too little of what follows it.
 struct Unsettled {
+    /// What may yet change.
+    enum class Scope : std::uint8_t {
+        memory,  ///< and with it anything
+        keys,    ///< which keys there are, but not so that they take more memory
+        forks,   ///< the pause and the pages of a child
+    };
+
     std::string cause;                 ///< a clause: "memory is still rising when the run ends"
-    std::optional<Duration> deciding;  ///< a duration that would show more; none if memory rises for ever
+    std::optional<Duration> deciding;  ///< a duration that would show more; none if none would
+    Scope scope = Scope::memory;
+    double leak_bytes_a_second = 0;  ///< where something grows with no bound
+
+    [[nodiscard]] bool is_leak() const { return leak_bytes_a_second > 0; }
 };
 
 struct Result {
@@ -103,8 +117,11 @@ struct Result {
     std::vector<ClientResult> clients;
     std::vector<Expectation> expectations;
     std::vector<std::string> warnings;
-    bool cut_short = false;  ///< it ended before a shared deadline, or inside a jitter window or a drain
-    std::optional<Unsettled> unsettled;
+    bool cut_short = false;                ///< it ended before a shared deadline, or inside a jitter window or a drain
+    Motion motion;                         ///< of one server, at the end
+    std::optional<Unsettled> unsettled;    ///< the gravest doubt of its memory
+    std::vector<Unsettled> lesser_doubts;  ///< of narrower scopes
+    std::string overload;                  ///< a clause, if the server could not take its traffic
     bool may_be_unsettled = false;         ///< it was read from a file, which does not tell
     std::vector<Window> deadline_windows;  ///< when keys died; near ones are merged to keep a few dozen
     std::vector<Window> refusal_windows;   ///< when writes would be refused; merged likewise
@@ -119,6 +136,9 @@ struct Result {
     /// The figures that a sample does not tell although a whole run might, by their names in a condition, and why.
     std::map<std::string, std::string> unresolved;
 };
+
+/// Whether a node was killed, or would be by a child at the worst moment, with so many times its error added to that.
+bool is_killed_at_worst(const Result& result, double errors = 0);
 
 /// How the figures of a cluster's nodes make its own.
 enum class Total : std::uint8_t { sum, least, most, mean };
@@ -147,6 +167,18 @@ struct FieldRow {
                   : is_amount(unit)                              ? Total::sum
                   : unit == Unit::share || unit == Unit::percent ? Total::mean
                                                                  : Total::most;
+
+    /// Whether it can change for the worse as keys die, or give way to others, in no more memory.
+    [[nodiscard]] constexpr bool follows_deaths() const {
+        return nature == Nature::level || is_of("dead") || is_of("miss") || is_of("delay") || is_of("pause") ||
+               is_of("footprint") || is_of("needed");
+    }
+    [[nodiscard]] constexpr bool follows_forks() const {
+        return unit == Unit::milliseconds || is_of("fork") || is_of("cow");
+    }
+    [[nodiscard]] constexpr bool is_of(std::string_view word) const {
+        return name.find(word) != std::string_view::npos;
+    }
 };
 
 template <typename Owner, typename Value = Figure>

@@ -31,10 +31,7 @@ bool stands_for_others(const Result& result, const Scenario& sample) {
     // A table waits with its doubling if that would pass maxmemory.
     const double next_tables = 2 * std::ranges::max(result.series.table_bytes);
     const auto keeps_limit = [&](const Settings& each) { return each.maxmemory == sample.server.maxmemory; };
-    // A lower limit may be reached, and so decide a doubt, much sooner.
-    const bool is_far_from_decided =
-        result.unsettled && result.unsettled->deciding > 3 * sample.duration.value_or(Duration{});
-    return fits(result.summary, sample, next_tables) && !result.has_skipped_a_change && !is_far_from_decided &&
+    return fits(result.summary, sample, next_tables) && !result.has_skipped_a_change &&
            std::ranges::all_of(settings_in_turn(sample), keeps_limit);
 }
 

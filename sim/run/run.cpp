@@ -1,16 +1,18 @@
 #include "run/run.hpp"
 
+#include <cmath>
 #include <functional>
 
 #include <fmt/format.h>
 
 #include "run/cluster.hpp"
 #include "run/gate/condition.hpp"
+#include "run/gate/outlook.hpp"
 #include "run/roomy_runs.hpp"
 #include "run/sample/estimates.hpp"
 #include "run/sample/thinning.hpp"
 #include "run/simulation.hpp"
-#include "scenario/share.hpp"
+#include "scenario/nodes.hpp"
 #include "scenario/warnings.hpp"
 
 namespace ttlsim {
@@ -21,6 +23,21 @@ void give_scenario(Result& result, Scenario whole) {
     whole.duration = result.scenario.duration;
     whole.sample_every = result.scenario.sample_every;
     result.scenario = std::move(whole);
+}
+
+/// A run that was killed has not shown its worst.
+void give_needed_memory(Result& node) {
+    // For the model's own error against real servers, and the kernel's page tables.
+    constexpr double margin = 1.1;
+    constexpr double mebibyte = 1 << 20;
+    Summary& summary = node.summary;
+    Summary& errors = node.errors.summary;
+    if (summary.oom_killed_s) summary.worst_footprint = errors.worst_footprint = std::nullopt;
+    if (!summary.worst_footprint) return;
+    summary.needed_memory =
+        std::ceil(margin * (*summary.worst_footprint + errors.worst_footprint.value_or(0)) / mebibyte) * mebibyte;
+    // It holds the error already, so a whole run's may be lower by twice that.
+    if (errors.worst_footprint) errors.needed_memory = std::ceil(2 * margin * *errors.worst_footprint + mebibyte);
 }
 
 std::size_t runs_a_node(std::uint32_t one_in) {
@@ -48,6 +65,7 @@ Result result_of_parts(const Scenario& scenario, const std::vector<Plan>& plans,
                        results[part] =
                            workers.roomy_runs == nullptr ? run() : workers.roomy_runs->recall_or(sample, plan, run);
                        give_scenario(results[part], node);
+                       foresee(results[part]);
                    }};
     };
     side_by_side(results.size(), job_at, workers);
@@ -55,13 +73,17 @@ Result result_of_parts(const Scenario& scenario, const std::vector<Plan>& plans,
     std::vector<Result> of_nodes;
     for (auto own = results.begin(); own != results.end(); own += static_cast<std::ptrdiff_t>(runs)) {
         if (one_in != 1) estimate_errors(*own, {own + 1, runs - 1}, plans[of_nodes.size()]);
+        give_needed_memory(*own);
         of_nodes.push_back(std::move(*own));
     }
-    Result result = scenario.shards.empty() ? std::move(of_nodes.front()) : cluster_result(scenario, of_nodes);
+    Result result =
+        scenario.shards.empty() ? std::move(of_nodes.front()) : cluster_result(scenario, std::move(of_nodes));
     give_scenario(result, scenario);
     if (scenario.one_in) result.scenario.one_in = one_in;
     const std::vector<std::string> warnings = scenario_warnings(result.scenario);
     result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
+    if (result.unsettled && result.unsettled->is_leak())
+        result.warnings.insert(result.warnings.begin(), fmt::format("Leak: {}.", result.unsettled->cause));
     if (one_in != 1) mark_unresolved(result);
     for (const std::string& text : scenario.expect)
         result.expectations.push_back(Condition(text, &scenario).judge(result));

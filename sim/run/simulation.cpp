@@ -7,6 +7,7 @@
 #include "run/reading/client_result.hpp"
 #include "run/reading/summary.hpp"
 #include "scenario/changes.hpp"
+#include "workload/round.hpp"
 
 namespace ttlsim {
 namespace {
@@ -18,6 +19,13 @@ std::uint64_t counted_keys(const Scenario& scenario) {
     std::uint64_t keys = 0;
     for (const GroupSpec& group : scenario.keys) keys += group.count.value_or(group.keys_at_start());
     return keys;
+}
+
+/// Any replica may ask for a full sync.
+bool may_fork(const Scenario& scenario) {
+    const auto forks = [](const Settings& server) { return server.forks_by_itself() || server.replicas > 0; };
+    return std::ranges::any_of(settings_in_turn(scenario), forks) ||
+           std::ranges::any_of(scenario.clients, asks_for_forks);
 }
 
 }  // namespace
@@ -35,7 +43,8 @@ Simulation::Simulation(Scenario scenario, std::uint32_t one_in)
                .seed = scenario_.seed,
                .store = {access_rules(scenario_).measure != AccessRules::Measure::nothing, counted_keys(scenario_)},
                .horizon = millisecond_of(end_),
-               .one_in = one_in}),
+               .one_in = one_in,
+               .may_fork = may_fork(scenario_)}),
       series_(scenario_) {
     server_.average_from(run_start + scenario_.warmup);
     callers_.reserve(workload_.clients().size());

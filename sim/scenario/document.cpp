@@ -60,7 +60,7 @@ Document Document::load(const std::string& whole_source) {
     const auto embedded =
         is_page(text) || number > 0 ? std::optional(scenario_in_page(text, number, name)) : std::nullopt;
     Json json = parse_json(embedded ? embedded->json : text, name);
-    if (json.contains("scenario") && json.contains("summary")) json = Json(std::move(json["scenario"]));
+    if (json.contains("scenario") && json.contains("summary")) json = scenario_of_result(json);
     // A pipe, such as /dev/fd/63, has no folder of its own.
     Document document(std::move(json), name, type == fs::file_type::regular ? fs::path(source).parent_path() : "");
     if (embedded) document.title_ = embedded->title;

@@ -24,6 +24,13 @@ public:
     /// Of a member of an object.
     [[nodiscard]] std::string_view name() const { return name_; }
 
+    /// Another value in the same place.
+    [[nodiscard]] Node with(const Json& json) const {
+        Node other = *this;
+        other.json_ = &json;
+        return other;
+    }
+
     [[nodiscard]] bool is_object() const;
     [[nodiscard]] bool is_list() const;
 

@@ -93,6 +93,8 @@ Settings default_settings(const Version& version, const std::optional<ServicePla
     Settings settings(version);
     if (!plan) return settings;
     settings.maxmemory = plan->node.usable;
+    // A service takes its backups by a schedule of its own.
+    settings.save.clear();
     for (const auto& [name, value] : plan->service->defaults) find_setting(name, version).set(settings, value);
     return settings;
 }

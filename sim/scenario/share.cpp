@@ -1,12 +1,10 @@
 #include "scenario/share.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "core/random.hpp"
 #include "scenario/relevance.hpp"
 
 namespace ttlsim {
@@ -32,43 +30,6 @@ void thin(Rate& rate, double fraction) {
     }
 }
 
-/// Where the part of node `name` begins and ends, from 0 to 1.
-KeyRange range_of(const std::vector<NodeShare>& shares, const std::string& name) {
-    KeyRange range{0, 0};
-    double sum = 0;
-    for (const NodeShare& node : shares) {
-        if (node.name == name) range = {sum, sum + node.weight};
-        sum += node.weight;
-    }
-    return {range.from / sum, range.to / sum};
-}
-
-/// So that the parts of all nodes add up to the whole.
-double whole_part(std::uint64_t whole, KeyRange range) {
-    return std::round(static_cast<double>(whole) * range.to) - std::round(static_cast<double>(whole) * range.from);
-}
-
-Scenario node_of(const Scenario& cluster, const std::string& name) {
-    const KeyRange slots = range_of(cluster.shards, name);
-    std::vector<double> fractions;
-    for (const GroupSpec& group : cluster.keys) {
-        const KeyRange range = range_of(group.shards.empty() ? cluster.shards : group.shards, name);
-        fractions.push_back(group.count ? whole_part(*group.count, range) / static_cast<double>(*group.count)
-                                        : range.to - range.from);
-    }
-    Scenario node = share(cluster, fractions);
-    node.shards.clear();
-    node.seed = hash_text(name, cluster.seed);
-    node.server.cluster_slots =
-        std::max(1, static_cast<int>(whole_part(static_cast<std::uint64_t>(cluster.server.cluster_slots), slots)));
-    for (ClientSpec& client : node.clients) {
-        if (!client.trace) continue;
-        client.trace->keys = slots;
-        client.trace->hash_seed = cluster.seed;
-    }
-    return node;
-}
-
 }  // namespace
 
 void thin(ClientSpec& client, double fraction) {
@@ -83,7 +44,8 @@ Scenario share(Scenario scenario, const std::vector<double>& fractions) {
         const double fraction = fractions[index];
         if (group.count) group.count = share_of_count(*group.count, fraction);
         if (group.preloaded_count) group.preloaded_count = share_of_count(*group.preloaded_count, fraction);
-        if (fraction > 0) group.stands_for /= fraction;
+        if (group.dead_keys) group.dead_keys = std::llround(static_cast<double>(*group.dead_keys) * fraction);
+        if (fraction > 0) group.ranks.stands_for /= fraction;
         group.preloaded &= fraction > 0;
     }
     for (ClientSpec& client : scenario.clients) {
@@ -101,7 +63,7 @@ Scenario smaller_copy(const Scenario& scenario, double fraction) {
         }
     }
     Scenario copy = share(scenario, std::vector(scenario.keys.size(), fraction));
-    for (GroupSpec& group : copy.keys) group.stands_for = 1;
+    for (GroupSpec& group : copy.keys) group.ranks = {};
     const Version& version = *copy.server.version;
     copy.server.maxmemory = share_of_limit(copy.server.maxmemory, fraction, version);
     for (Change& change : copy.changes) {
@@ -111,14 +73,6 @@ Scenario smaller_copy(const Scenario& scenario, double fraction) {
         }
     }
     return copy;
-}
-
-std::vector<Scenario> nodes_of(const Scenario& scenario) {
-    if (scenario.shards.empty()) return {scenario};
-    std::vector<Scenario> nodes;
-    nodes.reserve(scenario.shards.size());
-    for (const NodeShare& node : scenario.shards) nodes.push_back(node_of(scenario, node.name));
-    return nodes;
 }
 
 }  // namespace ttlsim

@@ -15,7 +15,4 @@ Scenario share(Scenario scenario, const std::vector<double>& fractions);
 /// trace.
 Scenario smaller_copy(const Scenario& scenario, double fraction);
 
-/// A scenario for each of a cluster's primaries, in the order of `shards`; or else the scenario itself.
-std::vector<Scenario> nodes_of(const Scenario& scenario);
-
 }  // namespace ttlsim

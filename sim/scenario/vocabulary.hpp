@@ -22,7 +22,7 @@ inline constexpr auto group_change = words("ttl", "value_bytes", "bytes_per_key"
 inline constexpr auto client_change = words("rate", "ttl");
 inline constexpr auto group =
     words("count", "prefix", "key_bytes", "type", "value_bytes", "bytes_per_key", "elements", "field_bytes", "integers",
-          "field_ttl", "db", "preloaded", "ttl", "age", "loaded_apart", "idle", "frequency", "shards");
+          "field_ttl", "db", "preloaded", "dead", "ttl", "age", "loaded_apart", "idle", "frequency", "shards");
 inline constexpr auto client = words("command", "send", "trace", "keys", "pick", "ttl", "enabled", "start", "stop",
                                      "limit", "repeat", "connections", "pipeline", "rate", "arrivals", "think",
                                      "on_refused", "refill", "touches", "touch_every", "count");

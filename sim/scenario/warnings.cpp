@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "scenario/changes.hpp"
+#include "scenario/steady_start.hpp"
 
 namespace ttlsim {
 namespace {
@@ -35,7 +36,7 @@ void warn_of_service(const Scenario& scenario, std::vector<std::string>& warning
 }  // namespace
 
 std::vector<std::string> scenario_warnings(const Scenario& scenario) {
-    std::vector<std::string> warnings;
+    std::vector<std::string> warnings = disagreements_at_start(scenario);
     const auto check_jitter = [&](std::string_view section, std::string_view name, const TtlRule& rule) {
         if (std::ranges::none_of(rule, shifts_into_the_past)) return;
         warnings.push_back(fmt::format("The jitter of {}.{}.ttl reaches back past the write, so some keys die at once.",
@@ -57,15 +58,15 @@ std::vector<std::string> scenario_warnings(const Scenario& scenario) {
         if (!client.enabled) continue;
         check_jitter("clients", client.name, client.ttl);
         if (client.start >= end) {
-            warnings.push_back(fmt::format("clients.{} has no effect: the run ends before its start at {}.",
+            warnings.push_back(fmt::format("The figures leave out clients.{}: the run ends before its start at {}.",
                                            client.name, spell_duration(client.start - run_start)));
         }
     }
     if (scenario.service) warn_of_service(scenario, warnings);
     for (const Instant at : change_times(scenario)) {
         if (at <= end) continue;
-        warnings.push_back(
-            fmt::format("The change at {} has no effect: the run ends before it.", spell_duration(at - run_start)));
+        warnings.push_back(fmt::format("The figures leave out the change at {}: the run ends before it.",
+                                       spell_duration(at - run_start)));
     }
     return warnings;
 }

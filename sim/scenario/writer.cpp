@@ -8,7 +8,9 @@
 #include "core/release.hpp"
 #include "scenario/changes.hpp"
 #include "scenario/machine_file.hpp"
+#include "scenario/pools.hpp"
 #include "scenario/relevance.hpp"
+#include "scenario/steady_start.hpp"
 #include "scenario/vocabulary.hpp"
 
 namespace ttlsim {
@@ -71,6 +73,7 @@ Json server_json(const Scenario& scenario, Defaults defaults) {
     const Settings& settings = scenario.server;
     Settings untouched = default_settings(*settings.version, scenario.service);
     untouched.cluster_enabled |= !scenario.shards.empty();
+    untouched.repl_backlog_used = usual_backlog(scenario);
     Members server(defaults);
     server.add("version", settings.version->name);
     if (scenario.service) server.add("service", scenario.service->name());
@@ -165,7 +168,9 @@ Json group_json(const GroupSpec& group, Defaults defaults) {
     } else {
         members.add("value_bytes", size_json(group.value_bytes));
     }
-    if (is_collection(group)) members.add("elements", group.elements, 1);
+    const bool could_be_implied = group.starts_steady() && !group.bytes_per_key;
+    if (is_collection(group) && !group.has_implied_elements)
+        members.add("elements", group.elements, could_be_implied ? 0 : 1);
     if (has_field_lengths(group)) members.add("field_bytes", group.field_bytes, Shape{}.field_bytes);
     if (!group.field_ttl.empty()) members.add("field_ttl", rule_json(group.field_ttl, defaults));
     if (!group.shards.empty()) members.add("shards", weights_json(group.shards));
@@ -175,6 +180,7 @@ Json group_json(const GroupSpec& group, Defaults defaults) {
                 group.count.has_value());
     if (!group.ttl.empty()) members.add("ttl", rule_json(group.ttl, defaults));
     if (!group.preloaded) return members.take();
+    if (group.dead_keys) members.add("dead", *group.dead_keys);
     members.add("age", word(vocabulary::ages, group.age), "steady");
     members.add("loaded_apart", group.loaded_apart, false);
     Json idle;
@@ -240,15 +246,15 @@ void add_commands(Members& members, const ClientSpec& client, const std::vector<
     }
 }
 
-Json client_json(const ClientSpec& client, const std::vector<GroupSpec>& groups, Defaults defaults) {
+Json client_json(const ClientSpec& client, const Scenario& scenario, Defaults defaults) {
     Members members(defaults);
     if (client.trace) {
         add_trace(members, *client.trace);
     } else {
-        add_commands(members, client, groups);
+        add_commands(members, client, scenario.keys);
     }
     if (client.rate) members.add("rate", rate_json(*client.rate));
-    members.add("connections", client.connections, 1);
+    members.add("connections", client.connections, ample_connections(client, scenario.machine));
     members.add("pipeline", client.pipeline, client.trace ? vocabulary::default_trace_pipeline : 1);
     if (client.refill) members.add("refill", spelt(*client.refill));
     if (client.writes())
@@ -294,8 +300,7 @@ Json scenario_json(const Scenario& scenario, Defaults defaults) {
     Members groups(defaults);
     for (const GroupSpec& group : scenario.keys) groups.add(group.name, group_json(group, defaults));
     Members clients(defaults);
-    for (const ClientSpec& client : scenario.clients)
-        clients.add(client.name, client_json(client, scenario.keys, defaults));
+    for (const ClientSpec& client : scenario.clients) clients.add(client.name, client_json(client, scenario, defaults));
 
     Members members(defaults);
     members.add("format", file_format);

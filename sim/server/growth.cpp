@@ -1,10 +1,8 @@
 #include "server/growth.hpp"
 
-#include <cmath>
-
 namespace ttlsim {
 
-void Growth::note_levels() {
+void Growth::note_levels(Bytes stranded) {
     // Each time that the run has become longer by one part in this many.
     constexpr int looks = 100;
     const Instant now = state_.clock.now();
@@ -13,19 +11,27 @@ void Growth::note_levels() {
     for (GroupId group = 0; const Bytes bytes : keyspace.group_bytes()) {
         groups_[group].all.note(now, bytes);
         groups_[group].live.note(now, bytes - keyspace.ledger.group(group).dead.bytes);
+        groups_[group].evicted.note(state_.counters.groups[group].evicted_live, now);
         ++group;
     }
-    if (refused_.count != state_.counters.refused_writes) refused_ = {state_.counters.refused_writes, now};
-    if (evicted_.count != state_.counters.evicted_live) evicted_ = {state_.counters.evicted_live, now};
+    refused_.note(state_.counters.refused_writes, now);
+    stranded_.note(now, stranded);
 }
 
-double Growth::full_at_s() const {
-    Bytes gain = 0;
-    for (const Group& group : groups_) gain += group.live.late_gain();
-    if (gain <= 0 || state_.settings.maxmemory == 0) return HUGE_VAL;
-    const Memory& memory = state_.keyspace.memory;
-    const Bytes room = std::max<Bytes>(0, memory.limit - memory.used() + state_.keyspace.ledger.total().dead.bytes);
-    return to_seconds(state_.clock.now()) * (1 + static_cast<double>(room) / static_cast<double>(gain) / 2);
+Motion Growth::motion() const {
+    const Instant now = state_.clock.now();
+    const Bytes whole = state_.keyspace.memory.used();
+    Motion motion{.refuses_writes = refused_.has_moved_lately(now),
+                  .strands_more = stranded_.is_rising(whole) && stranded_.keeps_growing()};
+    for (const auto& [all, live, evicted] : groups_) {
+        // At the limit, a group's live keys can still be gaining on its dead ones.
+        motion.groups.push_back({.is_rising = all.is_rising(whole) || live.is_rising(whole),
+                                 .keeps_growing = all.keeps_growing() || live.keeps_growing(),
+                                 .grows_evenly = live.grows_evenly(),
+                                 .is_evicted = evicted.has_moved_lately(now),
+                                 .bytes_a_second = live.bytes_a_second()});
+    }
+    return motion;
 }
 
 }  // namespace ttlsim

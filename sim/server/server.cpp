@@ -17,7 +17,7 @@ Server::Server(const Settings& settings, const ServerSetup& setup)
       expiry_(state_, setup.seed),
       cron_(state_, expiry_),
       commands_(state_, eviction_, setup.seed),
-      process_(state_, setup.machine),
+      process_(state_, setup),
       tick_stretch_(state_),
       idle_stretch_(state_, expiry_.rounds()),
       growth_(state_) {
@@ -40,7 +40,7 @@ ConnectionId Server::connect(TrafficWeight weight) {
 }
 
 std::span<const ConnectionId> Server::turn() {
-    pause_start_ = now();
+    woke_ = pause_start_ = now();
     const std::int64_t weight = wake_up();
     read_connections();
     if (state_.one_in != 1) look_between_ticks();
@@ -75,7 +75,7 @@ void Server::look_between_ticks() {
         idle_stretch_.end();
     }
     expiry_.look_between_ticks();
-    process_.look();
+    process_.look(woke_);
     if (now() != pause_start_) pause_ends();
 }
 
@@ -123,9 +123,10 @@ inline void Server::run_timers() {
         pause_ends();
     }
     if (pause_start_ >= next_tick_) {
+        process_.before_tick();
         const bool rehashed = cron_.tick(std::ssize(connections_) + state_.settings.idle_clients);
-        process_.tick();
-        growth_.look();
+        process_.tick(woke_);
+        growth_.look(process_.last().stranded);
         pause_ends();
         if (state_.one_in != 1) tick_stretch_.note_tick(expiry_.is_out_of_time(), rehashed);
         // Missed ticks are not made up.

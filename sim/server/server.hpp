@@ -131,6 +131,7 @@ private:
     Instant next_client_upkeep_ = never;
     Instant next_wake_;
     Instant next_look_ = never;  ///< of a sample, which is no turn of the whole server
+    Instant woke_{};
     Instant pause_start_{};
     TickStretch tick_stretch_;
     IdleStretch idle_stretch_;

@@ -21,6 +21,7 @@ struct ServerSetup {
     StoreOptions store{.stamped = true};  ///< stamps are needed if any policy in the run ranks keys by access
     Deadline horizon = latest_deadline;   ///< the run ends before this
     std::int64_t one_in = 1;              ///< the weight of its usual keys
+    bool may_fork = false;                ///< something in the run can start a child
 };
 
 /// Why a key goes. With `past_deadline`, a command gave it a deadline that had passed.

@@ -33,7 +33,7 @@ public:
     Consultation(Document base, Latitude latitude, const Workers& workers)
         : base_(std::move(base)),
           latitude_(latitude),
-          rounds_(workers),
+          rounds_(workers, Look::close),
           asked_(read_variant(base_, {})),
           baseline_(for_many_runs(asked_), rounds_.next()) {}
 
@@ -87,11 +87,11 @@ private:
 
     [[nodiscard]] const Result& unkilled() const { return unkilled_ ? *unkilled_ : advice_.baseline; }
 
-    /// What a node takes once nothing holds it back: its footprint if it was killed, and else its used_memory. For a
-    /// killed one, that also gives unkilled().
+    /// What a node takes once nothing holds it back: its needed_memory if it can be killed, and else its used_memory.
+    /// For a killed one, that also gives unkilled().
     Figure needed_bytes() {
         const Result& baseline = advice_.baseline;
-        const bool is_killed = baseline.summary.oom_killed_s.has_value();
+        const bool is_killed = is_killed_at_worst(baseline);
         std::vector<Assignment> unlimited;
         for (const MemoryLimit& limit : memory_limits(base_, baseline.scenario)) {
             if (!is_killed) unlimited.push_back({limit.path, "0"});
@@ -108,7 +108,8 @@ private:
         constexpr int most_runs = 3;
         roomy.settle(workers, most_runs);
         if (roomy.last().unsettled) return std::nullopt;
-        return neediest_node(roomy.last()).*(is_killed ? &Summary::peak_footprint : &Summary::peak_used_memory);
+        if (is_killed) return advice_.baseline.summary.needed_memory = roomy.last().summary.needed_memory;
+        return neediest_node(roomy.last()).peak_used_memory;
     }
 
     /// Completes the remedy's settings. Nothing if the scenario rules it out, as a version that lacks a setting does.

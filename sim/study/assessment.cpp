@@ -60,7 +60,7 @@ Assessment assess(Remedy remedy, const std::vector<Symptom>& symptoms, const Res
         assessment.later = "it comes so near the limit that this sample cannot tell; a smaller --one-in may";
     }
 
-    const bool still_killed = before.summary.oom_killed_s && assessment.result.summary.oom_killed_s;
+    const bool still_killed = is_killed_at_worst(before) && assessment.result.summary.oom_killed_s;
     assessment.score = assessment.relief - assessment.remedy.burden;
     for (SideEffect& effect : side_effects(still_killed ? before : unkilled, assessment.result)) {
         note(assessment.costs, std::move(effect.text));

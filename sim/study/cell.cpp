@@ -86,7 +86,7 @@ Workers Rounds::next() {
 void Rounds::run(std::span<const Scenario> scenarios,
                  const std::function<void(std::size_t, Sequel&, const Workers&)>& study) {
     const auto run = [&](std::size_t index, const Workers& own) {
-        Sequel sequel(scenarios[index], own);
+        Sequel sequel(scenarios[index], own, look_);
         study(index, sequel, own);
     };
     const auto memory_at = [&](std::size_t index) { return Sequel::most_memory(scenarios[index]); };

@@ -44,7 +44,7 @@ void run_cells(std::span<Cell> cells, const Workers& workers,
 /// Runs batch after batch, where their number is not known ahead: each takes a share of the progress left.
 class Rounds {
 public:
-    explicit Rounds(Workers workers) : workers_(std::move(workers)) {}
+    Rounds(Workers workers, Look look) : workers_(std::move(workers)), look_(look) {}
 
     /// For one run on the caller's thread.
     Workers next();
@@ -55,6 +55,7 @@ public:
 
 private:
     Workers workers_;
+    Look look_;
     double share_done_ = 0;
 };
 

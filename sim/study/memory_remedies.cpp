@@ -48,7 +48,7 @@ void add_defrag(const Patient& patient, Prescription& prescription) {
 
 Treatment larger_containers(double limit, double needed) {
     Treatment sizes;
-    for (const double margin : {1.05, 1.25}) {
+    for (const double margin : {1.01, 1.25}) {
         const double size = byte_scale.round(std::max(needed, limit) * margin, needed / 50);
         sizes.push_back({.name = "limit " + byte_scale.spell(size),
                          .settings = {{"machine.memory", byte_scale.spell(size)}},
@@ -73,62 +73,19 @@ Treatment lower_maxmemories(const Patient& patient, double used, double excess) 
     return sizes;
 }
 
-/// The instants at which RSS is least, before the snapshot that needs most and after it.
-std::vector<Duration> calm_times(const Result& unkilled) {
-    const Series& series = unkilled.series;
-    const auto rss = series.used_memory_rss.begin();
-    const auto peak =
-        std::ranges::lower_bound(series.t_s, unkilled.summary.peak_footprint_s.value_or(0)) - series.t_s.begin();
-    // A snapshot at either end of the run would be outside it.
-    const auto margin = std::ssize(series.t_s) / 10;
-    std::vector<Duration> calm;
-    for (const auto& [from, to] :
-         {std::pair{peak + margin, std::ssize(series.t_s) - margin}, {margin, peak - margin}}) {
-        if (from < to)
-            calm.push_back(from_seconds(std::ceil(series.t_s.begin()[std::min_element(rss + from, rss + to) - rss])));
-    }
-    return calm;
-}
-
-void add_snapshot_moves(const Patient& patient, Prescription& prescription) {
+/// No time for a snapshot is safe for good, so the remedy is to take none here.
+void add_snapshots_elsewhere(const Patient& patient, Prescription& prescription) {
     const Scenario& scenario = patient.result.scenario;
-    const std::vector<Duration> calm = calm_times(patient.unkilled);
-    for (const ClientSpec& client : scenario.clients) {
-        if (!asks_for_forks(client) || client.stop != never) continue;
-        Treatment sizes;
-        for (const Duration at : calm) {
-            sizes.push_back(
-                {.name = fmt::format("{} at {}", client.name, spell_duration(at)),
-                 .settings = {{"clients." + client.name + ".start", spell_duration(at)}},
-                 .action = fmt::format("move the snapshot of {} from {} to {} into the run, when least is resident",
-                                       client.name, spell_duration(client.start - run_start), spell_duration(at)),
-                 .burden = 0.03});
-        }
-        prescription.treatments.push_back(std::move(sizes));
-    }
-    if (scenario.server.save.empty()) return;
-
     Remedy elsewhere = config_change(patient, "save", "");
-    elsewhere.command.clear();  // by itself, it would only end the snapshots
-    elsewhere.name = "snapshot on a replica";
-    elsewhere.action = "remove the save points of this server, and take snapshots on a replica that has room for them";
-    elsewhere.price = "a replica to run; this server then restarts empty, so it must not come back as the primary";
-    elsewhere.burden = 0.35;
-    Treatment sizes;
-    for (const Duration at : calm) {
-        Remedy& remedy = sizes.emplace_back(elsewhere);
-        remedy.name = "snapshot at " + spell_duration(at);
-        remedy.settings.push_back(
-            {"clients." + unused_client_name(scenario, "snapshot"),
-             fmt::format(R"({{"send":["BGSAVE"],"start":"{}","limit":1,"repeat":"1d"}})", spell_duration(at))});
-        remedy.action = fmt::format(
-            "remove the save points, and have a job send BGSAVE once a day, at what is {} into this run, when least is "
-            "resident",
-            spell_duration(at));
-        remedy.price = "a crash loses up to a day of writes";
-        remedy.burden = 0.3;
+    for (const ClientSpec& client : scenario.clients) {
+        if (asks_for_forks(client)) elsewhere.settings.push_back({"clients." + client.name + ".enabled", "false"});
     }
-    offer(patient, "save", std::move(sizes), prescription);
+    if (scenario.server.save.empty() && elsewhere.settings.size() == 1) return;
+    elsewhere.command.clear();  // by itself, it would only end the snapshots
+    elsewhere.name = "no snapshots";
+    elsewhere.action = "remove the save points of this server, and any job that sends BGSAVE";
+    elsewhere.price = "the server then restarts empty";
+    elsewhere.burden = 0.35;
     offer(patient, "save", {elsewhere}, prescription);
 }
 
@@ -136,18 +93,18 @@ void add_snapshot_moves(const Patient& patient, Prescription& prescription) {
 
 void prescribe_for_rss(const Patient& patient, Prescription& prescription) {
     const Summary& summary = neediest_node(patient.unkilled);
-    const bool is_killed = patient.result.summary.oom_killed_s.has_value();
+    const bool is_killed = is_killed_at_worst(patient.result);
     if (is_killed ? summary.footprint_stranded > summary.peak_footprint.value_or(0) / 20
                   : patient.has("stranded_rss")) {
         add_defrag(patient, prescription);
     }
     if (!is_killed) return;
     const auto limit = static_cast<double>(patient.result.scenario.machine.memory);
-    const double needed = patient.needed_bytes.value_or(summary.peak_footprint.value_or(limit));
+    const double needed = patient.needed_bytes.value_or(patient.unkilled.summary.needed_memory.value_or(limit));
     prescription.treatments.push_back(larger_containers(limit, needed));
     offer(patient, "maxmemory", lower_maxmemories(patient, summary.peak_used_memory.value_or(0), needed - limit),
           prescription);
-    if (summary.footprint_copied > 0) add_snapshot_moves(patient, prescription);
+    if (summary.worst_footprint > summary.peak_rss) add_snapshots_elsewhere(patient, prescription);
 }
 
 }  // namespace ttlsim

@@ -162,7 +162,7 @@ void prescribe_for_server(const Patient& patient, Prescription& prescription) {
     if (summary.last_deadline_s) add_expiry_settings(patient, prescription, server);
     add_databases(patient, prescription, server);
     const std::vector<MemoryLimit> limits = memory_limits(patient.document, scenario);
-    if (!limits.empty() && is_short_of_memory(summary) && !summary.oom_killed_s) {
+    if (!limits.empty() && is_short_of_memory(summary) && !is_killed_at_worst(patient.result)) {
         add_policies(patient, prescription, server);
         add_memory(patient, prescription, std::ranges::min(limits, {}, &MemoryLimit::bytes).bytes);
     }

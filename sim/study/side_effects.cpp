@@ -151,6 +151,8 @@ std::vector<SideEffect> side_effects(const Result& before, const Result& after) 
     if (after.summary.oom_killed_s && !before.summary.oom_killed_s) {
         return {{"the server is killed at " + humanize(*after.summary.oom_killed_s, Unit::seconds), 1, true}};
     }
+    if (is_killed_at_worst(after) && !is_killed_at_worst(before) && before.scenario.machine.memory != 0)
+        return {{"a snapshot at the worst moment kills the server", 1, true}};
     add_refusals(effects, before, after);
     add_evictions(effects, before, after);
     if (before.summary.drain_s && has_endless_drain(after) && after.cut_short) {

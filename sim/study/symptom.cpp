@@ -55,7 +55,7 @@ double Symptom::relief(const Result& before, const Result& after) const {
         const Expectation& later = *std::ranges::find(after.expectations, goal->text(), &Expectation::condition);
         return later.met || !later.undecided.empty() ? 1 : 0;
     }
-    if (measure.name == "oom_killed_s") return after.summary.oom_killed_s ? 0 : 1;
+    if (weight == ends_the_server) return is_killed_at_worst(after, 1) ? 0 : 1;
     // A wait that is too short for a sample to tell shows in how few keys are dead.
     if (after.unresolved.contains(measure.name) && measure.unit == Unit::seconds &&
         before.summary.mean_dead_share > 0) {
@@ -76,7 +76,7 @@ double Symptom::relief(const Result& before, const Result& after) const {
 bool Symptom::cured(const Result& before, const Result& after) const {
     const Figure is = measure.figure_of(after);
     // Where any amount is harmful, nearly none is no cure.
-    if (goal || measure.name == "oom_killed_s" || (harmless > 0 && relief(before, after) >= relief_that_cures))
+    if (goal || weight == ends_the_server || (harmless > 0 && relief(before, after) >= relief_that_cures))
         return relief(before, after) > 0;
     return is && *is <= harmless;
 }
@@ -114,6 +114,9 @@ std::vector<Symptom> diagnose(const Result& result) {
 
     // The figures of a killed run are those of its beginning.
     check("the kill", &Summary::oom_killed_s, -1, ends_the_server, "the server is killed at {}");
+    if (symptoms.empty() && is_killed_at_worst(result))
+        check("the kill", &Summary::worst_footprint, 0, ends_the_server,
+              "a snapshot at the worst moment takes {}, and kills the server");
     if (!symptoms.empty()) return symptoms;
 
     for (const Expectation& expectation : result.expectations) {

@@ -10,6 +10,12 @@
 #include "scenario/writer.hpp"
 
 namespace ttlsim {
+namespace {
+
+/// A search meets many values that are too close to call.
+constexpr double longest_sharpening_s = 1.5;
+
+}  // namespace
 
 void Trials::run(std::vector<TrialKey> keys) {
     std::erase_if(keys, [&](const TrialKey& key) { return trials_.contains(key); });
@@ -19,7 +25,8 @@ void Trials::run(std::vector<TrialKey> keys) {
     std::mutex mutex;
     rounds_.run(scenarios, [&](std::size_t index, Sequel& sequel, const Workers& workers) {
         // A search for the duration asks about the run alone, and not what follows it.
-        Trial trial = judged(keys[index], path_ == "duration" ? sequel.last() : sequel.decide(workers));
+        Trial trial =
+            judged(keys[index], path_ == "duration" ? sequel.last() : sequel.decide(workers, longest_sharpening_s));
         if (trial.standing == Trial::Standing::met && may_hide_trouble(trial) && !holds_later(trial, sequel, workers))
             trial.standing = Trial::Standing::postponed;
         // At once, so that an interruption does not lose it.
@@ -88,7 +95,7 @@ bool Trials::holds_later(const Trial& trial, Sequel& sequel, const Workers& work
     if (!duration || path_ == "duration") return false;
     const Duration delay = scale_.kind() == Scale::Kind::duration ? from_seconds(trial.key.amount) : Duration{};
     sequel.run_on_to(2 * *duration + delay, workers);
-    const Result longer = sequel.decide(workers);
+    const Result longer = sequel.decide(workers, longest_sharpening_s);
     const bool still_waiting = (longer.cut_short && !longer.summary.last_deadline_s) || leaves_batch_undone(longer);
     return meets_expectations(longer) && !still_waiting;
 }

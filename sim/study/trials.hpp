@@ -53,7 +53,7 @@ public:
           path_(path),
           scale_(scale),
           conditions_(conditions),
-          rounds_({workers.jobs, workers.memory, workers.progress, &roomy_runs_}) {}
+          rounds_({workers.jobs, workers.memory, workers.progress, &roomy_runs_}, Look::glance) {}
 
     /// Side by side. Throws InputError.
     void run(std::vector<TrialKey> keys);

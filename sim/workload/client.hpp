@@ -55,6 +55,7 @@ public:
     void discount_latencies(double share) { latency_us_.discount(share); }
 
     [[nodiscard]] bool is_retrying() const { return !to_retry_.empty(); }
+    [[nodiscard]] bool is_behind() const { return script_->is_behind(); }
     [[nodiscard]] const ClientCounters& counters() const { return counters_; }
     [[nodiscard]] const Histogram& latency_us() const { return latency_us_; }
     [[nodiscard]] Script::Shortfall shortfall() const { return script_->shortfall(); }

@@ -9,7 +9,7 @@ namespace ttlsim {
 
 GroupShapes::GroupShapes(const GroupSpec& spec, GroupId id, const SizeRule& size, Shapes& shapes, std::uint64_t seed)
     : first_(static_cast<ShapeId>(shapes.size())),
-      stride_(static_cast<std::uint64_t>(std::llround(spec.stands_for))),
+      stride_(static_cast<std::uint64_t>(std::llround(spec.ranks.stands_for))),
       draws_(seed, "sizes/" + spec.name) {
     constexpr ShapeId more_digits_than_any_run_makes = 12;
     if (!spec.key_bytes)

@@ -5,10 +5,16 @@
 namespace ttlsim {
 
 KeyGroup::KeyGroup(const GroupSpec& spec, Setup setup, Shapes& shapes)
-    : made(spec.keys_at_start()),
+    : made(spec.described_keys()),
       spec_(&spec),
       setup_(std::move(setup)),
-      keys_at_start_(spec.keys_at_start()),
+      keys_at_start_(spec.described_keys()),
+      lately_dead_(spec.lately_dead()),
+      first_dead_(spec.count ? spec.keys_at_start() : 0),
+      swept_slope_(2 *
+                   std::max(0.0, 1 - static_cast<double>(spec.dead_keys.value_or(0)) /
+                                         static_cast<double>(std::max<std::uint64_t>(lately_dead_, 1))) /
+                   static_cast<double>(end_position)),
       later_serials_(spec.preloaded ? (setup_.id + std::uint64_t{1}) << 44U : 0),
       shapes_(spec, setup_.id, spec.bytes_per_key.value_or(spec.value_bytes), shapes, setup_.seed),
       implies_history_(spec.age == GroupSpec::Age::steady && (setup_.traffic.exists() || setup_.unused_keys_are_old)),
@@ -34,12 +40,17 @@ void KeyGroup::locate(std::span<Request> requests) const {
     for (Request& request : requests) request.shape = shape(request.index);
 }
 
+inline double KeyGroup::place_of(std::uint64_t index) const {
+    const double live_index = static_cast<double>(index) - static_cast<double>(spec_->count ? 0 : lately_dead_);
+    const auto live_keys = static_cast<double>(keys_at_start_ - lately_dead_);
+    return (std::clamp(live_index, 0.0, live_keys - 1) + 0.5) / live_keys;
+}
+
 inline TtlDrawer::Start KeyGroup::start_of(std::uint64_t index, double renewals, Random& random) const {
     if (spec_->age == GroupSpec::Age::fresh) return ttls_.fresh(random);
     if (spec_->count) return ttls_.steady(renewals, std::nullopt, random);
     // Where every write makes a new key, the first is the oldest.
-    return ttls_.steady(0, (static_cast<double>(keys_at_start_ - index) - 0.5) / static_cast<double>(keys_at_start_),
-                        random);
+    return ttls_.steady(0, 1 - place_of(index), random);
 }
 
 [[gnu::noinline]] void KeyGroup::draw_start(std::uint64_t index, PreloadedKey& key) const {
@@ -52,13 +63,18 @@ inline TtlDrawer::Start KeyGroup::start_of(std::uint64_t index, double renewals,
     key.frequency = PreloadedKey::first_frequency;
     if (!has_history_) return;
     if (implies_history_) imply_history(key, rates, start, setup_.access, random);
-    const double place = (static_cast<double>(index) + 0.5) / static_cast<double>(keys_at_start_);
+    const double place = place_of(index);
     state_history(key, *spec_, spec_->count ? place : 1 - place, setup_.access);
 }
 
 void KeyGroup::census(const Preload::Tally& tally) const {
-    for (std::uint64_t index = 0; index < keys_at_start_;) {
-        const std::uint64_t next = shared_start_ ? std::min(shapes_.next_unlike(index), keys_at_start_) : index + 1;
+    for (std::uint64_t index = first_dead_; is_dead(index); ++index) {
+        if (!is_swept(index, position(index))) tally(shape(index), Deadline{}, 1);
+    }
+    const std::uint64_t first = spec_->count ? 0 : lately_dead_;
+    const std::uint64_t end = first + spec_->keys_at_start();
+    for (std::uint64_t index = first; index < end;) {
+        const std::uint64_t next = shared_start_ ? std::min(shapes_.next_unlike(index), end) : index + 1;
         Random random = ttl_draws_.substream(index);
         const Deadline deadline =
             shared_start_ ? *shared_start_ : start_of(index, setup_.traffic.of(index).renewals, random).deadline;

@@ -46,10 +46,16 @@ public:
         }
     }
 
+    /// Whether it is one of the lately dead that the expiry cycle has taken.
+    [[nodiscard]] bool is_swept(std::uint64_t index, Position position) const {
+        return is_dead(index) && ttl_draws_.substream(index).fraction() < swept_slope_ * static_cast<double>(position);
+    }
+
     /// Fills in all but the position. In place, since a copy of fields just written would stall the loop.
     void describe(std::uint64_t index, PreloadedKey& key) const {
         key = {key.position, shared_start_.value_or(no_deadline), shape(index)};
         if (!shared_start_ || has_history_) draw_start(index, key);
+        if (is_dead(index)) key.deadline = Deadline{};
     }
 
     void census(const Preload::Tally& tally) const;
@@ -58,15 +64,20 @@ public:
     std::uint64_t made;
 
 private:
+    [[nodiscard]] bool is_dead(std::uint64_t index) const { return index - first_dead_ < lately_dead_; }
     [[nodiscard]] std::uint64_t serial(std::uint64_t index) const {
         return index + (index < keys_at_start_ ? setup_.first_serial : later_serials_);
     }
+    /// Among the live keys, from 0 to 1.
+    [[nodiscard]] double place_of(std::uint64_t index) const;
     TtlDrawer::Start start_of(std::uint64_t index, double renewals, Random& random) const;
     void draw_start(std::uint64_t index, PreloadedKey& key) const;
 
     const GroupSpec* spec_;
     Setup setup_;
-    std::uint64_t keys_at_start_;
+    std::uint64_t keys_at_start_;  ///< with the lately dead
+    std::uint64_t lately_dead_, first_dead_;
+    double swept_slope_;           ///< the chance that one of those is gone, over its position
     std::uint64_t later_serials_;  ///< beyond those of any other group with this placement
     GroupShapes shapes_;
     std::vector<From<GroupShapes>> later_shapes_;

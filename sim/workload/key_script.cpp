@@ -116,11 +116,11 @@ inline std::uint64_t KeyScript::pick(bool is_new) {
 
 inline std::uint64_t KeyScript::pick_by_zipf(std::uint64_t count) {
     if (!zipf_ || zipf_->count() < count) [[unlikely]] {
-        const double stands_for = group_.spec().stands_for;
+        const Ranks& ranks = group_.spec().ranks;
         if (group_.spec().count) {
-            zipf_.emplace(group_.rank_bands(), spec().pick.exponent, stands_for);
+            zipf_.emplace(group_.rank_bands(), spec().pick.exponent, ranks);
         } else {
-            zipf_.emplace(rank_bands(zipf_ ? count + count / 4 : count), spec().pick.exponent, stands_for);
+            zipf_.emplace(rank_bands(zipf_ ? count + count / 4 : count), spec().pick.exponent, ranks);
         }
     }
     while (true) {

@@ -39,14 +39,21 @@ void PacedScript::end_round() {
     level_ = {0, run_start};
 }
 
-std::vector<std::string> PacedScript::warnings() const {
+Duration PacedScript::behind() const {
     const Instant next_round = spec_.repeat ? round_start_ + *spec_.repeat : never;
-    const Duration behind = last_answer_ - std::min(spec_.rate ? scheduled_ : never, next_round);
-    if (behind <= std::max<Duration>(std::chrono::seconds{1}, (last_answer_ - spec_.start) / 100)) return {};
+    return last_answer_ - std::min(spec_.rate ? scheduled_ : never, next_round);
+}
+
+bool PacedScript::is_behind() const {
+    return behind() > std::max<Duration>(std::chrono::seconds{1}, (last_answer_ - spec_.start) / 100);
+}
+
+std::vector<std::string> PacedScript::warnings() const {
+    if (!is_behind()) return {};
     return {fmt::format(
         "Client {} cannot keep up: it sent about {} of its {}. A connection waits for each reply, so the client "
         "needs more connections, a larger pipeline or a faster server.",
-        spec_.name, humanize(1 - to_seconds(behind) / to_seconds(last_answer_ - spec_.start), Unit::share),
+        spec_.name, humanize(1 - to_seconds(behind()) / to_seconds(last_answer_ - spec_.start), Unit::share),
         spec_.repeat ? "rounds" : "rate")};
 }
 

@@ -23,6 +23,7 @@ public:
         if (thinks()) thinking_until_.push_back(now + spec_.think);
     }
 
+    [[nodiscard]] bool is_behind() const final;
     [[nodiscard]] std::vector<std::string> warnings() const final;
 
 protected:
@@ -50,6 +51,7 @@ private:
     };
 
     [[nodiscard]] bool thinks() const { return thinking_until_.capacity() != 0; }
+    [[nodiscard]] Duration behind() const;
     [[nodiscard]] Level level_at(Instant instant) const;
     void schedule_after(double commands);
 

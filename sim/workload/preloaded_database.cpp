@@ -4,7 +4,7 @@ namespace ttlsim {
 
 void PreloadedDatabase::add(const KeyGroup& group) {
     groups_.push_back(&group);
-    ends_.push_back(group.first_serial() + group.spec().keys_at_start());
+    ends_.push_back(group.first_serial() + group.spec().described_keys());
 }
 
 /// A binary search without branches, since a shard's serials come in random order.
@@ -23,6 +23,7 @@ inline const KeyGroup& PreloadedDatabase::group_of(std::uint64_t serial) const {
     const Placement placement = placement_;
     placement.list(shard, [&](std::uint64_t serial, Position position) {
         const KeyGroup& group = group_of(serial);
+        if (group.is_swept(serial - group.first_serial(), position)) return;
         next->position = position;
         group.describe(serial - group.first_serial(), *next++);
     });
@@ -33,6 +34,7 @@ std::optional<PreloadedKey> PreloadedDatabase::find(Position position) const {
     const std::optional<std::uint64_t> serial = placement_.serial_at(position);
     if (!serial) return std::nullopt;
     const KeyGroup& group = group_of(*serial);
+    if (group.is_swept(*serial - group.first_serial(), position)) return std::nullopt;
     PreloadedKey key{.position = position};
     group.describe(*serial - group.first_serial(), key);
     return key;
@@ -43,6 +45,7 @@ void PreloadedDatabase::visit_one_in(std::int64_t one_in, const Visit& visit) co
     for (std::uint64_t serial = step - 1; serial < serials(); serial += step) {
         const KeyGroup& group = group_of(serial);
         PreloadedKey key{.position = placement_.position(serial)};
+        if (group.is_swept(serial - group.first_serial(), key.position)) continue;
         group.describe(serial - group.first_serial(), key);
         visit(key, group.spec().loaded_apart);
     }
@@ -55,7 +58,7 @@ std::vector<bool> PreloadedDatabase::shards_with_ttls() const {
     std::vector<bool> marks(shards);
     for (const KeyGroup* group : groups_) {
         if (!group->starts_with_ttls()) continue;
-        const std::uint64_t count = group->spec().keys_at_start();
+        const std::uint64_t count = group->spec().described_keys();
         if (count >= dense * shards) {
             marks.assign(shards, true);
             break;
@@ -65,6 +68,12 @@ std::vector<bool> PreloadedDatabase::shards_with_ttls() const {
         }
     }
     return marks;
+}
+
+double PreloadedDatabase::turned_over() const {
+    std::uint64_t keys = 0;
+    for (const KeyGroup* group : groups_) keys += group->spec().dead_keys > 0U ? group->spec().described_keys() : 0;
+    return static_cast<double>(keys) / static_cast<double>(serials());
 }
 
 void PreloadedDatabase::census(const Tally& tally) const {

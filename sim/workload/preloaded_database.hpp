@@ -24,6 +24,7 @@ public:
     [[nodiscard]] std::optional<PreloadedKey> find(Position position) const override;
     void visit_one_in(std::int64_t one_in, const Visit& visit) const override;
     [[nodiscard]] std::vector<bool> shards_with_ttls() const override;
+    [[nodiscard]] double turned_over() const override;
     void census(const Tally& tally) const override;
 
 private:

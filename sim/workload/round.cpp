@@ -44,21 +44,16 @@ double cap_of(const Round::Step& cap) {
     return size(std::ranges::max(cap.detail.atoms, {}, size)) + 1;
 }
 
-/// How many different elements it can add to one key.
-double elements_added_by(const Round::Step& step) {
-    const Action& action = step.action;
-    if (action.op == Op::put) {
-        const Atom name = step.detail.atoms[0];
-        return name.is_drawn() ? name.number() : name.is_literal() ? 1 : HUGE_VAL;
-    }
-    const bool appends = action.op == Op::extend && step.detail.increments;
-    return appends || action.op == Op::push || action.op == Op::insert ? HUGE_VAL : 1;
+/// With the links and headers that go with it.
+double bytes_of_elements(const Round::Step& step) {
+    constexpr double overhead_bytes = 20;
+    return step.detail.wire_bytes + overhead_bytes;
 }
 
 std::optional<Millis> window_of(const Round::Step& step) {
     if (!step.detail.by_score || !traits_of(step.action.op).writes) return std::nullopt;
     const Atom edge = step.detail.atoms[step.action.op == Op::cut ? 1 : 0];
-    return edge.kind == Atom::Kind::now && edge.id < 0 ? std::optional(Millis{-edge.id}) : std::nullopt;
+    return edge.kind == Atom::Kind::now && edge.id <= 0 ? std::optional(Millis{-edge.id}) : std::nullopt;
 }
 
 /// How far ahead of the clock its score or its id is; none if that does not follow the clock.
@@ -74,6 +69,65 @@ bool sets_key_deadline(const Action& action) {
 
 bool renews_key(const Action& action) {
     return sets_key_deadline(action) && !action.only_if.nx && !action.only_if.lt;
+}
+
+void note_ttl(Round::Use& use, const Round::Step& step) {
+    const TtlChange& ttl = step.action.ttl;
+    // A deadline that is spelt out soon passes, and then ends whatever gets it.
+    const std::optional<Millis> life =
+        ttl.is_drawn() ? std::nullopt : std::optional(ttl.effect == TtlEffect::after ? ttl.time : Millis{});
+    if (ttl.effect == TtlEffect::keep) return;
+    if (!traits_of(step.action.op).on_fields) {
+        use.gives_ttl = sets_deadline(ttl.effect);
+        use.clears_ttl = !use.gives_ttl;
+        use.renews_ttl = use.gives_ttl && (use.renews_ttl || renews_key(step.action));
+        use.ttl = life;
+    } else if (sets_deadline(ttl.effect)) {
+        use.timed_fields += static_cast<double>(step.detail.atoms.size()) / (step.action.op == Op::put ? 2 : 1);
+        use.field_ttl = life;
+    }
+}
+
+void note_additions(Round::Use& use, const Round::Step& step) {
+    const Op op = step.action.op;
+    const auto& atoms = step.detail.atoms;
+    const double before = use.added + use.named;
+    for (std::size_t at = 0; op == Op::put && at < atoms.size(); at += 2) {
+        // {key} is one name in its own key. In another it is as many as the group has keys.
+        const bool is_one_name = atoms[at].is_literal() || atoms[at].kind == Atom::Kind::key;
+        (is_one_name || atoms[at].is_drawn() ? use.named : use.added) += 1;
+        use.element_names += atoms[at].is_drawn() ? atoms[at].number() : is_one_name ? 1 : 0;
+    }
+    if (op == Op::push && step.action.type == ValueType::list)
+        use.added += std::max(1.0, static_cast<double>(atoms.size()));
+    else if (op == Op::push || op == Op::insert || (op == Op::extend && step.detail.increments))
+        use.added += 1;
+    if (op == Op::set && !step.takes_groups_value) use.value_bytes = std::max(use.value_bytes, step.action.value_bytes);
+    if (use.added + use.named == before) return;
+    for (const Atom atom : atoms) use.value_bytes = std::max(use.value_bytes, atom.typical().text_length());
+    use.element_bytes = std::max(use.element_bytes, bytes_of_elements(step) / (use.added + use.named - before));
+    use.lead = lead_of(step);
+    use.is_hard_to_count |= step.action.link == Link::then || step.action.only_if.xx;
+}
+
+void note_removals(Round::Use& use, const Round::Step& step) {
+    const Op op = step.action.op;
+    const auto& atoms = step.detail.atoms;
+    if (op == Op::pop) use.taken += atoms[0].typical().number();
+    if (op == Op::drop) use.taken += step.action.type == ValueType::list ? 1 : static_cast<double>(atoms.size());
+    if (is_cap(step)) {
+        use.cap = std::min(use.cap, cap_of(step));
+    } else if (op == Op::cut || op == Op::keep) {
+        use.window = window_of(step);
+        use.taken += use.window ? 0 : 1;
+    }
+    use.is_hard_to_count |= (op == Op::drop && step.action.type == ValueType::list) ||
+                            ((op == Op::cut || op == Op::keep) && !use.window && !is_cap(step));
+    const bool removes = op == Op::del || op == Op::unlink || op == Op::detach;
+    const bool makes = (makes_key(op) && !step.action.only_if.xx) || op == Op::attach;
+    use.empties |= removes || op == Op::attach || (op == Op::set && !step.action.only_if.nx);
+    use.removes = removes || (use.removes && !makes);
+    use.makes |= makes;
 }
 
 /// Where each element stands for several, caps are lower and members have fewer names.
@@ -95,7 +149,8 @@ void fit_to(Round::Step& step, const Thinning& keys) {
 
 }  // namespace
 
-Round::Round(const std::vector<std::string>& lines, const GroupSpec* group, Dialect dialect) {
+Round::Round(const std::vector<std::string>& lines, const GroupSpec* group, Dialect dialect)
+    : key_count_(group != nullptr ? group->count : std::nullopt) {
     const GroupSpec unknown;
     const GroupSpec& keys = group != nullptr ? *group : unknown;
     Placeholders placeholders(keys.name, keys.key_bytes.value_or(std::ssize(keys.prefix)), !keys.key_bytes);
@@ -188,7 +243,6 @@ TtlRule Round::stated_ttl() const {
 }
 
 Round::Growth Round::growth(Names names) const {
-    constexpr double overhead_bytes = 20;
     Growth growth;
     for (const Step& step : steps_) {
         if (step.names() != names) continue;
@@ -198,34 +252,31 @@ Round::Growth Round::growth(Names names) const {
         if (op == Op::drop) growth.elements -= 1;
         if (op == Op::put || op == Op::push || op == Op::extend) {
             growth.elements += 1;
-            growth.element_bytes = std::max(growth.element_bytes, step.detail.wire_bytes + overhead_bytes);
-            if (op == Op::put && std::isfinite(elements_added_by(step))) growth.most_elements = elements_added_by(step);
+            growth.element_bytes = std::max(growth.element_bytes, bytes_of_elements(step));
+            if (op == Op::put && (atoms[0].is_drawn() || atoms[0].is_literal()))
+                growth.most_elements = atoms[0].is_drawn() ? atoms[0].number() : 1;
         }
         if (is_cap(step)) growth.most_elements = cap_of(step);
     }
     return growth;
 }
 
-std::vector<Round::MadeKey> Round::made_keys() const {
-    std::vector<MadeKey> keys;
-    for (const Step& maker : steps_) {
-        if (!traits_of(maker.action.op).grows && maker.action.op != Op::attach) continue;
-        MadeKey& key = keys.emplace_back(MadeKey{.names = maker.names(), .most_elements = elements_added_by(maker)});
-        for (const Step& step : steps_) {
-            if (step.action.key != maker.action.key) continue;
-            const bool clears_ttl = step.action.ttl.effect == TtlEffect::clear && !traits_of(step.action.op).on_fields;
-            key.gets_ttl = sets_key_deadline(step.action) || (key.gets_ttl && !clears_ttl);
-            key.is_renewed |= renews_key(step.action);
-            if (step.action.ttl.effect == TtlEffect::after)
-                key.stated_life = std::max(key.stated_life, step.action.ttl.time);
-            if (is_cap(step)) key.most_elements = std::min(key.most_elements, cap_of(step));
-            if (const std::optional<Millis> window = window_of(step), lead = lead_of(maker); window && lead) {
-                key.stated_life = std::max(key.stated_life, *window + *lead);
-                key.most_elements = 1;
-            }
+std::vector<Round::Use> Round::uses() const {
+    std::vector<Use> uses;
+    for (const Step& step : steps_) {
+        if (!has_key(step.action.op)) continue;
+        auto use = std::ranges::find(uses, step.action.key, &Use::key);
+        if (use == uses.end()) use = uses.insert(use, {std::string(step.action.key), step.names()});
+        note_ttl(*use, step);
+        note_additions(*use, step);
+        note_removals(*use, step);
+        const bool lists_keys = step.action.op == Op::put && step.detail.atoms[0].kind == Atom::Kind::key;
+        if (lists_keys && !step.names_picked_key) {
+            use->element_names += static_cast<double>(key_count_.value_or(1)) - 1;
+            use->added += key_count_ ? 0 : 1;
         }
     }
-    return keys;
+    return uses;
 }
 
 bool Round::draws_ttls() const {
@@ -234,7 +285,7 @@ bool Round::draws_ttls() const {
 
 std::optional<Millis> Round::window() const {
     for (const Step& step : steps_) {
-        if (const std::optional<Millis> window = window_of(step)) return window;
+        if (const std::optional<Millis> window = window_of(step); window > Millis{}) return window;
     }
     return std::nullopt;
 }

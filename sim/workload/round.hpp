@@ -46,12 +46,29 @@ public:
         [[nodiscard]] bool counts() const { return elements != 0 || element_bytes != 0; }
     };
 
-    /// A key that the rounds make, and what holds it to a size.
-    struct MadeKey {
-        Names names;
-        bool gets_ttl = false, is_renewed = false;
-        Millis stated_life{};      ///< the longest TTL or window that is spelt out for it
-        double most_elements = 1;  ///< infinite if it gains new ones that neither a cap nor a window takes away
+    /// What one round does to one key.
+    struct Use {
+        std::string key;  ///< as it is spelt
+        Names names = Names::picked_key;
+        bool makes = false;
+        bool empties = false;  ///< it deletes or overwrites what the key held
+        bool removes = false;  ///< and leaves no key
+
+        bool gives_ttl = false, renews_ttl = false, clears_ttl = false;
+        std::optional<Millis> ttl;  ///< none if it is drawn from a rule
+
+        Bytes value_bytes = 0;  ///< of the longest string or element that it spells out
+        double added = 0;       ///< elements that are new every time
+        double named = 0;       ///< elements that have one of so many `element_names`
+        double element_names = 0;
+        double element_bytes = 0;
+        double taken = 0;
+        double cap = HUGE_VAL;
+        std::optional<Millis> window;  ///< elements go that long after their score or their id
+        std::optional<Millis> lead;    ///< by which that is ahead of the clock, if it follows the clock
+        double timed_fields = 0;
+        std::optional<Millis> field_ttl;  ///< none if it is drawn
+        bool is_hard_to_count = false;    ///< how many come or go depends on what the keys hold
     };
 
     /// `group` may be null if no command names a key. Throws Mistake.
@@ -70,7 +87,7 @@ public:
     [[nodiscard]] bool renews_ttl(Names names = Names::picked_key) const;
     [[nodiscard]] TtlRule stated_ttl() const;
     [[nodiscard]] Growth growth(Names names) const;
-    [[nodiscard]] std::vector<MadeKey> made_keys() const;
+    [[nodiscard]] std::vector<Use> uses() const;
     [[nodiscard]] bool has(Names names) const;
     [[nodiscard]] bool has(std::initializer_list<Op> ops) const;
     /// How far back it trims a sorted set or a stream by the clock, if it does.
@@ -79,6 +96,7 @@ public:
 private:
     void add(std::size_t line, Words words, Call& call);
 
+    std::optional<std::uint64_t> key_count_;
     std::deque<std::string> words_;  ///< that the actions point into
     std::vector<Step> steps_;
     bool in_transaction_ = false;

@@ -19,6 +19,7 @@ public:
     Batch take(Instant now) override;
     void answered(std::span<const Reply> replies, Instant now) override { picker_->answered(replies, now); }
     [[nodiscard]] Request refill(const Request& get, Instant now) override;
+    [[nodiscard]] bool is_behind() const override { return picker_->is_behind(); }
     [[nodiscard]] std::vector<std::string> warnings() const override { return picker_->warnings(); }
 
 private:

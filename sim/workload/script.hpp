@@ -33,6 +33,9 @@ public:
     /// By how much it has sent less than its exact share, if it replays only some of a trace's keys.
     [[nodiscard]] virtual Shortfall shortfall() const { return {}; }
 
+    /// Whether it has sent notably less than its rate or its rounds call for.
+    [[nodiscard]] virtual bool is_behind() const { return false; }
+
     /// What the user should know about this client's part in the run, in sentences.
     [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
 };

@@ -49,4 +49,13 @@ void resize(SizeRule& rule, const std::function<Bytes(Bytes)>& resized) {
     }
 }
 
+double mean_size(const SizeRule& rule) {
+    double weights = 0, sum = 0;
+    for (const auto& [bytes, weight] : weighted_sizes(rule)) {
+        weights += weight;
+        sum += weight * static_cast<double>(bytes);
+    }
+    return sum / weights;
+}
+
 }  // namespace ttlsim

@@ -36,6 +36,19 @@ double lasting_rate(const Rate& rate) {
     return std::get<double>(rate);
 }
 
+double lowest_rate(const Rate& rate) {
+    if (const auto* daily = std::get_if<DailyRate>(&rate)) return std::min(daily->low, daily->high);
+    if (const auto* steps = std::get_if<SteppedRate>(&rate)) return std::ranges::min(steps->rates);
+    return lasting_rate(rate);
+}
+
+double highest_rate(const Rate& rate) {
+    if (const auto* ramp = std::get_if<RampRate>(&rate)) return std::max(ramp->from, ramp->to);
+    if (const auto* daily = std::get_if<DailyRate>(&rate)) return std::max(daily->low, daily->high);
+    if (const auto* steps = std::get_if<SteppedRate>(&rate)) return std::ranges::max(steps->rates);
+    return lasting_rate(rate);
+}
+
 Duration period_of(const Rate& rate) {
     if (const auto* curve = std::get_if<DailyRate>(&rate)) return curve->period;
     if (const auto* steps = std::get_if<SteppedRate>(&rate)) return steps->every * std::ssize(steps->rates);
@@ -55,6 +68,26 @@ std::optional<std::uint64_t> ClientSpec::round_length(const std::vector<GroupSpe
 bool ClientSpec::ends(const std::vector<GroupSpec>& groups) const {
     if (trace || stop != never) return true;
     return !repeat && round_length(groups);
+}
+
+double ClientSpec::pace() const {
+    constexpr double usual_round_trip_s = 100e-6, usual_command_s = 1e-6;
+    if (last_rate() != nullptr) return lasting_rate(*last_rate());
+    return std::min(connections * static_cast<double>(pipeline) / (to_seconds(think) + usual_round_trip_s),
+                    1 / usual_command_s);
+}
+
+double ClientSpec::lasting_pace(const std::vector<GroupSpec>& groups) const {
+    if (!enabled || ends(groups)) return 0;
+    const std::optional<std::uint64_t> round = round_length(groups);
+    return round ? std::min(pace(), static_cast<double>(*round) / to_seconds(*repeat)) : pace();
+}
+
+double ClientSpec::earlier_pace(const GroupSpec& keys) const {
+    const bool makes_passes = keys.count && pick.kind == Pick::Kind::sequential;
+    if (!enabled || !rate || start != run_start || stop != never || limit || makes_passes) return 0;
+    const auto* ramp = std::get_if<RampRate>(&*rate);
+    return ramp != nullptr ? ramp->from : lasting_rate(*rate);
 }
 
 }  // namespace ttlsim

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "command/key.hpp"
+#include "workload/zipf.hpp"
 
 // Key groups and clients as plain structs. The workload takes them validated.
 namespace ttlsim {
@@ -100,6 +101,7 @@ struct GroupSpec {
     SizeRule value_bytes = Bytes{100};
     std::optional<SizeRule> bytes_per_key;  ///< replaces value_bytes
     std::uint64_t elements = 1;
+    bool has_implied_elements = false;  ///< a steady start gives it those that its traffic leads to
     Bytes field_bytes = Shape{}.field_bytes;
     bool holds_integers = false;
     TtlRule field_ttl;  ///< of a hash's preloaded fields, and for {ttl} in commands on fields
@@ -110,19 +112,29 @@ struct GroupSpec {
     Age age = Age::steady;
 
     std::optional<std::uint64_t> preloaded_count;  ///< if fewer than `count`, or there is no count
+    std::optional<std::uint64_t> dead_keys;        ///< beside those; none: what the traffic implies
+    bool is_swept_in_order = false;                ///< so most of those lie just ahead of the expiry cycle's cursor
     /// Of the preloaded keys, as evenly spaced quantiles from the lowest to the highest. Empty: what the traffic
     /// implies.
     std::vector<double> idle_s, frequency;
     std::vector<From<TtlRule>> later_ttls;
     std::vector<From<SizeRule>> later_sizes;  ///< in place of bytes_per_key if there is one, or else of value_bytes
     std::vector<NodeShare> shards;            ///< empty: spread as the cluster's slots are
-    double stands_for = 1;                    ///< in a sample or a shard: how many of the scenario's keys each one does
-    std::optional<std::uint64_t> seed;        ///< of its keys and its clients, if not the run's
-    Thinning picked_keys, fixed_keys;         ///< the latter are those that a `send` names without {key}
+    Ranks ranks;
+    std::optional<std::size_t> part_of;  ///< on a node: the cluster's group, whose fixed keys it holds
+    std::optional<std::uint64_t> seed;   ///< of its keys and its clients, if not the run's
+    Thinning picked_keys, fixed_keys;    ///< the latter are those that a `send` names without {key}
 
     [[nodiscard]] std::uint64_t keys_at_start() const {
         return preloaded ? preloaded_count.value_or(count.value_or(0)) : 0;
     }
+    [[nodiscard]] bool starts_steady() const { return preloaded && age == Age::steady; }
+    /// The keys that have died in the cursor's last lap, of which it has left `dead_keys`.
+    [[nodiscard]] std::uint64_t lately_dead() const {
+        const std::uint64_t keys = dead_keys.value_or(0) * (is_swept_in_order ? 2 : 1);
+        return count && preloaded_count ? std::min(keys, *count - std::min(*count, *preloaded_count)) : keys;
+    }
+    [[nodiscard]] std::uint64_t described_keys() const { return keys_at_start() + lately_dead(); }
 };
 
 /// `getex` reads a key and renews its TTL. `session` writes a key, then touches it with `getex`.
@@ -170,6 +182,10 @@ using Rate = std::variant<double, RampRate, DailyRate, SteppedRate>;
 
 /// In the long run: where a ramp ends, or a curve's mean.
 double lasting_rate(const Rate& rate);
+
+/// The least that it falls to in the long run, and the most that it ever is.
+double lowest_rate(const Rate& rate);
+double highest_rate(const Rate& rate);
 
 /// After which a curve begins again; 0 for a rate that is no curve.
 Duration period_of(const Rate& rate);
@@ -223,6 +239,7 @@ struct ClientSpec {
     std::vector<From<TtlRule>> later_ttls;
     std::vector<From<Rate>> later_rates;  ///< only if it has a rate
     TrafficWeight weight{};               ///< in a sample
+    std::optional<std::size_t> part_of;   ///< on a node: the cluster's client, whose commands on fixed keys it sends
 
     /// Once every change has been made; null if it has none.
     [[nodiscard]] const Rate* last_rate() const {
@@ -236,6 +253,12 @@ struct ClientSpec {
     [[nodiscard]] std::optional<std::uint64_t> round_length(const std::vector<GroupSpec>& groups) const;
     /// Whether it stops by itself.
     [[nodiscard]] bool ends(const std::vector<GroupSpec>& groups) const;
+    /// About how many keys it picks in a second while it sends, once every change has been made.
+    [[nodiscard]] double pace() const;
+    /// The same in the long run; 0 if it ends.
+    [[nodiscard]] double lasting_pace(const std::vector<GroupSpec>& groups) const;
+    /// The same before the run, if it was sending then: at a rate, and with no `start` and no end.
+    [[nodiscard]] double earlier_pace(const GroupSpec& keys) const;
     /// Whether a run without a duration waits for it.
     [[nodiscard]] bool prolongs_run(const std::vector<GroupSpec>& groups) const {
         return !only_watches() && ends(groups);

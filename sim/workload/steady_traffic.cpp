@@ -11,14 +11,6 @@
 namespace ttlsim {
 namespace {
 
-/// What a client sends in a second, if it was sending before the run began.
-double rate_before_the_run(const ClientSpec& client) {
-    const bool steady = client.start == run_start && client.stop == never && !client.limit;
-    if (!steady || !client.rate || client.pick.kind == Pick::Kind::sequential) return 0;
-    const auto* ramp = std::get_if<RampRate>(&*client.rate);
-    return ramp != nullptr ? ramp->from : lasting_rate(*client.rate);
-}
-
 /// The parts of a client's commands that read, write and renew.
 KeyRates mix_of(const ClientSpec& client, const GroupSpec& group) {
     double all = 0;
@@ -42,19 +34,19 @@ SteadyTraffic::SteadyTraffic(const GroupSpec& group, std::span<const ClientSpec*
     if (!group.preloaded || group.age != GroupSpec::Age::steady) return;
     std::map<double, KeyRates> by_exponent;
     for (const ClientSpec* client : clients) {
-        const double rate = rate_before_the_run(*client);
+        const double rate = client->earlier_pace(group);
         if (rate > 0)
             by_exponent[client->pick.kind == Pick::Kind::zipf ? client->pick.exponent : 0].add(mix_of(*client, group),
                                                                                                rate);
     }
-    for (const auto& [exponent, sent] : by_exponent) add(sent, exponent, group.stands_for);
+    for (const auto& [exponent, sent] : by_exponent) add(sent, exponent, group.ranks);
     if (skewed && exists() && group.keys_at_start() < *group.count)
         put_first(group.keys_at_start(), mean_life_s(group.ttl, to_seconds(PreloadedKey::oldest)));
 }
 
 /// `sent` is what all the clients with this exponent send in a second; 0 stands for uniform picks.
-void SteadyTraffic::add(KeyRates sent, double exponent, double stands_for) {
-    const std::vector<double> chances = zipf_chances(bands_, exponent, exponent == 0 ? 1 : stands_for);
+void SteadyTraffic::add(KeyRates sent, double exponent, const Ranks& ranks) {
+    const std::vector<double> chances = zipf_chances(bands_, exponent, exponent == 0 ? Ranks{} : ranks);
     rates_.resize(bands_.size());
     for (std::size_t band = 0; band < bands_.size(); ++band) {
         rates_[band].add(sent, chances[band] / static_cast<double>(bands_[band].keys));

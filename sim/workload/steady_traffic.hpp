@@ -38,7 +38,7 @@ public:
     }
 
 private:
-    void add(KeyRates sent, double exponent, double stands_for);
+    void add(KeyRates sent, double exponent, const Ranks& ranks);
     void put_first(std::uint64_t present, double ttl_s);
 
     std::vector<RankBand> bands_;

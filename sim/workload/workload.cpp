@@ -81,7 +81,7 @@ void Workload::add_groups(const std::vector<GroupSpec>& groups, std::vector<Stea
                           const AccessRules& access, std::uint64_t seed) {
     std::map<DbIndex, std::uint64_t> preloaded_keys;
     for (const GroupSpec& spec : groups) {
-        if (spec.preloaded) preloaded_keys[spec.db] += spec.keys_at_start();
+        if (spec.preloaded) preloaded_keys[spec.db] += spec.described_keys();
     }
     for (const auto& [db, keys] : preloaded_keys) {
         preloaded_.try_emplace(db, db, Placement(keys, Random(seed, fmt::format("preloaded/{}", db))));

@@ -11,15 +11,6 @@
 
 namespace ttlsim {
 
-/// A client that makes keys and never stops.
-struct Inflow {
-    const ClientSpec* client;
-    /// By when its keys die as fast as they come, or are all there, and it has been through a whole period of its rate
-    /// since. Infinite if that is never.
-    double level_s;
-    bool makes_lasting_keys;  ///< with no TTL
-};
-
 /// The keys and the enabled clients of one run. Groups are numbered as in the scenario; after them, each enabled
 /// trace client has a group of its own.
 class Workload {
@@ -38,7 +29,6 @@ public:
 
     /// Whether every TTL that keys are given has had the time to run out.
     [[nodiscard]] bool has_outlasted_its_ttls(Instant now) const;
-    [[nodiscard]] std::vector<Inflow> inflows(Instant now) const;
     /// The first group, if any, whose keys die within a window of jitter that is open at `now`.
     void report(std::vector<Pending>& pending, Instant now) const;
 

@@ -64,10 +64,10 @@ TEST_CASE("a large block takes the pages that are written, and gives them all ba
 TEST_CASE("an owner keeps the blocks that it still needs") {
     TestHeap heap;
     heap.hold(0, {{16}, {value, 3}});
-    heap.share(true);
+    const Heap::Fork child = heap.fork();
     heap.hold(0, {{value - 1, 2}});
     CHECK(heap.counts().live == 2 * value);
-    CHECK(heap.counts().copied == 0);
+    CHECK(heap.taken_by(child).copied == 0);
 }
 
 TEST_CASE("a sample pins the share of slabs that chance gives the whole heap, before and after it halves") {
@@ -108,20 +108,36 @@ TEST_CASE("a shared page is copied once, and not by a free") {
     TestHeap heap({.pads_large_blocks = false, .child_gives_back = true});
     heap.add(0, 256);
     heap.add(300, 301, 20'000);
-    heap.share(true);
+    const Heap::Fork child = heap.fork();
     heap.release(TestHeap::owner(100));
-    CHECK(heap.counts().copied == 0);
+    CHECK(heap.taken_by(child).copied == 0);
     heap.write(TestHeap::owner(0), {{value}});
     heap.write(TestHeap::owner(1), {{value}});
-    CHECK(heap.counts().copied == page_bytes);
+    CHECK(heap.taken_by(child).copied == page_bytes);
     // This one lies across the first two pages.
     heap.write(TestHeap::owner(18), {{value}});
-    CHECK(heap.counts().copied == 2 * page_bytes);
+    CHECK(heap.taken_by(child).copied == 2 * page_bytes);
 
     heap.write(TestHeap::owner(300), {{20'000}});
-    CHECK(heap.counts().lent == 5 * page_bytes);
+    CHECK(heap.taken_by(child).lent == 5 * page_bytes);
     for (std::uint64_t index = 128; index < 256; ++index) heap.release(TestHeap::owner(index));
-    CHECK(heap.counts().orphaned == slab);
+    CHECK(heap.taken_by(child).orphaned == slab);
+}
+
+TEST_CASE("each of several children has the pages that were written since its own fork") {
+    TestHeap heap;
+    heap.add(0, 256);
+    const Heap::Fork older = heap.fork();
+    heap.write(TestHeap::owner(0), {{value}});
+    heap.add(1000, 1100, 512);
+    const Heap::Fork younger = heap.fork();
+    heap.write(TestHeap::owner(0), {{value}});
+    heap.write(TestHeap::owner(1000), {{512}});
+    CHECK(heap.taken_by(older).copied == page_bytes);
+    CHECK(heap.taken_by(younger).copied == 2 * page_bytes);
+    heap.end(older);
+    heap.write(TestHeap::owner(200), {{value}});
+    CHECK(heap.taken_by(younger).copied > 2 * page_bytes);
 }
 
 TEST_CASE("free pages go back over ten seconds, unless they are used again or purged") {

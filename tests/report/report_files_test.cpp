@@ -120,12 +120,13 @@ TEST_CASE("the summary speaks of a sample, of nodes and of a kill") {
         return box.run("ttlsim run mine.json " + options + " | tr '\\n' ' '").out;
     };
     CHECK_THAT(said("--one-in 2"), ContainsSubstring("sample of one key in 2") && ContainsSubstring("MB ±"));
-    CHECK_THAT(said(""), ContainsSubstring("if it takes no snapshot") && !ContainsSubstring("±"));
+    CHECK_THAT(said(""), ContainsSubstring("needs a limit of") && ContainsSubstring("Mi)") && !ContainsSubstring("±"));
     CHECK_THAT(said(R"(--set 'server.shards={"big": 3, "small": 1}' --maxmemory 6m)"),
                ContainsSubstring("node big is the first to fill"));
     CHECK_THAT(said("--set clients.writer.limit=null --set clients.writer.rate=10"),
-               ContainsSubstring("has not settled") && !ContainsSubstring("needs a limit"));
-    CHECK_THAT(said("--set machine.memory=10mb"), ContainsSubstring("was killed at") && ContainsSubstring("of data"));
+               ContainsSubstring("has not settled"));
+    CHECK_THAT(said("--set machine.memory=10mb"), ContainsSubstring("was killed at") && ContainsSubstring("of data") &&
+                                                      ContainsSubstring("needs a limit of"));
 }
 
 }  // namespace

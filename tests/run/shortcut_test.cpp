@@ -114,10 +114,14 @@ TEST_CASE("a leak that the scenario does not show is seen in the run, however sm
     CHECK_FALSE(is_refused("NX"));
 }
 
-TEST_CASE("a burst has a shortcut only where no child can meet it") {
-    const std::string job = R"(clients.job={"command": "set", "keys": "page", "limit": "100k", "repeat": "1d"})";
-    CHECK_FALSE(shortcuts_of(read_with(busy_cache, {job})).empty());
-    CHECK(shortcuts_of(read_with(busy_cache, {job, "server.appendonly=yes"})).empty());
+TEST_CASE("where a shortcut skips many bursts, the error of the peak footprint reaches the worst moment") {
+    const Result result = simulate(read_with(
+        busy_cache,
+        {R"(clients.job={"command": "set", "keys": "page", "limit": "100k", "repeat": "1h", "pipeline": 100})",
+         "clients.web.rate=200", "machine.snapshot_rate=10mb", "one_in=16"}));
+    REQUIRE(result.repeated);
+    CHECK(result.summary.worst_footprint > 1.3 * *result.summary.peak_rss);
+    CHECK(*result.summary.peak_footprint + *result.errors.summary.peak_footprint >= result.summary.worst_footprint);
 }
 
 TEST_CASE("a shortcut comes after the last change, and leaves out whole periods") {

@@ -102,6 +102,7 @@ TEST_CASE("as a run goes on, each figure does what its nature says") {
             for (const auto& field : summary_fields()) {
                 CAPTURE(field.name);
                 const Figure earlier = before.*field.member;
+                if (field.member == &Summary::full_s && earlier > before.duration_s) continue;  // a forecast
                 if (earlier && field.nature == Nature::first) CHECK(now.*field.member == earlier);
                 if (earlier && field.nature != Nature::level) CHECK(now.*field.member >= earlier);
             }
@@ -112,14 +113,19 @@ TEST_CASE("as a run goes on, each figure does what its nature says") {
 
 /// A turn that runs past the end leaves the account of dead keys at the end, so its means and peaks may differ by that.
 void check_same_run(const Result& one, const Result& other) {
+    const Summary& all = one.summary;
+    const double deaths_in_a_turn = (*all.expired_active + *all.expired_lazy + *all.expired_fields + *all.still_dead) /
+                                    *all.duration_s * *all.longest_pause_ms / 1e3;
     for (const auto& field : summary_fields()) {
         CAPTURE(field.name);
         const Figure figure = one.summary.*field.member;
+        if (field.member == &Summary::full_s && figure > one.summary.duration_s) continue;
         REQUIRE(figure.has_value() == (other.summary.*field.member).has_value());
         const bool is_of_the_dead = field.name.find("dead") != std::string_view::npos;
         if (figure && !is_of_the_dead && one.scenario.machine.slowdown == 1)
             CHECK(figure == other.summary.*field.member);
-        if (figure) CHECK(*figure == Approx(*(other.summary.*field.member)).epsilon(0.02).margin(1));
+        const double margin = field.unit == Unit::count ? 1 + deaths_in_a_turn : 1;
+        if (figure) CHECK(*figure == Approx(*(other.summary.*field.member)).epsilon(0.02).margin(margin));
     }
     CHECK(one.series.used_memory == other.series.used_memory);
     CHECK(one.series.footprint == other.series.footprint);

@@ -139,7 +139,7 @@ TEST_CASE("what a sweep passes through stays valid") {
 TEST_CASE("a doubtful scenario is valid, with a warning") {
     CHECK(scenario_warnings(small().read()).empty());
     CHECK_THAT(scenario_warnings(small({"clients.writer.start=2m"}).read()).at(0),
-               ContainsSubstring("clients.writer has no effect"));
+               ContainsSubstring("leave out clients.writer"));
     CHECK_THAT(scenario_warnings(small({"changes.0.at=2m", "changes.0.server.hz=1"}).read()).at(0),
                ContainsSubstring("change at 2m"));
     CHECK_THAT(scenario_warnings(small({"keys.rollups.ttl.jitter=1m", "keys.rollups.ttl.spread=earlier"}).read()).at(0),

@@ -4,7 +4,7 @@
 #include "report/result_json.hpp"
 #include "run/run.hpp"
 #include "scenario/node.hpp"
-#include "scenario/share.hpp"
+#include "scenario/nodes.hpp"
 #include "scenario/writer.hpp"
 #include "support/catch.hpp"
 

@@ -196,7 +196,8 @@ TEST_CASE("every setting has the real server's default") {
     const ServerProcess server(binary.path);
     ServerLink link(server);
     for (const Setting& setting : settings_table()) {
-        if (setting.origin != Setting::Origin::config) continue;
+        // The test's server is started without save points.
+        if (setting.origin != Setting::Origin::config || setting.name == "save") continue;
         // A later server still answers to the old name of a limit.
         if (name_in(binary.release.profile(), setting.name) != setting.name) continue;
         CAPTURE(setting.name);

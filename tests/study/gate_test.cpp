@@ -65,9 +65,12 @@ TEST_CASE("a client that is switched off hides no writer") {
     CHECK_FALSE(decided(logins({"keys.session.ttl=1h", clients})).met);
 }
 
-TEST_CASE("a writer with a stop or a limit is bounded") {
-    const std::string_view bound = GENERATE("clients.login.stop=1d", "clients.login.limit=1M");
-    CHECK(decided(logins({"keys.session.ttl=1h", bound})).met);
+TEST_CASE("a writer with a stop or a limit is followed to its end, and no further") {
+    const auto meets = [](std::string_view bound) { return decided(logins({"keys.session.ttl=1h", bound})).met; };
+    CHECK(meets("clients.login.stop=5m"));
+    CHECK(meets("clients.login.limit=3000"));
+    CHECK_FALSE(meets("clients.login.stop=1d"));
+    CHECK_FALSE(meets("clients.login.limit=1M"));
 }
 
 TEST_CASE("a tally of routine work is judged on the run that was asked for") {
@@ -84,11 +87,11 @@ TEST_CASE("a tally of fields is judged there too") {
 }
 
 TEST_CASE("a child or a buffer that is yet to take memory misses the gate, unless there is room for it") {
-    const auto [server, tight] = GENERATE(
-        table<std::string, std::string>({{R"({"appendonly": "yes", "auto-aof-rewrite-min-size": "1mb"})", "62mb"},
-                                         {R"({"save": "300 1"})", "62mb"},
-                                         {R"({"replicas": 1, "replica-rate": "50kb"})", "100mb"},
-                                         {R"({"replicas": 1, "repl-backlog-size": "200mb"})", "150mb"}}));
+    const auto [server, tight] = GENERATE(table<std::string, std::string>(
+        {{R"({"appendonly": "yes", "auto-aof-rewrite-min-size": "1mb"})", "62mb"},
+         {R"({"save": "300 1"})", "62mb"},
+         {R"({"replicas": 1, "replica-rate": "50kb"})", "100mb"},
+         {R"({"replicas": 1, "repl-backlog-size": "200mb", "repl-backlog-used": 0})", "150mb"}}));
     CAPTURE(server);
     Document document = document_of(R"({
       "duration": "20s", "machine": {"snapshot_rate": "1mb"}, "keys": {"page": {"count": "40k", "value_bytes": 1000}},
@@ -97,7 +100,9 @@ TEST_CASE("a child or a buffer that is yet to take memory misses the gate, unles
     document.set("machine.memory", tight);
     const Result result = simulate_and_decide(document.read());
     CHECK_FALSE(result.summary.oom_killed_s);
-    CHECK(result.expectations.at(0).killed_s > 20);
+    CHECK_FALSE(result.expectations.at(0).met);
+    CHECK(result.expectations.at(0).undecided.empty());
+    CHECK(result.summary.needed_memory > static_cast<double>(result.scenario.machine.memory));
 
     document.set("machine.memory", "2gb");
     CHECK(decided(document).met);
@@ -120,10 +125,10 @@ TEST_CASE("a sequel settles once, and can go back to a shorter length") {
     CHECK(sequel.last().summary.commands == 40);
 }
 
-TEST_CASE("memory that rises for ever leaves a condition undecided") {
+TEST_CASE("memory that rises for ever misses a condition") {
     const Expectation expectation = decided(logins({"keys.session.ttl=none", "server.maxmemory=0"}));
     CHECK_FALSE(expectation.met);
-    CHECK_THAT(expectation.undecided, ContainsSubstring("login never stops"));
+    CHECK_THAT(expectation.doom, ContainsSubstring("session grows") && ContainsSubstring("no bound"));
 }
 
 TEST_CASE("keys that a volatile policy cannot evict end in refusals") {
@@ -156,7 +161,7 @@ TEST_CASE("a killed server misses every condition, and solve finds the limit tha
     const Trial& answer = solution.trials.at(solution.answer.value());
     CHECK(answer.key.amount > 3600 * 10 * 1000);
     const Expectation short_of_it = solution.trials.at(solution.neighbour.value()).result.expectations.at(0);
-    CHECK(short_of_it.killed_s > 180);
+    CHECK(short_of_it.run_on_to_s > 180);
     CHECK_FALSE(decided(logins({"machine.memory=2mb"})).met);
 }
 

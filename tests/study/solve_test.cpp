@@ -115,7 +115,8 @@ TEST_CASE("a value that moves the trouble past the end is no answer") {
     const std::string path = GENERATE("keys.old.ttl.at", "keys.old.ttl.jitter");
     const Solution solution = solve(base, {path, Goal::least, "20s", "1h", {"peak_dead_keys < 200"}}, workers);
     CHECK_FALSE(solution.answer);
-    CHECK(std::ranges::count(solution.trials, Trial::Standing::postponed, &Trial::standing) > 0);
+    CHECK(std::ranges::any_of(solution.trials,
+                              [](const Trial& trial) { return trial.result.expectations.at(0).run_on_to_s > 40; }));
 }
 
 TEST_CASE("keys that are always renewed put nothing off, and the same keys do until their TTL has had its time") {

@@ -33,7 +33,8 @@ TEST_CASE("a pool keeps a rate that one connection cannot, and holds the memory 
     const std::string reader =
         R"({"duration": 2, "machine": {"costs": {"round_trip": 1e6}}, "keys": {"k": {"count": 100}},
         "clients": {"r": {"command": "get", "pick": "uniform", "rate": "10k"}}})";
-    const Result one = run(reader);
+    const Result one = run(reader, {"clients.r.connections=1"});
+    CHECK(figure(run(reader), "commands") == Approx(20'000).margin(10));
     const Result pool = run(reader, {"clients.r.connections=50"});
     CHECK(figure(one, "commands") == Approx(2000).epsilon(0.05));
     CHECK(figure(pool, "commands") == Approx(20'000).margin(10));

@@ -53,7 +53,8 @@ TEST_CASE("a partly preloaded cache holds the keys that its traffic would") {
     const Result warmed = run(cache, {"duration=500", "warmup=300"});
     const double live = warmed.series.dbsize.back() - warmed.series.dead_keys.back();
     const Result preloaded = run(cache, {"duration=20", "keys.k.preloaded=" + std::to_string(std::lround(live))});
-    CHECK(preloaded.series.dbsize.front() == live);
+    CHECK(preloaded.series.dbsize.front() - preloaded.series.dead_keys.front() == live);
+    CHECK(preloaded.series.dead_keys.front() == Approx(warmed.series.dead_keys.back()).epsilon(0.15));
     CHECK(figure(preloaded, "hit_rate") == Approx(figure(warmed, "hit_rate")).margin(0.02));
 }
 

@@ -66,7 +66,7 @@ TEST_CASE("rates hold, ramp and follow a curve") {
 }
 
 TEST_CASE("a client that cannot keep its rate says so") {
-    const Result result = run(writer, {"clients.w.rate=1M", "duration=6"});
+    const Result result = run(writer, {"clients.w.rate=1M", "clients.w.connections=1", "duration=6"});
     REQUIRE_FALSE(result.warnings.empty());
     CHECK_THAT(result.warnings.back(), ContainsSubstring("it sent about 1.6% of its rate"));
 }

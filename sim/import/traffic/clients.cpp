@@ -8,12 +8,8 @@
 namespace ttlsim {
 
 ClientSpec steady_client(std::string name, Verb verb, std::optional<std::size_t> group, double rate, Pick pick) {
-    // Few enough a connection that a request seldom waits for another's reply.
-    constexpr double rate_per_connection = 1000;
-    constexpr double most_connections = 1000;
     rate = round_figure(std::clamp(rate, slowest_rate, limits::rate));
     ClientSpec client{.name = std::move(name), .commands = {{verb}}, .group = group, .pick = pick};
-    client.connections = static_cast<std::uint32_t>(std::min(std::ceil(rate / rate_per_connection), most_connections));
     client.rate = rate;
     client.poisson = true;
     return client;

@@ -11,7 +11,7 @@ inline constexpr double slowest_rate = 1e-5;
 /// Nearly always finds a key that is there: one of the newest, or of the hottest.
 inline constexpr Pick newest_keys{Pick::Kind::zipf, 1.5};
 
-/// A pool of connections over which commands arrive at random, as they do from an application.
+/// A client whose commands arrive at random, as they do from an application.
 ClientSpec steady_client(std::string name, Verb verb, std::optional<std::size_t> group, double rate, Pick pick = {});
 
 /// Reads keys that are never there, from a group that it adds.

@@ -4,8 +4,11 @@
 
 namespace ttlsim {
 
-TableArrays::TableArrays(std::int64_t size, std::int64_t buckets) : current_{buckets, static_cast<double>(size)} {
-    current_.nodes = current_.keys * chained_share(current_.keys / static_cast<double>(buckets));
+TableArrays::TableArrays(std::int64_t size, std::int64_t buckets, double turned_over)
+    : current_{buckets, static_cast<double>(size)} {
+    // A key that took another's place met a full table, and keeps its node when its neighbour goes.
+    const double load = current_.keys / static_cast<double>(buckets);
+    current_.nodes = current_.keys * std::lerp(chained_share(load), occupied_share(load), turned_over);
 }
 
 void TableArrays::Array::remove(double count) {

@@ -22,7 +22,7 @@ public:
 
     TableArrays() = default;
     /// As just loaded.
-    TableArrays(std::int64_t size, std::int64_t buckets);
+    TableArrays(std::int64_t size, std::int64_t buckets, double turned_over = 0);
 
     /// These have brought the table to `size`. Keys that were `looked_up` one by one have just had a step each.
     void count(std::int64_t inserts, std::int64_t erases, std::int64_t size, const TableRules& rules,

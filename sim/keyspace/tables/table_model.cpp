@@ -17,7 +17,7 @@ bool crosses_limit(std::int64_t buckets, const TableContext& context) {
 void TableModel::preload(std::int64_t keys, TableContext& context) {
     size_ = keys;
     const auto fullest = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(keys + 6) / 7));
-    arrays_ = {keys, context.rules.has_seven_slots() ? fullest : context.rules.buckets_for(keys)};
+    arrays_ = {keys, context.rules.has_seven_slots() ? fullest : context.rules.buckets_for(keys), context.turned_over};
     publish(context);
 }
 

@@ -19,6 +19,7 @@ struct TableContext {
     Work key_cost{};     ///< of moving a key in a rehash
     Work bucket_cost{};  ///< of passing eight bytes of the old array
     bool forked = false;
+    double turned_over = 0;        ///< of the keys that are being preloaded
     std::int64_t one_in = 1;       ///< a table of a sample stands for one so many times as large
     std::size_t slots_in_one = 1;  ///< and for so many slots of a cluster
     /// By shape: how far a key of a sample falls short of that weight. Empty in a whole run.

@@ -48,7 +48,7 @@ std::vector<Measure> measures_of(const Advice& advice) {
         const auto shows = [&](const Assessment& each) { return each.result.summary.*member > 0; };
         if (std::ranges::any_of(advice.assessments, shows)) add(Measure(member));
     }
-    if (advice.baseline.summary.oom_killed_s) add(Measure(&Summary::peak_footprint));
+    if (is_killed_at_worst(advice.baseline)) add(Measure(&Summary::needed_memory));
     if (measures.size() < most_symptoms && advice.baseline.summary.drain_s > 1) add(Measure(&Summary::drain_s));
     add(Measure(&Summary::expiry_cpu_s));
     add(Measure(&Summary::longest_pause_ms));

@@ -110,14 +110,14 @@ std::string describe_extremes(const Sweep& sweep, const Measure& measure) {
 std::vector<Measure> telling_measures(std::span<const Cell> cells) {
     constexpr auto candidates =
         std::to_array({&Summary::oom_killed_s, &Summary::refused_writes, &Summary::evicted_live, &Summary::hit_rate,
-                       &Summary::peak_footprint, &Summary::drain_s, &Summary::still_dead, &Summary::peak_dead_bytes,
+                       &Summary::needed_memory, &Summary::drain_s, &Summary::still_dead, &Summary::peak_dead_bytes,
                        &Summary::peak_used_memory, &Summary::peak_miss_rate, &Summary::reclaim_lag_p99_s,
                        &Summary::expiry_cpu_s, &Summary::longest_pause_ms});
     std::vector<Measure> measures;
     for (const auto member : candidates) {
         const bool shows = any_run(cells, [&](const Result& run) {
             if (member == &Summary::hit_rate) return run.summary.misses > 0;
-            if (member == &Summary::peak_footprint) return run.summary.forks > 0 || run.summary.oom_killed_s;
+            if (member == &Summary::needed_memory) return run.summary.forks > 0 || run.scenario.machine.memory != 0;
             return run.summary.*member > 0;
         });
         if (shows && measures.size() < most_measures) measures.emplace_back(member);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include "core/error.hpp"
@@ -71,8 +72,27 @@ Condition::Condition(std::string_view text, const Scenario* scenario) try
 Expectation Condition::judge(const Result& result) const {
     const Figure value = measure_.figure_of(result);
     const Figure killed_s = result.summary.oom_killed_s;
-    const bool met = (value || measure_.may_be_never()) && holds_for(value.value_or(HUGE_VAL));
-    return {.condition = text_, .value = value, .met = met && !killed_s, .killed_s = killed_s};
+    const bool holds = (value || measure_.may_be_never()) && holds_for(value.value_or(HUGE_VAL));
+    std::string doom = holds && !killed_s ? doom_of(result) : "";
+    return {.condition = text_,
+            .value = value,
+            .met = holds && !killed_s && doom.empty(),
+            .killed_s = killed_s,
+            .doom = std::move(doom)};
+}
+
+std::string Condition::doom_of(const Result& result) const {
+    if (!result.overload.empty()) return result.overload;
+    const auto at_worst = [](double bytes) {
+        return fmt::format("a snapshot at the worst moment takes the footprint to {}", humanize(bytes, Unit::bytes));
+    };
+    const auto limit = static_cast<double>(result.scenario.machine.memory);
+    if (is_killed_at_worst(result))
+        return fmt::format("{}, over the limit of {}", at_worst(*result.summary.worst_footprint),
+                           humanize(limit, Unit::bytes));
+    if (measure_.row != &field_of(&Summary::peak_footprint)) return "";
+    const Figure worst = Measure(boost::replace_last_copy(measure_.name, "peak", "worst")).figure_of(result);
+    return worst > measure_.figure_of(result) && !holds_for(*worst) ? at_worst(*worst) : "";
 }
 
 std::string Condition::spell(Figure figure) const {

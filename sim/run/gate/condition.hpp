@@ -14,7 +14,8 @@ public:
     /// Throws InputError, which quotes the text. With a scenario, also if that lacks the group or client that it names.
     explicit Condition(std::string_view text, const Scenario* scenario = nullptr);
 
-    /// A figure that the run did not reach meets no condition, unless that means never. Nor does a killed run.
+    /// A figure that the run did not reach meets no condition, unless that means never. Nor does a server that
+    /// is killed, or would be by a child at the worst moment, or cannot take its traffic.
     [[nodiscard]] Expectation judge(const Result& result) const;
 
     [[nodiscard]] bool holds_for(double value) const { return holds_(value, bound_); }
@@ -27,6 +28,8 @@ public:
     [[nodiscard]] double bound() const { return bound_; }  ///< in the figure's unit
 
 private:
+    [[nodiscard]] std::string doom_of(const Result& result) const;
+
     std::string text_;
     Measure measure_;
     std::function<bool(double, double)> holds_;

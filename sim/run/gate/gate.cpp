@@ -1,33 +1,25 @@
 #include "run/gate/gate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "run/gate/condition.hpp"
+#include "scenario/changes.hpp"
 #include "scenario/limits.hpp"
 
 namespace ttlsim {
 namespace {
 
-bool might_be_killed(const Result& sample) {
-    const auto limit = static_cast<double>(sample.scenario.machine.memory);
-    const auto reaches = [&](const Summary& summary, const Summary& errors) {
-        return limit > 0 && summary.peak_footprint.value_or(0) + errors.peak_footprint.value_or(0) >= limit;
-    };
-    if (sample.nodes.empty()) return reaches(sample.summary, sample.errors.summary);
-    return std::ranges::any_of(sample.nodes,
-                               [&](const NodeResult& node) { return reaches(node.summary, node.errors); });
-}
-
 /// Whether a whole run might judge the condition otherwise than this sample does. Rare events count: a sample that
 /// comes near its limit without an eviction, a refusal or a kill has not shown that there is none.
 bool is_blurred(const Condition& condition, const Result& sample) {
-    if (sample.one_in == 1 || sample.summary.oom_killed_s) return false;
+    if (sample.one_in == 1 || !sample.overload.empty() || is_killed_at_worst(sample, -1)) return false;
     const Measure& figure = condition.measure();
-    if (might_be_killed(sample)) return true;
+    if (is_killed_at_worst(sample, 1)) return true;
     const Figure value = figure.figure_of(sample);
     if (!value) return sample.unresolved.contains(figure.name);
     const double error = figure.error_of(sample).value_or(0);
@@ -39,10 +31,13 @@ bool is_blurred(const Condition& condition, const Result& sample) {
 }
 
 /// A sample with a fixed N may grow coarser with its length, but a whole run stays whole.
-Scenario lengthened(Scenario scenario, Duration duration) {
+Scenario lengthened(Scenario scenario, Duration duration, Look look = Look::close) {
     scenario.duration = duration;
     scenario.sample_every.reset();
-    if (scenario.one_in > 1U) {
+    if (!scenario.one_in && look == Look::glance) {
+        scenario.one_in = one_in_for_a_glance(scenario);
+        scenario.one_in_may_grow = true;
+    } else if (scenario.one_in > 1U) {
         const std::uint32_t shorter = *std::exchange(scenario.one_in, std::nullopt);
         scenario.one_in = std::max(shorter, one_in_for_many_runs(scenario));
         scenario.one_in_may_grow = true;
@@ -61,10 +56,14 @@ Expectation ruling_on(const std::string& text, const Result& run) {
     if (!is_blurred(condition, run)) return expectation;
     expectation.met = false;
     expectation.is_blurred = true;
+    expectation.doom.clear();
     const auto reason = run.unresolved.find(condition.measure().name);
     const Figure error = condition.measure().error_of(run);
     std::string cause = "it comes too near its limit";
-    if (reason != run.unresolved.end())
+    if (is_killed_at_worst(run, 1))
+        cause = fmt::format("the worst moment takes {} ± {}", humanize(*run.summary.worst_footprint, Unit::bytes),
+                            humanize(*run.errors.summary.worst_footprint, Unit::bytes));
+    else if (reason != run.unresolved.end())
         cause = reason->second;
     else if (expectation.value && error > 0)
         cause = fmt::format("it gives {} ± {}", condition.spell(expectation.value),
@@ -74,10 +73,47 @@ Expectation ruling_on(const std::string& text, const Result& run) {
     return expectation;
 }
 
+bool bears_on(const Unsettled& doubt, const Condition& condition, const Result& run) {
+    const FieldRow& figure = *condition.measure().row;
+    if (doubt.scope != Unsettled::Scope::memory) {
+        return figure.nature != Nature::tally &&
+               (doubt.scope == Unsettled::Scope::forks ? figure.follows_forks() : figure.follows_deaths());
+    }
+    // "Not before" is kept, however the server ends afterwards.
+    const bool asks_for_time =
+        figure.nature == Nature::first && std::isfinite(condition.bound()) && condition.holds_for(HUGE_VAL);
+    return figure.nature != Nature::tally &&
+           !(doubt.is_leak() && asks_for_time && run.summary.full_s.value_or(HUGE_VAL) > condition.bound() &&
+             !condition.holds_for(condition.bound() / 2));
+}
+
+/// What could yet turn a condition that the run has not missed; null if nothing.
+const Unsettled* doubt_of(const Expectation& expectation, const Result& run) {
+    if (!expectation.met && !expectation.is_blurred) return nullptr;
+    const Condition condition(expectation.condition);
+    if (run.unsettled && bears_on(*run.unsettled, condition, run)) return &*run.unsettled;
+    const auto doubt =
+        std::ranges::find_if(run.lesser_doubts, [&](const Unsettled& each) { return bears_on(each, condition, run); });
+    return doubt == run.lesser_doubts.end() ? nullptr : &*doubt;
+}
+
+/// For the figures that speak of more than the run itself.
+void take_figures(Result& result, const Result& other, std::initializer_list<Figure Summary::*> figures) {
+    for (const auto figure : figures) {
+        result.summary.*figure = other.summary.*figure;
+        result.errors.summary.*figure = other.errors.summary.*figure;
+        result.unresolved.erase(std::string(field_of(figure).name));
+        for (std::size_t node = 0; node < result.nodes.size(); ++node) {
+            result.nodes[node].summary.*figure = other.nodes[node].summary.*figure;
+            result.nodes[node].errors.*figure = other.nodes[node].errors.*figure;
+        }
+    }
+}
+
 }  // namespace
 
-Sequel::Sequel(Scenario scenario, const Workers& workers)
-    : scenario_(std::move(scenario)), last_(start(scenario_, workers)) {}
+Sequel::Sequel(Scenario scenario, const Workers& workers, Look look)
+    : scenario_(std::move(scenario)), look_(look), last_(start(scenario_, workers)) {}
 
 Bytes Sequel::most_memory(Scenario scenario) {
     Bytes most = estimate_memory(scenario);
@@ -100,7 +136,7 @@ void Sequel::run_on_to(Duration duration, const Workers& workers) {
     duration = std::min<Duration>(duration, limits::run);
     if (duration == last_.scenario.duration) return;
     has_settled_ = false;
-    const Scenario longer = lengthened(scenario_, duration);
+    const Scenario longer = lengthened(scenario_, duration, look_);
     const Course course = course_of(longer);
     if (run_ && duration > last_.scenario.duration && run_->one_in() == course.one_in && !course.shortcut) {
         run_->lengthen(duration);
@@ -110,50 +146,89 @@ void Sequel::run_on_to(Duration duration, const Workers& workers) {
     }
 }
 
+bool Sequel::pursue(const Unsettled& doubt, const Workers& workers) {
+    if (!doubt.deciding || !last_.scenario.duration) return false;
+    const Duration so_far = *last_.scenario.duration;
+    // Memory may reach its limit first, and then the rest may not matter.
+    const Duration full = from_seconds(std::min(1.25 * last_.summary.full_s.value_or(0), to_seconds(limits::run)));
+    const bool fills_first = !doubt.is_leak() && full > 2 * so_far && full < *doubt.deciding / 2;
+    const Duration duration = fills_first ? std::chrono::ceil<std::chrono::minutes>(full) : *doubt.deciding;
+    if (estimate_seconds(lengthened(scenario_, duration, look_)) > longest_sequel_s) return false;
+    run_on_to(duration, workers);
+    return true;
+}
+
 void Sequel::settle(const Workers& workers, int most_runs) {
-    if (has_settled_) return;
-    for (int count = 0; count < most_runs && last_.unsettled; ++count) {
-        const std::optional<Duration> duration = last_.unsettled->deciding;
-        if (!duration || estimate_seconds(lengthened(scenario_, *duration)) > longest_sequel_s) break;
-        run_on_to(*duration, workers);
-    }
+    for (int count = 0; !has_settled_ && count < most_runs && last_.unsettled && pursue(*last_.unsettled, workers);)
+        ++count;
     has_settled_ = true;
 }
 
-Result Sequel::decide(const Workers& workers) {
+Result Sequel::decide(const Workers& workers, double longest_sharpening_s) {
     Result result = last_;
     for (Expectation& expectation : result.expectations) expectation = ruling_on(expectation.condition, result);
-
-    const auto may_yet_fail = [](const Expectation& expectation) {
-        return (expectation.met || expectation.is_blurred) &&
-               Condition(expectation.condition).measure().row->nature != Nature::tally;
-    };
-    if (std::ranges::any_of(result.expectations, may_yet_fail)) settle(workers);
-    for (Expectation& expectation : result.expectations) {
-        if (!may_yet_fail(expectation)) continue;
-        if (last_.scenario.duration != result.scenario.duration) {
-            expectation = ruling_on(expectation.condition, last_);
-            expectation.run_on_to_s = to_seconds(*last_.scenario.duration);
+    for (int runs = 0; runs < most_sequels; ++runs) {
+        std::vector<Expectation*> open;
+        bool has_run_on = false;
+        for (Expectation& expectation : result.expectations) {
+            if (doubt_of(expectation, last_) != nullptr) open.push_back(&expectation);
         }
-        if (last_.unsettled && may_yet_fail(expectation)) {
-            expectation.met = expectation.is_blurred = false;
-            expectation.undecided = describe(*last_.unsettled);
+        for (const Expectation* expectation : open) {
+            const Unsettled& doubt = *doubt_of(*expectation, last_);
+            // Only maxmemory could put an end to a leak.
+            if (doubt.is_leak() && settings_at_end(scenario_).maxmemory == 0) continue;
+            has_run_on = !(has_settled_ && doubt.scope == Unsettled::Scope::memory) && pursue(doubt, workers);
+            if (has_run_on) break;
+        }
+        if (!has_run_on) break;
+        for (Expectation* expectation : open) {
+            *expectation = ruling_on(expectation->condition, last_);
+            expectation->run_on_to_s = to_seconds(*last_.scenario.duration);
         }
     }
-    if (!scenario_.one_in) sharpen(result, workers);
+    for (Expectation& expectation : result.expectations) {
+        const Unsettled* doubt = doubt_of(expectation, last_);
+        if (doubt == nullptr) continue;
+        expectation.met = expectation.is_blurred = false;
+        expectation.undecided = doubt->is_leak() ? "" : describe(*doubt);
+        expectation.doom = doubt->is_leak() ? doubt->cause : "";
+    }
+    // A longer run is coarser, so it counts only if it shows more.
+    if (last_.summary.worst_footprint >
+        result.summary.worst_footprint.value_or(0) + last_.errors.summary.worst_footprint.value_or(0))
+        take_figures(result, last_, {&Summary::worst_footprint, &Summary::needed_memory});
+    if (last_.scenario.duration != result.scenario.duration &&
+        !(result.summary.full_s && result.summary.full_s <= result.summary.duration_s))
+        take_figures(result, last_, {&Summary::full_s});
+    if (!scenario_.one_in) sharpen(result, workers, longest_sharpening_s);
     return result;
 }
 
 std::string describe(const Unsettled& doubt) {
-    if (!doubt.deciding) return doubt.cause + "; give it a stop, or the server a maxmemory";
+    if (doubt.is_leak()) return doubt.cause + "; give it a TTL, a cap or a stop";
+    if (!doubt.deciding)
+        return fmt::format("{}, and no run of up to {} would decide it", doubt.cause, spell_duration(limits::run));
     return fmt::format("{}; a duration of {} would decide it", doubt.cause, spell_duration(*doubt.deciding));
 }
 
 Result simulate_and_decide(const Scenario& scenario, const Workers& workers) {
-    return scenario.expect.empty() ? simulate(scenario, workers) : Sequel(scenario, workers).decide(workers);
+    std::optional<Sequel> sequel;
+    Result result = scenario.expect.empty() ? simulate(scenario, workers)
+                                            : sequel.emplace(scenario, workers, Look::glance).decide(workers);
+    const Result& longest = sequel ? sequel->last() : result;
+    result.unsettled = longest.unsettled;
+    if (!longest.summary.oom_killed_s) return result;
+    // A limit is sized from a run that it does not end.
+    Scenario unlimited = longest.scenario.duration == result.scenario.duration ? scenario : longest.scenario;
+    unlimited.machine.memory = 0;
+    unlimited.expect.clear();
+    const Result roomy = simulate(unlimited, aside(workers));
+    result.unsettled = roomy.unsettled;
+    take_figures(result, roomy, {&Summary::worst_footprint, &Summary::needed_memory});
+    return result;
 }
 
-void sharpen(Result& result, const Workers& workers) {
+void sharpen(Result& result, const Workers& workers, double longest_s) {
     constexpr std::uint32_t finer = 4;
     // Conditions were judged on the run itself or on its longest sequel, and each of the two is sharpened once.
     const Figure longer_s = result.expectations.empty()
@@ -164,12 +239,13 @@ void sharpen(Result& result, const Workers& workers) {
             return each.is_blurred && each.run_on_to_s == run_on_to_s;
         };
         if (std::ranges::none_of(result.expectations, is_open)) continue;
-        Scenario scenario = run_on_to_s ? lengthened(result.scenario, from_seconds(*run_on_to_s)) : result.scenario;
+        Scenario scenario =
+            run_on_to_s ? lengthened(result.scenario, from_seconds(*run_on_to_s), Look::glance) : result.scenario;
         scenario.one_in = chosen_one_in(scenario);
         while (std::ranges::any_of(result.expectations, is_open)) {
             scenario.one_in = std::max(1U, *scenario.one_in / finer);
             scenario.one_in_may_grow = false;
-            if (estimate_seconds(scenario) > longest_sequel_s) break;
+            if (estimate_seconds(scenario) > longest_s) break;
             // Its shortcut may yet fail.
             scenario.one_in_may_grow = true;
             const Result run = simulate(scenario, aside(workers));

@@ -196,6 +196,8 @@ void allow_for_long_ticks(Result& result, const Counters& counters) {
 void summarize(Result& result, const Workload& workload, const Server& server, const Reading& reading) {
     const ServerState& state = server.state();
     result.summary = summary_of(result.scenario, state, reading);
+    if (const Figure peak = result.summary.peak_footprint)
+        result.summary.worst_footprint = std::max(*peak, static_cast<double>(server.process().worst_footprint()));
     for (const std::string& name : workload.group_names()) {
         const auto group = static_cast<GroupId>(result.keys.size());
         result.keys.push_back(group_result(name, group, server, reading));

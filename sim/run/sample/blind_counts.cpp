@@ -34,8 +34,9 @@ void BlindSpots::blurred_heads() {
         const double weight = weight_of(spec);
         const std::optional<std::uint64_t> count = result_.scenario.keys[*spec.group].count;
         if (!count || weight == 1 || plan_.demand().groups[*spec.group].asked_for >= ample_keys * weight) continue;
-        const double head = zipf_weight(0, weight, spec.pick.exponent) /
-                            zipf_weight(0, static_cast<double>(*count), spec.pick.exponent);
+        const Ranks& ranks = result_.scenario.keys[*spec.group].ranks;
+        const double head = ranks.weight(0, weight, spec.pick.exponent) /
+                            ranks.weight(0, static_cast<double>(*count), spec.pick.exponent);
         const double reads = std::min(1.0, head) * (*figures.hits + *figures.misses) / 2;
         for (Figure* error : {&own.hits, &own.misses, &own.commands, &errors_.hits, &errors_.misses, &errors_.commands,
                               &errors_.expired_lazy, &result_.errors.keys[*spec.group].expired})

@@ -6,6 +6,7 @@
 #include "keyspace/store/key_store.hpp"
 #include "run/result.hpp"
 #include "scenario/changes.hpp"
+#include "scenario/pools.hpp"
 #include "scenario/relevance.hpp"
 #include "workload/given_rules.hpp"
 #include "workload/round.hpp"
@@ -44,14 +45,6 @@ constexpr double described_key = 0.05;  ///< even a shard that lists nothing has
 constexpr double deadline = 80;         ///< a millisecond of the calendar
 constexpr double timed_hash = 400;
 }  // namespace room
-
-double ceiling_rate(const ClientSpec& client, const Machine& machine) {
-    const Costs& costs = machine.costs;
-    const double busy_ns =
-        machine.slowdown * (costs.socket + client.pipeline * (costs.command + costs.lookup + costs.store));
-    const double turn_s = to_seconds(client.think) + (costs.round_trip + busy_ns) / 1e9;
-    return client.pipeline * std::min(client.connections / turn_s, 1e9 / busy_ns);
-}
 
 double picks_until(double end_s, const ClientSpec& client, const Scenario& scenario) {
     const double active_s = std::max(0.0, std::min(end_s, to_seconds(client.stop)) - to_seconds(client.start));
@@ -324,7 +317,7 @@ double keys_reached(double picks, const ClientSpec& client, const GroupSpec& gro
     if (client.pick.kind == Pick::Kind::sequential) return std::min(picks, count);
     if (client.pick.kind == Pick::Kind::uniform) return -count * std::expm1(-picks / count);
     const std::vector<RankBand> bands = rank_bands(*group.count);
-    const std::vector<double> chances = zipf_chances(bands, client.pick.exponent, group.stands_for);
+    const std::vector<double> chances = zipf_chances(bands, client.pick.exponent, group.ranks);
     double keys = 0;
     for (std::size_t band = 0; band < bands.size(); ++band) {
         const auto width = static_cast<double>(bands[band].keys);

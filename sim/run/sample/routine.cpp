@@ -27,8 +27,6 @@ public:
     }
 
     [[nodiscard]] std::optional<Routine> routine() const {
-        // Whether a child meets a burst is luck, and a few periods do not show the worst of it.
-        if (has_bursts_ && forks_by_itself(scenario_)) return std::nullopt;
         return routine_.quiet_from_s + routine_.memory_s < demand_.length_s ? std::optional(routine_) : std::nullopt;
     }
 
@@ -73,12 +71,11 @@ private:
         if (client.last_rate() != nullptr) recurs(period_of(*client.last_rate()));
         recurs(client.repeat.value_or(Duration{}));
         // Batches that are far apart have no exact period, so a stretch must hold many.
-        constexpr double ample_batches = 8, long_gap_s = 60;
+        constexpr double ample_batches = 8;
         const double gap_s = client.repeat || pace_of(client) == 0
                                  ? 0
                                  : std::max(to_seconds(client.think), client.pipeline / pace_of(client));
         lingers(ample_batches * gap_s);
-        has_bursts_ |= !client.only_watches() && (client.repeat || (client.pipeline > 1 && gap_s > long_gap_s));
         // Each of these empties or copies the whole server, at a pace of its own.
         if (Round(client.send, nullptr).has({Op::bgsave, Op::rewrite_aof, Op::purge, Op::flush_db, Op::flush_all}))
             lingers(HUGE_VAL);
@@ -99,9 +96,7 @@ private:
                     happens_once((std::isinf(written_until_s) ? changed_s_ : written_until_s) + span_s);
                 } else {
                     life_s = std::max(life_s, span_s);
-                    if (choice.kind != TtlChoice::Kind::every) continue;
-                    recurs(choice.time);
-                    has_bursts_ = true;
+                    if (choice.kind == TtlChoice::Kind::every) recurs(choice.time);
                 }
             }
         }
@@ -170,15 +165,21 @@ private:
         // In filling_s() the coldest key gets about so many writes, and a key that gets fewer in a life soon lapses.
         constexpr double writes_a_key = 4;
         const GroupSpec& spec = scenario_.keys[group];
-        for (const Round::MadeKey& key : Round(client.send, &spec).made_keys()) {
+        for (const Round::Use& key : Round(client.send, &spec).uses()) {
+            if (!key.makes && key.added == 0) continue;
             const bool is_fixed = key.names == Round::Names::fixed_key;
+            const bool has_window = key.window && key.lead;
+            const double most_elements =
+                has_window ? 1 : std::min(key.cap, key.added > 0 ? HUGE_VAL : std::max(1.0, key.element_names));
             const double reach_s = is_fixed ? writes_a_key / pace_of(client) : filling_s(client, group);
-            const double own_life_s = std::max(life_s, to_seconds(key.stated_life));
-            const double round_s = key.gets_ttl ? std::min(own_life_s, reach_s) : reach_s;
-            lingers(key.gets_ttl ? own_life_s : std::max(own_life_s, reach_s));
+            const Millis stated = std::max({key.ttl.value_or(Millis{}), key.field_ttl.value_or(Millis{}),
+                                            has_window ? *key.window + *key.lead : Millis{}});
+            const double own_life_s = std::max(life_s, to_seconds(stated));
+            const double round_s = key.gives_ttl ? std::min(own_life_s, reach_s) : reach_s;
+            lingers(key.gives_ttl ? own_life_s : std::max(own_life_s, reach_s));
             const bool is_written_once = !is_fixed && !spec.count;
-            if (!is_written_once && (!key.gets_ttl || key.is_renewed || others_may_renew))
-                lingers(round_s * key.most_elements / writes_a_key);
+            if (!is_written_once && (!key.gives_ttl || key.renews_ttl || others_may_renew))
+                lingers(round_s * most_elements / writes_a_key);
         }
     }
 
@@ -187,18 +188,12 @@ private:
     Settings server_;
     Routine routine_;
     double changed_s_ = 0;  ///< when the last change is made
-    bool has_bursts_ = false;
 };
 
 }  // namespace
 
 std::optional<Routine> routine_of(const Scenario& scenario) {
     return RoutineFinder(scenario).routine();
-}
-
-bool forks_by_itself(const Scenario& scenario) {
-    const Settings server = settings_at_end(scenario);
-    return !server.save.empty() || (server.appendonly && server.aof_rewrite_percentage != 0);
 }
 
 }  // namespace ttlsim

@@ -17,7 +17,4 @@ struct Routine {
 /// run cannot show a slow drift, so this errs on the side of none.
 std::optional<Routine> routine_of(const Scenario& scenario);
 
-/// Whether the server makes snapshots or rewrites by itself, once every change has been made.
-bool forks_by_itself(const Scenario& scenario);
-
 }  // namespace ttlsim

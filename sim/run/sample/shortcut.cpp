@@ -12,7 +12,8 @@
 #include "run/sample/demand.hpp"
 #include "run/sample/routine.hpp"
 #include "run/simulation.hpp"
-#include "scenario/share.hpp"
+#include "scenario/changes.hpp"
+#include "scenario/nodes.hpp"
 
 namespace ttlsim {
 namespace {
@@ -35,7 +36,13 @@ public:
         const bool is_written = std::ranges::any_of(end_.scenario.clients, [&](const ClientSpec& client) {
             return never_stops_making_keys(client, end_.scenario.keys);
         });
-        if (end_.unsettled || (forks < ample_forks && is_written && forks_by_itself(end_.scenario))) return false;
+        const Motion& motion = end_.motion;
+        // At maxmemory, groups trade places by chance.
+        const bool is_rising =
+            !motion.evicts() && !motion.refuses_writes && std::ranges::any_of(motion.groups, &Motion::Group::is_rising);
+        if (is_rising || !motion.surges.empty() ||
+            (forks < ample_forks && is_written && settings_at_end(end_.scenario).forks_by_itself()))
+            return false;
         for (const auto& [spec, figures] : clients_of(start_)) {
             if (spec.ends(start_.scenario.keys) && figures.commands > 0 && !figures.finished_s) return false;
         }
@@ -63,6 +70,7 @@ public:
         carry_means(result, times);
         allow_for_backlogs(result, times);
         allow_for_drift(result, times);
+        allow_for_luck(result);
 
         // These are instants, and no tallies.
         Summary& summary = result.summary;
@@ -162,6 +170,17 @@ private:
         const double most = *summary.final_rss + *errors.final_rss;
         errors.peak_rss = std::max(0.0, most - *summary.peak_rss);
         errors.peak_footprint = std::max(0.0, most + *summary.peak_cow_bytes - *summary.peak_footprint);
+        errors.worst_footprint = errors.peak_rss;
+    }
+
+    /// Over the whole run, some child may come at the worst moment.
+    static void allow_for_luck(Result& result) {
+        const Summary& summary = result.summary;
+        if (!summary.peak_footprint || summary.forks == 0) return;
+        for (const auto figure : {&Summary::peak_footprint, &Summary::peak_cow_bytes}) {
+            Figure& error = result.errors.summary.*figure;
+            error = error.value_or(0) + *summary.worst_footprint - *summary.peak_footprint;
+        }
     }
 
     /// A client that cannot keep up waits ever longer.
@@ -231,7 +250,7 @@ Scenario with_last_names(Scenario scenario) {
             keys +=
                 scenario.clients[client].group == index && creates_keys(scenario.clients[client]) ? picks[client] : 0;
         group.key_bytes =
-            std::ssize(group.prefix) + decimal_digits(static_cast<std::uint64_t>(keys * group.stands_for));
+            std::ssize(group.prefix) + decimal_digits(static_cast<std::uint64_t>(keys * group.ranks.stands_for));
     }
     return scenario;
 }
@@ -240,8 +259,8 @@ Scenario with_last_names(Scenario scenario) {
 void allow_for_longer_names(Result& result, const Scenario& at_the_end, const Scenario& in_the_span) {
     constexpr double block_of_a_name = 48;
     if (std::ranges::equal(at_the_end.keys, in_the_span.keys, {}, &GroupSpec::key_bytes, &GroupSpec::key_bytes)) return;
-    for (const auto figure : {&Summary::peak_rss, &Summary::peak_footprint, &Summary::final_rss, &Summary::settled_rss,
-                              &Summary::stranded_rss}) {
+    for (const auto figure : {&Summary::peak_rss, &Summary::peak_footprint, &Summary::worst_footprint,
+                              &Summary::final_rss, &Summary::settled_rss, &Summary::stranded_rss}) {
         Figure& error = result.errors.summary.*figure;
         error = error.value_or(0) + block_of_a_name * result.series.dbsize.back();
     }

@@ -6,7 +6,7 @@
 
 #include "scenario/changes.hpp"
 #include "scenario/limits.hpp"
-#include "scenario/share.hpp"
+#include "scenario/nodes.hpp"
 
 namespace ttlsim {
 namespace {
@@ -152,6 +152,10 @@ Course course_of(const Scenario& scenario, std::size_t failed) {
 
 std::vector<Plan> plans_of(const Scenario& scenario, std::uint32_t one_in) {
     return Sizing(scenario).at(one_in).plans;
+}
+
+std::uint32_t one_in_for_a_glance(const Scenario& scenario) {
+    return course_at(scenario, std::nullopt, wanted_run_s, 0).one_in;
 }
 
 std::uint32_t one_in_for_many_runs(const Scenario& scenario) {

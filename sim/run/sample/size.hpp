@@ -38,6 +38,9 @@ inline std::uint32_t chosen_one_in(const Scenario& scenario) {
 /// The same for a study that runs it dozens of times, where a sample is coarser.
 std::uint32_t one_in_for_many_runs(const Scenario& scenario);
 
+/// Coarser yet, for a verdict that is checked on a finer sample if it is close.
+std::uint32_t one_in_for_a_glance(const Scenario& scenario);
+
 inline double estimate_seconds(const Scenario& scenario) {
     return course_of(scenario).seconds();
 }

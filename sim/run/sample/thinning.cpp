@@ -144,7 +144,7 @@ private:
             const double elements = sender.picks * sender.round.growth(Names::picked_key).elements;
             if (elements <= 0) continue;
             const double exponent = sender.spec.pick.kind == Pick::Kind::zipf ? sender.spec.pick.exponent : 0;
-            const auto weight_up_to = [&](double keys) { return zipf_weight(0, keys * group_.stands_for, exponent); };
+            const auto weight_up_to = [&](double keys) { return group_.ranks.weight(0, keys, exponent); };
             first += elements * weight_up_to(1) / weight_up_to(static_cast<double>(*group_.count));
             mean += elements * weight_up_to(in_one) / in_one / weight_up_to(static_cast<double>(*group_.count));
         }

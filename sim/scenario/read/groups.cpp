@@ -123,11 +123,12 @@ void read_preload(const Node& node, GroupSpec& group) {
         group.preloaded = preloaded->flag();
         if (group.preloaded && !group.count) preloaded->fail("needs a \"count\" beside it, or to be a number of keys");
     }
-    for (const auto* name : {"age", "loaded_apart", "idle", "frequency"}) {
+    for (const auto* name : {"age", "dead", "loaded_apart", "idle", "frequency"}) {
         if (const auto past = node.find(name); past && !group.preloaded)
             past->fail("has no effect here; it is for preloaded keys");
     }
     if (const auto age = node.find("age")) group.age = static_cast<GroupSpec::Age>(age->choice(vocabulary::ages));
+    if (const auto dead = node.find("dead")) group.dead_keys = dead->whole(0, limits::keys);
     if (const auto apart = node.find("loaded_apart")) group.loaded_apart = apart->flag();
     if (const auto idle = node.find("idle")) {
         group.idle_s =
@@ -173,7 +174,7 @@ std::vector<GroupSpec> read_groups(std::span<const Node> nodes, const Settings& 
             group.field_ttl = read_rule(*field_ttl, "");
         }
 
-        const std::uint64_t keys = group.count.value_or(group.keys_at_start());
+        const std::uint64_t keys = group.count.value_or(group.keys_at_start()) + group.dead_keys.value_or(0);
         all_keys += keys;
         all_bytes += static_cast<double>(keys) * static_cast<double>(bytes);
         if (all_keys > limits::keys) node.fail(fmt::format("brings the keys over the limit of {}", limits::keys));

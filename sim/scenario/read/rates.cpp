@@ -10,7 +10,7 @@ namespace ttlsim {
 namespace {
 
 /// At this rate, the next command is decades away; a lower one would overflow the clock.
-constexpr double lowest_rate = 1e-9;
+constexpr double tiniest_rate = 1e-9;
 
 /// A longer file is followed in longer steps.
 constexpr std::size_t most_rate_steps = 20'000;
@@ -18,7 +18,7 @@ constexpr std::size_t most_rate_steps = 20'000;
 RampRate read_ramp(const Node& node) {
     node.allow_only(vocabulary::ramp);
     const double from = node.at("from").number(0, limits::rate);
-    return {from, node.at("to").number(from < lowest_rate ? lowest_rate : 0, limits::rate),
+    return {from, node.at("to").number(from < tiniest_rate ? tiniest_rate : 0, limits::rate),
             node.at("over").duration(Millis{1}, limits::run)};
 }
 
@@ -26,7 +26,7 @@ DailyRate read_curve(const Node& node) {
     node.allow_only(vocabulary::curve);
     DailyRate curve;
     curve.low = node.at("low").number(0, limits::rate);
-    curve.high = node.at("high").number(std::max(curve.low, lowest_rate), limits::rate);
+    curve.high = node.at("high").number(std::max(curve.low, tiniest_rate), limits::rate);
     if (const auto peak_at = node.find("peak_at")) curve.peak_at = run_start + peak_at->duration({}, limits::run);
     if (const auto period = node.find("period")) curve.period = period->duration(Millis{1}, limits::run);
     return curve;
@@ -70,7 +70,7 @@ SteppedRate read_followed_file(const Node& node, const std::filesystem::path& fo
         (times.back() - times.front()) / static_cast<double>(std::min(times.size() - 1, most_rate_steps));
     const double every_s = std::max({0.001, std::round(step_s * 1000) / 1000, times.back() / (2 * most_rate_steps)});
     const std::optional<Node> times_node = node.find("times");
-    const double factor = times_node ? times_node->number(lowest_rate, limits::rate) : 1;
+    const double factor = times_node ? times_node->number(tiniest_rate, limits::rate) : 1;
     SteppedRate steps{.every = std::chrono::round<Millis>(from_seconds(every_s))};
     for (std::int64_t step = 0; step < std::llround(times.back() / every_s); ++step) {
         const double from_s = static_cast<double>(step) * every_s;
@@ -89,7 +89,7 @@ Rate read_rate(const Node& node, const std::filesystem::path& folder) {
     if (!node.is_object()) {
         if (node.number(0, limits::rate) == 0)
             node.fail("must be above 0; to switch a client off, set \"enabled\" to false");
-        return node.number(lowest_rate, limits::rate);
+        return node.number(tiniest_rate, limits::rate);
     }
     if (node.find("from") || node.find("to") || node.find("over")) return read_ramp(node);
     if (!node.find("file") && !node.find("steps") && !node.find("every")) return read_curve(node);

@@ -4,10 +4,13 @@
 #include <limits>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "core/names.hpp"
 #include "scenario/limits.hpp"
+#include "scenario/pools.hpp"
 #include "scenario/relevance.hpp"
+#include "scenario/steady_start.hpp"
 #include "scenario/vocabulary.hpp"
 
 namespace ttlsim {
@@ -88,9 +91,20 @@ void check_run_ends(std::span<const Node> nodes, const Scenario& scenario) {
     }
 }
 
+/// Those that follow from the whole scenario.
+void fill_in_defaults(const Node& node, std::span<const Node> clients, Scenario& scenario) {
+    for (std::size_t index = 0; index < clients.size(); ++index) {
+        ClientSpec& client = scenario.clients[index];
+        if (!clients[index].find("connections")) client.connections = ample_connections(client, scenario.machine);
+    }
+    const std::optional<Node> server = node.find("server");
+    if (server && server->is_object() && !server->find("repl-backlog-used"))
+        scenario.server.repl_backlog_used = usual_backlog(scenario);
+}
+
 }  // namespace
 
-Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
+Scenario read_scenario(const Node& node, const std::filesystem::path& folder, Author author) {
     node.check_format();
     for (const Setting& setting : settings_table()) refuse_misplaced(node, setting.name, "server");
     refuse_misplaced(node, "shards", "server");
@@ -121,11 +135,25 @@ Scenario read_scenario(const Node& node, const std::filesystem::path& folder) {
     take_values_from_commands(groups, scenario);
     if (const auto changes = node.find("changes")) read_changes(*changes, folder, scenario);
     check_run_ends(clients, scenario);
+    if (author == Author::user) check_reach(node, scenario);
+    fill_in_defaults(node, clients, scenario);
 
     if (const auto expect = node.find("expect")) {
         for (const Node& condition : expect->is_list() ? expect->items() : std::vector{*expect}) {
             scenario.expect.push_back(condition.text());
         }
+    }
+    return scenario;
+}
+
+Json scenario_of_result(const Json& result) {
+    Json scenario = result.at("scenario");
+    if (!scenario.contains("server") || !scenario["server"].is_object() || scenario["server"].contains("save"))
+        return scenario;
+    scenario["server"].update({{"save", ""}, {"repl-backlog-used", 0}});
+    if (!scenario.contains("clients")) return scenario;
+    for (Json& client : scenario["clients"]) {
+        if (client.is_object()) client.emplace("connections", 1);
     }
     return scenario;
 }

@@ -11,7 +11,13 @@
 // Each of these validates what it reads, and throws InputError. Files are looked for in `folder`.
 namespace ttlsim {
 
-Scenario read_scenario(const Node& node, const std::filesystem::path& folder);
+/// The scenario in a result is a record of a run that was made, so nothing in it is refused for being of no use.
+enum class Author : bool { user, result };
+
+Scenario read_scenario(const Node& node, const std::filesystem::path& folder, Author author = Author::user);
+
+/// The scenario of a result. A result states every setting that its release had, so one that it lacks was not in force.
+Json scenario_of_result(const Json& result);
 
 // The parts of read_scenario(), in the order that it calls them.
 
@@ -26,6 +32,9 @@ std::vector<ClientSpec> read_clients(std::span<const Node> nodes, const std::vec
 /// These come after both, since whether a rule reaches a key depends on groups and clients alike.
 void read_ttl_rules(std::span<const Node> groups, std::span<const Node> clients, Scenario& scenario);
 void read_changes(const Node& node, const std::filesystem::path& folder, Scenario& scenario);
+
+/// Refuses sizes and TTLs that no write takes, and placeholders that are not closed. `node` is the scenario's.
+void check_reach(const Node& node, const Scenario& scenario);
 
 /// A group's own weights for the nodes of `cluster`.
 std::vector<NodeShare> read_skew(const Node& node, const std::vector<NodeShare>& cluster);

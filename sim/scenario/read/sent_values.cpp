@@ -11,6 +11,14 @@ namespace {
 
 using SentWrites = std::vector<const Round::Step*>;
 
+bool spells_fields(const Round::Step* write) {
+    const auto& atoms = write->detail.atoms;
+    for (std::size_t at = 0; at < atoms.size(); at += 2) {
+        if (!atoms[at].is_literal()) return false;
+    }
+    return true;
+}
+
 /// What a key takes after one round. Its fields may differ in size, and a single long one decides its encoding.
 Bytes bytes_of_sent_hash(const SentWrites& writes, GroupSpec& group, const Settings& server) {
     Editor editor{{*server.version, server.allocator, server}, {}};
@@ -36,7 +44,8 @@ void take_size(const Node& node, const SentWrites& writes, GroupSpec& group, con
     const auto& atoms = writes.front()->detail.atoms;
     if (action.op == Op::set) {
         if (!writes.front()->takes_groups_value) group.value_bytes = action.value_bytes;
-    } else if (group.type == ValueType::hash && group.preloaded && !node.find("elements")) {
+    } else if (group.type == ValueType::hash && group.preloaded && !node.find("elements") &&
+               std::ranges::all_of(writes, spells_fields)) {
         group.bytes_per_key = bytes_of_sent_hash(writes, group, server);
     } else if (!atoms.empty()) {
         const bool has_fields = group.type == ValueType::hash || group.type == ValueType::stream;
@@ -91,7 +100,10 @@ void take_values_from_commands(std::span<const Node> nodes, Scenario& scenario) 
             take_from_round(nodes[*client.group], Round(client.send, &group), group, scenario.server);
     }
     for (std::size_t index = 0; index < nodes.size(); ++index) {
-        if (is_collection(scenario.keys[index]) && !is_sized[index]) {
+        GroupSpec& group = scenario.keys[index];
+        group.has_implied_elements =
+            is_collection(group) && group.starts_steady() && !group.bytes_per_key && !nodes[index].find("elements");
+        if (is_collection(group) && !is_sized[index]) {
             nodes[index].fail(
                 R"(is a collection, so it needs "value_bytes" for each of its elements, or "bytes_per_key" for all)");
         }

@@ -42,8 +42,6 @@ void read_group_change(const Node& node, Instant at, Scenario& scenario) {
     };
     for (const Node& member : changed_members(node)) {
         if (member.name() != "ttl") {
-            if (!has_client(creates_keys))
-                member.fail("reaches no key: a change is for later writes, and no client stores these");
             group.later_sizes.push_back({at, read_new_size(node, group)});
             continue;
         }
@@ -63,7 +61,6 @@ void read_client_change(const Node& node, Instant at, const std::filesystem::pat
     if (client.trace) node.fail("replays a trace, which cannot change during the run");
     for (const Node& member : changed_members(node)) {
         if (member.name() == "ttl") {
-            if (!client.writes()) member.fail("has no effect: the client does not write");
             client.later_ttls.push_back({at, read_new_rule(member, sends(client, {Verb::expire}))});
             continue;
         }

@@ -13,6 +13,8 @@ namespace ttlsim {
 struct SavePoint {
     std::chrono::seconds after{};
     std::int64_t changes = 0;
+
+    bool operator==(const SavePoint&) const = default;
 };
 
 std::vector<SavePoint> parse_save_points(std::string_view text);

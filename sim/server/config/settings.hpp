@@ -30,6 +30,7 @@ struct Settings : PackingLimits {
     /// the dead percentage up to which it does not repeat.
     [[nodiscard]] int keys_a_round() const { return 15 + 5 * active_expire_effort; }
     [[nodiscard]] int tolerated_percent() const { return 11 - active_expire_effort; }
+    [[nodiscard]] bool forks_by_itself() const { return !save.empty() || (appendonly && aof_rewrite_percentage != 0); }
     /// The model knows only jemalloc's pages.
     [[nodiscard]] bool predicts_rss() const { return allocator != Allocator::libc; }
     /// Not where eviction needs a stamp in each key's object.
@@ -74,7 +75,8 @@ struct Settings : PackingLimits {
     int defrag_cycle_max = 25;
     Bytes fragmentation = 0;  ///< free room in slabs at the start
 
-    std::vector<SavePoint> save;
+    std::vector<SavePoint> save{
+        {std::chrono::hours{1}, 1}, {std::chrono::minutes{5}, 100}, {std::chrono::minutes{1}, 10'000}};
     bool appendonly = false;
     int aof_rewrite_percentage = 100;
     Bytes aof_rewrite_min_size = 64 << 20;

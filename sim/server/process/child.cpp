@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/pending.hpp"
+
 namespace ttlsim {
 
 Child::Child(ServerState& state, const Machine& machine)
-    : state_(state),
-      bytes_a_second_(static_cast<double>(machine.snapshot_rate)),
-      aof_base_(state.keyspace.memory.of(Account::keys)) {}
+    : state_(state), snapshot_rate_(machine.snapshot_rate), aof_base_(state.keyspace.memory.of(Account::keys)) {}
 
 Instant Child::next_save() const {
     const std::int64_t changes = state_.counters.changes - changes_saved_;
@@ -44,22 +44,16 @@ std::optional<Bytes> Child::growth_that_rewrites() const {
     return std::max<Bytes>(settings.aof_rewrite_min_size + 1 - aof_base_, std::llround(std::min(by_share, 1e18)));
 }
 
-void Child::report(std::vector<Pending>& pending, bool can_kill) const {
+double Child::first_due_s() const {
     const Counters& counters = state_.counters;
     const Instant now = state_.clock.now();
-    if (counters.forks == 1 && is_running())
-        pending.push_back({Pending::Kind::surge, "the run ends while the first child is saving", to_seconds(ends_)});
-    if (counters.forks != 0) return;
-    double save_s = HUGE_VAL;
+    if (counters.forks != 0) return counters.forks == 1 && is_running() ? to_seconds(ends_) : HUGE_VAL;
+    if (counters.changes == 0) return HUGE_VAL;
+    const std::optional<Bytes> enough = growth_that_rewrites();
+    double due_s = enough ? time_to_reach_s(*enough, counters.stream_bytes, now) : HUGE_VAL;
     for (const auto& [after, changes] : state_.settings.save)
-        save_s = std::min(save_s, std::max(to_seconds(after), time_to_reach_s(changes, counters.changes, now)));
-    const std::optional<Bytes> enough = can_kill ? growth_that_rewrites() : std::nullopt;
-    const double rewrite_s = enough ? time_to_reach_s(*enough, counters.stream_bytes, now) : HUGE_VAL;
-    if (rewrite_s < save_s) {
-        pending.push_back({Pending::Kind::surge, "the run ends before the first AOF rewrite", rewrite_s});
-    } else if (!state_.settings.save.empty()) {
-        pending.push_back({Pending::Kind::surge, "the run ends before the first snapshot", save_s});
-    }
+        due_s = std::min(due_s, std::max(to_seconds(after), time_to_reach_s(changes, counters.changes, now)));
+    return due_s;
 }
 
 void Child::start(Purpose purpose, Bytes resident, Bytes unpurged) {
@@ -72,10 +66,8 @@ void Child::start(Purpose purpose, Bytes resident, Bytes unpurged) {
 
     purpose_ = purpose;
     began_ = state_.clock.now();
-    const double seconds = static_cast<double>(state_.keyspace.memory.used()) / bytes_a_second_;
-    ends_ = began_ + from_seconds(std::min(seconds, to_seconds(std::chrono::years{1}))) + Duration{1};
-    resident_at_fork_ = resident;
-    unpurged_at_fork_ = unpurged;
+    ends_ = began_ + time_to_save(state_, snapshot_rate_);
+    fork_.emplace(state_, resident, unpurged, purpose == Purpose::aof_rewrite);
     changes_at_fork_ = counters.changes;
     if (purpose == Purpose::aof_rewrite) {
         state_.chores.rewrite_aof = false;
@@ -95,23 +87,12 @@ void Child::end_if_done() {
 }
 
 void Child::kill() {
-    purpose_.reset();
+    fork_.reset();
     state_.keyspace.set_forked(false);
 }
 
 Bytes Child::private_bytes(Bytes unpurged, Instant now) const {
-    // Its stack and buffers, and the server's variables, which every tick writes. An idle save reports 0.5 to 0.7 MB.
-    constexpr Bytes own_bytes = 600'000;
-    if (!is_running()) return 0;
-    const PageCounts pages = state_.keyspace.heap().counts();
-    const double unsaved = std::max(0.0, to_seconds(ends_ - now) / to_seconds(span()));
-    // An unused page becomes the child's when the server uses it again or purges it.
-    const Bytes left_to_it = std::max<Bytes>(0, unpurged_at_fork_ + pages.orphaned - unpurged);
-    const Bytes shared = pages.copied + left_to_it + state_.keyspace.copied_outside_heap() +
-                         static_cast<Bytes>(unsaved * static_cast<double>(pages.lent));
-    const bool holds_changes = is_for(Purpose::aof_rewrite) && state_.version.child_holds_aof_changes;
-    return own_bytes + std::min(shared, resident_at_fork_) +
-           (holds_changes ? state_.counters.stream_bytes - stream_in_base_ : 0);
+    return fork_ ? fork_->private_bytes(unpurged, to_seconds(ends_ - now) / to_seconds(span())) : 0;
 }
 
 }  // namespace ttlsim

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "core/pending.hpp"
-#include "server/state.hpp"
+#include "server/process/fork.hpp"
 
 namespace ttlsim {
 
-/// The forked process that saves the data, of which there is one at a time, and the rules that start one. It shares
-/// the server's pages until the server writes to them, or gives them back to the kernel.
+/// The forked process that saves the data, of which there is one at a time, and the rules that start one.
 class Child {
 public:
     enum class Purpose : std::uint8_t { snapshot, aof_rewrite, full_sync };
@@ -20,17 +18,16 @@ public:
     /// Or, while there is one, when to measure it next.
     [[nodiscard]] Instant next_event() const;
 
-    /// Until one has run its course: when the first is due at the pace of changes so far. An AOF rewrite may be years
-    /// away, so it counts only where it `can_kill` the server.
-    void report(std::vector<Pending>& pending, bool can_kill) const;
+    /// Until one has run its course: when the first is due at the pace of changes so far; infinite if none is.
+    [[nodiscard]] double first_due_s() const;
 
     /// Forks a server that has `resident` bytes, `unpurged` of them unused.
     void start(Purpose purpose, Bytes resident, Bytes unpurged);
     void end_if_done();
     void kill();
 
-    [[nodiscard]] bool is_running() const { return purpose_.has_value(); }
-    [[nodiscard]] bool is_for(Purpose purpose) const { return purpose_ == purpose; }
+    [[nodiscard]] bool is_running() const { return fork_.has_value(); }
+    [[nodiscard]] bool is_for(Purpose purpose) const { return is_running() && purpose_ == purpose; }
     /// How long the last one was to take.
     [[nodiscard]] Duration span() const { return ends_ - began_; }
     /// The pages that it alone has.
@@ -41,12 +38,11 @@ private:
     [[nodiscard]] std::optional<Bytes> growth_that_rewrites() const;
 
     ServerState& state_;
-    double bytes_a_second_;
-    std::optional<Purpose> purpose_;
+    Bytes snapshot_rate_;
+    std::optional<Fork> fork_;
+    Purpose purpose_{};
     Instant began_{};
     Instant ends_{};
-    Bytes resident_at_fork_ = 0;
-    Bytes unpurged_at_fork_ = 0;
     std::int64_t changes_at_fork_ = 0;
 
     Instant last_save_{};

@@ -34,7 +34,7 @@ public:
     }
 
     [[nodiscard]] bool is_filling(const ServerState& state) const {
-        return trend_.is_rising(state.keyspace.memory.used());
+        return trend_.is_rising(state.keyspace.memory.used()) || trend_.keeps_growing();
     }
 
     /// Whether the server closes the connection, given that it holds `held`.

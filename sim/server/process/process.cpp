@@ -1,29 +1,53 @@
 #include "server/process/process.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace ttlsim {
 
-Process::Process(ServerState& state, const Machine& machine)
+Process::Process(ServerState& state, const ServerSetup& setup)
     : state_(state),
-      limit_(machine.memory != 0 ? machine.memory : Memory::unlimited),
-      child_(state, machine),
+      limit_(setup.machine.memory != 0 ? setup.machine.memory : Memory::unlimited),
+      child_(state, setup.machine),
       replication_(state, child_),
       subscribers_(state),
       defrag_(state),
       log_{Decay(state.version.heap.purge_delay)} {
     measure();
+    if (!setup.may_fork || !state.settings.predicts_rss()) return;
+    worst_.emplace(state, setup.machine.snapshot_rate);
+    suppose_children(run_start);
 }
 
-void Process::tick() {
+void Process::before_tick() {
+    // A stretched tick does at once what the whole server spreads over its period, of which a child meets only a part.
+    if (!worst_ || state_.timers.stretch == 1) return;
+    const Duration met = std::max(worst_->span(), state_.timers.real_tick());
+    state_.keyspace.let_children_meet(std::min(1.0, to_seconds(met) / to_seconds(state_.timers.tick)));
+}
+
+void Process::tick(Instant woke) {
+    state_.keyspace.let_children_meet(1);
     follow_queues(true);
     follow_child();
+    suppose_children(woke);
     if (!is_killed()) defrag_.tick();
     if (state_.one_in != 1) plan_look();
 }
 
-void Process::look() {
+void Process::suppose_children(Instant woke) {
+    if (!worst_) return;
+    stream_supposed_ = state_.counters.stream_bytes;
+    next_supposing_ = state_.clock.now() + state_.timers.real_tick() / 2;
+    // What was freed since the last measurement is still resident.
+    const Bytes grown = std::max<Bytes>(0, state_.keyspace.memory.used() - last().used);
+    worst_->look(woke - state_.timers.real_tick(), last().rss() + grown, last().unpurged);
+}
+
+void Process::look(Instant woke) {
+    if (state_.counters.stream_bytes != stream_supposed_ && state_.clock.now() >= next_supposing_)
+        suppose_children(woke);
     // Memory that has moved by less than one part in this many can wait for the next tick.
     constexpr Bytes parts = 128;
     const Instant now = state_.clock.now();
@@ -142,7 +166,8 @@ bool Process::has_work() const {
 }
 
 void Process::report(std::vector<Pending>& pending) const {
-    child_.report(pending, limit_ != Memory::unlimited);
+    if (const double due_s = child_.first_due_s(); std::isfinite(due_s))
+        pending.push_back({Pending::Kind::fork, "the run ends before the server's first fork has ended", due_s});
     replication_.report(pending);
     if (subscribers_.is_filling())
         pending.push_back({Pending::Kind::surge, "the subscribers are still falling behind when the run ends"});

@@ -4,6 +4,7 @@
 #include "server/process/defrag.hpp"
 #include "server/process/replication.hpp"
 #include "server/process/subscribers.hpp"
+#include "server/process/worst_moment.hpp"
 
 namespace ttlsim {
 
@@ -39,14 +40,15 @@ struct ResidenceLog {
 /// between them.
 class Process {
 public:
-    Process(ServerState& state, const Machine& machine);
+    Process(ServerState& state, const ServerSetup& setup);
     Process(const Process&) = delete;
     Process& operator=(const Process&) = delete;
 
-    /// Cron's part, which comes after expiry.
-    void tick();
-    /// After each turn of a sample, and by next_look().
-    void look();
+    void before_tick();
+    /// Cron's part, which comes after expiry, in a turn that began at `woke`.
+    void tick(Instant woke);
+    /// After the commands of each turn of a sample, and by next_look().
+    void look(Instant woke);
     [[nodiscard]] Instant next_look() const { return next_look_; }
     /// Enters in `log` what the kernel would see at `now`, were that the server's memory.
     void measure(ResidenceLog& log, const Memory& memory, Instant now) const;
@@ -67,12 +69,15 @@ public:
 
     [[nodiscard]] const ResidenceLog& log() const { return log_; }
     [[nodiscard]] const Residence& last() const { return log_.last; }
+    /// The highest footprint that a child would have led to, had it come at the worst moment; 0 if none can come.
+    [[nodiscard]] Bytes worst_footprint() const { return worst_ ? worst_->footprint() : 0; }
     [[nodiscard]] bool is_killed() const { return log_.is_killed; }
 
 private:
     void measure() { measure(log_, state_.keyspace.memory, state_.clock.now()); }
     void follow_queues(bool after_tick);
     void follow_child();
+    void suppose_children(Instant woke);
     void plan_look();
     void fork_if_wanted();
     void test_limit(ResidenceLog& log, const Residence& residence) const;
@@ -80,11 +85,14 @@ private:
     ServerState& state_;
     Bytes limit_;
     Child child_;
+    std::optional<WorstMoment> worst_;
     Replication replication_;
     Subscribers subscribers_;
     Defrag defrag_;
     Instant queues_followed_{};
     Instant next_look_ = never;
+    Instant next_supposing_{};
+    Bytes stream_supposed_ = 0;  ///< the stream's length when children were last supposed; each write adds to it
     ResidenceLog log_;
 };
 

@@ -22,6 +22,9 @@ void Replication::report(std::vector<Pending>& pending) const {
     if (state_.settings.replicas == 0) return;
     if (state_.counters.replica_cutoffs.count == 0 && gap_.is_filling(state_))
         pending.push_back({Pending::Kind::surge, "the replicas are still falling behind when the run ends"});
+    // The second sync shows whether they go on for ever.
+    if (link_ != Link::online && !state_.settings.replicas_stalled && state_.counters.full_syncs < 2)
+        pending.push_back({Pending::Kind::surge, "the replicas have yet to sync again when the run ends"});
     const Bytes room = state_.settings.repl_backlog_size - backlog_;
     if (stream_seen_ == 0 || room < state_.keyspace.memory.used() / notable_parts) return;
     pending.push_back({Pending::Kind::surge, "the replication backlog is still filling when the run ends",

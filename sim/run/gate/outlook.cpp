@@ -1,0 +1,276 @@
+#include "run/gate/outlook.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "run/gate/timetable.hpp"
+#include "run/reading/client_result.hpp"
+#include "run/sample/demand.hpp"
+#include "scenario/changes.hpp"
+#include "scenario/limits.hpp"
+#include "scenario/pools.hpp"
+#include "scenario/steady_start.hpp"
+#include "workload/key_flow.hpp"
+#include "workload/sizes.hpp"
+
+namespace ttlsim {
+namespace {
+
+using Scope = Unsettled::Scope;
+
+/// Keys that grow at a pace until some time.
+struct Rise {
+    double bytes_a_second;
+    double from_s, until_s;
+};
+
+/// Something that grows with no bound.
+struct Leak {
+    std::string name;
+    double bytes_a_second;
+    bool is_cache = false;  ///< its keys have no TTL, but the server evicts such keys
+    bool can_be_evicted = false;
+};
+
+class Outlook {
+public:
+    explicit Outlook(Result& run)
+        : run_(run),
+          motion_(run.motion),
+          server_(settings_at_end(run.scenario)),
+          now_s_(*run.summary.duration_s),
+          timetable_(run),
+          level_s_(motion_.groups.size(), timetable_.last_step.at_s),
+          leaked_(motion_.groups.size()) {}
+
+    void tell() {
+        const Scenario& scenario = run_.scenario;
+        // What the limit already does to the writers, it will go on doing.
+        if (!motion_.refuses_writes) {
+            for (const KeyFlow& flow : KeyFlow::all_of(scenario.keys, scenario.clients, Traffic::lasting)) follow(flow);
+            for (std::size_t group = 0; group < motion_.groups.size(); ++group) follow_trend(group);
+        }
+        if (!run_.summary.full_s) run_.summary.full_s = projected_full_s();
+        for (const Leak& leak : leaks_) tell_of(leak);
+        follow_timetable();
+        for (const Pending& surge : motion_.surges)
+            doubt(surge.words, surge.due_s, surge.kind == Pending::Kind::fork ? Scope::forks : Scope::memory);
+        if (motion_.strands_more && scenario.machine.memory != 0)
+            doubt("the heap still strands more when the run ends", 0);
+    }
+
+private:
+    [[nodiscard]] bool evicts_any_key() const {
+        return server_.maxmemory != 0 && server_.policy.ranking != Ranking::none && !server_.policy.volatile_only;
+    }
+    [[nodiscard]] bool can_evict(const KeyFlow& flow) const {
+        return evicts_any_key() || (server_.maxmemory != 0 && server_.policy.volatile_only && flow.is_volatile());
+    }
+
+    /// A duration that shows what follows from an event, and is at least twice that of the run. It is whole days,
+    /// hours, minutes or seconds, of which it has at least three.
+    [[nodiscard]] std::optional<Duration> deciding_duration(double event_s) const {
+        // Long enough for a trend to show that it has ended.
+        constexpr double aftermath = 1.5;
+        if (event_s > to_seconds(limits::run) || now_s_ >= to_seconds(limits::run)) return std::nullopt;
+        const double seconds = std::max(2 * now_s_, aftermath * event_s);
+        double unit_s = 1;
+        for (const double larger_s : {60, 3'600, 86'400}) unit_s = seconds >= 3 * larger_s ? larger_s : unit_s;
+        return from_seconds(std::min(std::ceil(seconds / unit_s) * unit_s, to_seconds(limits::run)));
+    }
+
+    void doubt(std::string cause, double until_s, Scope scope = Scope::memory) {
+        keep_gravest(run_, {std::move(cause), deciding_duration(until_s), scope});
+    }
+
+    /// Whether the preloaded keys are as many and as large as those that the traffic keeps.
+    [[nodiscard]] bool starts_level(const KeyFlow& flow) const {
+        constexpr double nearly = 0.97;
+        const GroupSpec& group = run_.scenario.keys[flow.group()];
+        if (!flow.is_the_groups() || !group.starts_steady() || !group.later_sizes.empty()) return false;
+        const double value_bytes = group.bytes_per_key
+                                       ? mean_size(*group.bytes_per_key) / static_cast<double>(group.elements)
+                                       : mean_size(group.value_bytes);
+        return static_cast<double>(group.keys_at_start()) >= nearly * flow.keys() &&
+               static_cast<double>(group.elements) >= nearly * std::floor(flow.mean_elements()) &&
+               value_bytes >= nearly * static_cast<double>(flow.sent_value_bytes()) &&
+               (std::isinf(flow.longest_ttl_s()) || std::ranges::any_of(group.ttl, has_deadline));
+    }
+
+    void follow(const KeyFlow& flow) {
+        const std::size_t group = flow.group();
+        const Motion::Group& trend = motion_.groups[group];
+        const double settles_s = timetable_.traffic_settles_s;
+        const double level_s = flow.level_s();
+        if (std::isinf(level_s) || level_s > to_seconds(limits::run)) {
+            const bool is_cache = flow.leaked_bytes_a_second() == 0 || (flow.has_endless_keys() && evicts_any_key());
+            if (is_cache && motion_.evicts() && can_evict(flow)) return;
+            const bool has_shown =
+                trend.grows_evenly &&
+                now_s_ >
+                    2 * (settles_s + timetable_.period_s +
+                         (flow.has_endless_keys() && std::isfinite(flow.longest_ttl_s()) ? flow.longest_ttl_s() : 0)) &&
+                leaked_[group] == 0;
+            const double pace = has_shown && (is_cache || now_s_ > 2 * level_s_[group]) ? trend.bytes_a_second
+                                                                                        : flow.leaked_bytes_a_second();
+            leaked_[group] += pace;
+            leaks_.push_back({flow.name(), pace, is_cache, can_evict(flow)});
+            rises_.push_back({pace, to_seconds(flow.writer().start), HUGE_VAL});
+            return;
+        }
+        const bool is_level = starts_level(flow);
+        if (!is_level) level_s_[group] = std::max(level_s_[group], settles_s + level_s);
+        const double until_s = settles_s + (is_level ? 0 : level_s) + timetable_.period_s;
+        if (now_s_ < until_s && !(trend.is_evicted && can_evict(flow) && now_s_ >= settles_s + timetable_.period_s)) {
+            doubt(fmt::format("the run ends before the keys of {} have reached their level", flow.writer().name),
+                  until_s,
+                  motion_.evicts() && can_evict(flow) && now_s_ >= settles_s + timetable_.period_s ? Scope::keys
+                                                                                                   : Scope::memory);
+        }
+        if (is_level && static_cast<double>(run_.scenario.keys[group].keys_at_start()) < flow.keys() * 1.05) {
+            is_kept_.push_back(group);
+        } else if (std::isfinite(flow.longest_ttl_s()) && now_s_ < settles_s + flow.longest_ttl_s() &&
+                   !trend.is_evicted) {
+            doubt(fmt::format("the run ends before the keys of {} have had the time to die", flow.writer().name),
+                  settles_s + flow.longest_ttl_s(), Scope::keys);
+        }
+        if (!is_level && trend.keeps_growing && (flow.has_endless_keys() || trend.grows_evenly))
+            rises_.push_back({trend.bytes_a_second, 0, settles_s + (flow.has_endless_keys() ? level_s : level_s / 4)});
+    }
+
+    /// For what the commands do not tell.
+    void follow_trend(std::size_t group) {
+        // Arithmetic is not off by so many times.
+        constexpr double beyond_doubt = 8;
+        const Motion::Group& trend = motion_.groups[group];
+        if (group >= run_.scenario.keys.size() || leaked_[group] > 0) return;
+        const GroupSpec& spec = run_.scenario.keys[group];
+        if (const double ttl_s = longest_life_s(spec.ttl); spec.starts_steady() && std::isfinite(ttl_s) &&
+                                                           now_s_ < ttl_s && !trend.is_evicted &&
+                                                           std::ranges::count(is_kept_, group) == 0)
+            doubt(fmt::format("the run ends before the keys of {} have had the time to die", spec.name), ttl_s,
+                  Scope::keys);
+        const bool is_full = motion_.evicts() && (evicts_any_key() || trend.is_evicted);
+        if (trend.grows_evenly && !trend.is_evicted &&
+            now_s_ > beyond_doubt * (level_s_[group] + timetable_.period_s) && !is_full) {
+            leaks_.push_back({spec.name, trend.bytes_a_second, false, evicts_any_key()});
+            rises_.push_back({trend.bytes_a_second, 0, HUGE_VAL});
+        } else if (trend.is_rising || trend.keeps_growing) {
+            doubt(fmt::format("{} is still growing when the run ends", spec.name), trend.keeps_growing ? 3 * now_s_ : 0,
+                  is_full ? Scope::keys : Scope::memory);
+        }
+    }
+
+    [[nodiscard]] Figure projected_full_s() const {
+        const Summary& summary = run_.summary;
+        const auto limit = static_cast<double>(run_.scenario.machine.memory);
+        const double room = std::min(
+            server_.maxmemory == 0 ? HUGE_VAL : static_cast<double>(server_.maxmemory) - *summary.peak_used_memory,
+            limit == 0 ? HUGE_VAL : limit - *summary.worst_footprint);
+        if (std::isinf(room) || rises_.empty()) return std::nullopt;
+        const auto is_full_at = [&](double t_s) {
+            double gain = 0;
+            for (const auto& [pace, from_s, until_s] : rises_)
+                gain += pace * std::max(0.0, std::min(t_s, until_s) - std::max(now_s_, from_s));
+            return gain >= room;
+        };
+        constexpr double for_ever_s = 1e15;
+        if (!is_full_at(for_ever_s)) return std::nullopt;
+        double low_s = now_s_, high_s = for_ever_s;
+        while (high_s > 1.0001 * low_s + 1e-3) {
+            const double middle_s = std::sqrt((low_s + 1e-6) * high_s);
+            (is_full_at(middle_s) ? high_s : low_s) = middle_s;
+        }
+        return std::ceil(high_s);
+    }
+
+    void tell_of(const Leak& leak) {
+        constexpr double day_s = 86'400;
+        const Figure full_s = run_.summary.full_s;
+        // By then it would fill the server alone, and eviction has done all that it will.
+        const double alone_s =
+            timetable_.traffic_settles_s + static_cast<double>(server_.maxmemory) / leak.bytes_a_second;
+        if (leak.can_be_evicted && now_s_ > 1.2 * alone_s) return;
+        const double decided_s = full_s > now_s_ ? *full_s : server_.maxmemory != 0 ? alone_s : full_s ? 0 : HUGE_VAL;
+        if (leak.is_cache)
+            return doubt(fmt::format("{} is still filling the server when the run ends", leak.name), decided_s);
+        std::string cause = fmt::format("{} grows by about {} a day, with no bound", leak.name,
+                                        humanize(leak.bytes_a_second * day_s, Unit::bytes));
+        if (full_s > now_s_) cause += fmt::format(", and fills the server at {}", humanize(*full_s, Unit::seconds));
+        keep_gravest(run_, {std::move(cause), deciding_duration(decided_s), Scope::memory, leak.bytes_a_second});
+    }
+
+    void follow_timetable() {
+        const auto& [step_s, step] = timetable_.last_step;
+        if (now_s_ < step_s) doubt("the run ends before " + step, step_s);
+        // A cliff takes more memory only for a child, or in a buffer.
+        const auto& [deaths_s, deaths] = timetable_.last_deaths;
+        const bool takes_memory = run_.scenario.machine.memory != 0 || server_.replica_rate != 0 ||
+                                  server_.replicas_stalled || server_.subscribers > 0;
+        if (const double drained_s = deaths_s + drain_guess_s(*run_.summary.still_dead, run_.scenario.machine);
+            deaths_s > 0 && now_s_ < drained_s)
+            doubt("the run ends before " + deaths, drained_s, takes_memory ? Scope::memory : Scope::keys);
+        // A change of the server or a batch may meet the traffic in any phase.
+        if (const double met_s = timetable_.traffic_settles_s + timetable_.period_s; now_s_ < met_s)
+            doubt("the run ends before its traffic has been through a whole period", met_s);
+    }
+
+    Result& run_;
+    const Motion& motion_;
+    Settings server_;
+    double now_s_;
+    Timetable timetable_;
+    std::vector<double> level_s_;       ///< by group: when all in it that has a level has reached it
+    std::vector<double> leaked_;        ///< by group: bytes a second
+    std::vector<std::size_t> is_kept_;  ///< the groups whose traffic keeps them as they start
+    std::vector<Rise> rises_;
+    std::vector<Leak> leaks_;
+};
+
+/// A client with too small a pool holds itself back, as its real one would.
+std::string overload_of(const Result& run) {
+    for (const auto& [client, figures] : clients_of(run)) {
+        const bool is_free = client.rate && !client.trace && !client.retry && !sends(client, {Verb::scan}) &&
+                             client.connections >= ample_connections(client, run.scenario.machine);
+        if (is_free && std::ranges::count(run.motion.clients_behind, client.name) != 0)
+            return fmt::format("the server cannot keep up with the rate of {}", client.name);
+    }
+    return "";
+}
+
+}  // namespace
+
+void foresee(Result& run) {
+    Summary& summary = run.summary;
+    const Figure refusing_s = run.refusal_windows.empty() ? Figure() : run.refusal_windows.front().from_s;
+    for (const Figure& full_s : {summary.first_eviction_s, summary.first_refusal_s, refusing_s, summary.oom_killed_s}) {
+        if (full_s && !(summary.full_s && summary.full_s < full_s)) summary.full_s = full_s;
+    }
+    run.overload = overload_of(run);
+    const Bytes maxmemory = run.scenario.server.maxmemory;
+    if (maxmemory != 0 && run.series.used_memory.front() > 1.02 * static_cast<double>(maxmemory) &&
+        has_been_written(run.scenario)) {
+        run.warnings.push_back(
+            fmt::format("The server starts with {}, which is over its maxmemory. One that had been running would not "
+                        "hold that much.",
+                        humanize(run.series.used_memory.front(), Unit::bytes)));
+    }
+    if (run.scenario.duration && !summary.oom_killed_s) Outlook(run).tell();
+}
+
+void keep_gravest(Result& run, Unsettled doubt) {
+    const auto gravity = [](const Unsettled& each) {
+        return std::pair(each.leak_bytes_a_second, each.deciding.value_or(Duration::max()));
+    };
+    if (doubt.scope != Scope::memory) {
+        const auto known = std::ranges::find(run.lesser_doubts, doubt.scope, &Unsettled::scope);
+        if (known == run.lesser_doubts.end()) return run.lesser_doubts.push_back(std::move(doubt));
+        if (gravity(doubt) > gravity(*known)) *known = std::move(doubt);
+    } else if (!run.unsettled || gravity(doubt) > gravity(*run.unsettled)) {
+        run.unsettled = std::move(doubt);
+    }
+}
+
+}  // namespace ttlsim

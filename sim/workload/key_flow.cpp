@@ -1,0 +1,311 @@
+#include "workload/key_flow.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "workload/given_rules.hpp"
+#include "workload/key_life.hpp"
+#include "workload/sizes.hpp"
+
+namespace ttlsim {
+namespace {
+
+/// Random picks have reached 98% of the keys after this many picks a key.
+constexpr double picks_to_fill = 4;
+
+Round::Use use_of(Verb verb) {
+    const bool stores = verb == Verb::set || verb == Verb::session;
+    const bool sets_ttl = stores || verb == Verb::expire || verb == Verb::getex;
+    return {.key = "{key}",
+            .makes = stores,
+            .empties = stores || verb == Verb::del,
+            .removes = verb == Verb::del,
+            .gives_ttl = sets_ttl,
+            .renews_ttl = sets_ttl};
+}
+
+/// Each with its share of the client's picks.
+std::vector<std::pair<Round::Use, double>> uses_of(const ClientSpec& client, const GroupSpec& group) {
+    std::vector<std::pair<Round::Use, double>> uses;
+    for (Round::Use& use : Round(client.send, &group).uses()) uses.emplace_back(std::move(use), 1);
+    double all = 0;
+    for (const WeightedVerb& command : client.commands) all += command.weight;
+    for (const auto& [verb, weight] : client.commands) {
+        const bool refills = client.refill && (!client.send.empty() || verb == Verb::get || verb == Verb::getex);
+        if (!client.send.empty() && !refills) continue;
+        Round::Use& use = uses.emplace_back(use_of(client.send.empty() ? verb : Verb::get), weight / all).first;
+        if (refills) use.makes = use.gives_ttl = true;
+    }
+    return uses;
+}
+
+/// What a rule gives once its instants have passed.
+struct Lives {
+    double mean_s = 0, longest_s = 0;
+    double lasting_share = 1;
+};
+
+Lives lives_by(const TtlRule& rule) {
+    Lives lives;
+    double all = 0, mortal = 0;
+    for (TtlChoice choice : rule) {
+        all += choice.weight;
+        if (!has_deadline(choice) || choice.weight == 0) continue;
+        if (choice.kind == TtlChoice::Kind::at) choice = {TtlChoice::Kind::after, Millis{1}, {}, choice.weight};
+        mortal += choice.weight;
+        lives.mean_s += choice.weight * mean_life_s({choice}, HUGE_VAL);
+        lives.longest_s = std::max(lives.longest_s, longest_life_s({choice}));
+    }
+    return mortal == 0 ? lives : Lives{lives.mean_s / mortal, lives.longest_s, 1 - mortal / all};
+}
+
+/// Infinity stands for none so far.
+void raise_to(double& longest, double seconds) {
+    longest = std::isinf(longest) ? seconds : std::max(longest, seconds);
+}
+
+}  // namespace
+
+std::vector<KeyFlow> KeyFlow::all_of(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients,
+                                     Traffic traffic) {
+    std::vector<KeyFlow> flows;
+    std::map<std::tuple<bool, std::size_t, std::string>, std::size_t> places;
+    for (const ClientSpec& client : clients) {
+        if (client.trace || client.only_watches()) continue;
+        const GroupSpec& group = groups[*client.group];
+        const double pace = traffic == Traffic::earlier ? client.earlier_pace(group) : client.lasting_pace(groups);
+        for (auto& [use, share] : uses_of(client, group)) {
+            if (pace * share == 0) continue;
+            // Clients of any group can name one key in their database.
+            const bool is_fixed = use.names == Round::Names::fixed_key;
+            const auto [place, is_new] =
+                places.try_emplace({is_fixed, is_fixed ? group.db : *client.group, use.key}, flows.size());
+            if (is_new) flows.push_back({group, is_fixed});
+            flows[place->second].add({&client, pace * share, std::move(use)}, group, traffic);
+        }
+    }
+    return flows;
+}
+
+void KeyFlow::add(Sender sender, const GroupSpec& group, Traffic traffic) {
+    const ClientSpec& client = *sender.client;
+    const Round::Use& use = sender.use;
+    const GivenRule given = drawn_rule(client, group);
+    const TtlRule& drawn = traffic == Traffic::earlier ? given.in_turn.front().value : given.last();
+    const auto stated = [](Millis ttl) { return TtlRule{{TtlChoice::Kind::after, std::max(ttl, Millis{1})}}; };
+    const Lives lives = lives_by(!use.gives_ttl ? TtlRule{} : use.ttl ? stated(*use.ttl) : drawn);
+    const double touching_s = client.touches * to_seconds(client.touch_every);
+    if (lives.lasting_share < 1) {
+        raise_to(longest_ttl_s_, lives.longest_s + touching_s);
+        sender.mean_ttl_s = lives.mean_s + touching_s;
+    }
+    const bool keeps_ttl = !use.ttl && std::ranges::count(drawn, TtlChoice::Kind::keep, &TtlChoice::kind) != 0;
+    sender.lasting_share = use.makes || use.clears_ttl || (use.gives_ttl && !keeps_ttl) ? lives.lasting_share : 0;
+
+    if (use.timed_fields > 0 && use.timed_fields >= use.added) {
+        const Lives fields = lives_by(use.field_ttl                    ? stated(*use.field_ttl)
+                                      : draws_field_ttl(client, group) ? group.field_ttl
+                                                                       : drawn);
+        if (fields.lasting_share == 0) raise_to(window_s_, fields.longest_s);
+        if (use.timed_fields >= use.added + use.named) sender.lasting_share *= fields.lasting_share;
+    }
+    if (use.window) raise_to(window_s_, to_seconds(*use.window));
+    if (std::isfinite(use.cap)) raise_to(cap_, use.cap);
+    if (use.removes || (use.taken > 0 && use.taken >= use.added + use.named)) sender.lasting_share = 0;
+    lead_s_ = std::max(lead_s_, to_seconds(use.lead.value_or(Millis{})));
+    element_names_ = std::max(element_names_, use.element_names);
+    is_hard_to_count_ |= use.is_hard_to_count;
+    period_s_ = std::max({period_s_, to_seconds(client.repeat.value_or(Duration{})),
+                          client.rate ? to_seconds(period_of(*client.last_rate())) : 0});
+    if (client.pick.kind == Pick::Kind::zipf && count_ > 1U)
+        sender.all_ranks = group.ranks.weight(0, static_cast<double>(*count_), client.pick.exponent);
+    senders_.push_back(std::move(sender));
+}
+
+const ClientSpec& KeyFlow::writer() const {
+    const auto writes = [](const Sender& sender) { return sender.use.makes || sender.use.added > 0 ? sender.pace : 0; };
+    return *std::ranges::max_element(senders_, {}, writes)->client;
+}
+
+bool KeyFlow::is_volatile() const {
+    return count_ ? std::isfinite(longest_ttl_s_) : std::isfinite(longest_ttl_s_) && lasting_keys_a_second() == 0;
+}
+
+std::vector<RankBand> KeyFlow::equal_keys() const {
+    const bool is_skewed = std::ranges::any_of(senders_, [](const Sender& sender) { return sender.all_ranks > 0; });
+    return is_skewed ? rank_bands(*count_) : std::vector{RankBand{0, *count_, 0, *count_}};
+}
+
+/// For a band of no ranks, what happens to all keys together.
+KeyFlow::Rates KeyFlow::rates_of(const RankBand& band) const {
+    Rates key;
+    for (const auto& [client, pace, use, mean_ttl_s, lasting_share, all_ranks] : senders_) {
+        const auto first = static_cast<double>(band.first_rank);
+        const auto ranks = static_cast<double>(band.ranks);
+        const double picks =
+            pace * (ranks == 0 ? 1
+                    : all_ranks == 0
+                        ? 1 / static_cast<double>(*count_)
+                        : group_->ranks.weight(first, first + ranks, client->pick.exponent) / ranks / all_ranks);
+        key.picks += picks;
+        key.creations += use.makes && !use.removes ? picks : 0;
+        key.deletions += use.removes ? picks : 0;
+        key.emptyings += use.empties ? picks : 0;
+        key.fillings += use.added + use.named > 0 ? picks : 0;
+        key.added += use.added * picks;
+        key.named += use.named * picks;
+        key.taken += use.taken * picks;
+        if (!use.renews_ttl) continue;
+        key.renewals += picks;
+        const bool pauses = client->repeat && to_seconds(*client->repeat) > longest_ttl_s_;
+        const double ebb = pauses ? 0 : client->rate ? lowest_rate(*client->last_rate()) / client->pace() : 1;
+        // Picks that come like clockwork leave no gap by chance.
+        const bool is_even =
+            client->pick.kind == Pick::Kind::sequential && !is_fixed() ? true : count_ == 1U && !client->poisson;
+        key.fewest_renewals += is_even && ebb * picks * longest_ttl_s_ > 1 ? HUGE_VAL : ebb > 0 ? ebb * picks : 0;
+    }
+    return key;
+}
+
+double KeyFlow::mean_ttl_s() const {
+    double paces = 0, sum_s = 0;
+    for (const Sender& sender : senders_) {
+        paces += sender.mean_ttl_s > 0 ? sender.pace : 0;
+        sum_s += sender.pace * sender.mean_ttl_s;
+    }
+    return paces > 0 ? sum_s / paces : 0;
+}
+
+double KeyFlow::presence(const Rates& key) const {
+    const KeyLife life{.creating = key.creations / key.picks,
+                       .renewing = key.renewals / key.picks,
+                       .deleting = key.deletions / key.picks,
+                       .ttl_s = mean_ttl_s()};
+    return life.presence(key.picks);
+}
+
+/// How long a key goes on gaining elements, at the most.
+double KeyFlow::life_s(const Rates& key) const {
+    // Lives that end by chance have come to their level after so many times their mean.
+    constexpr double means_to_level = 4;
+    const double renewals = key.fewest_renewals;
+    const double by_ttl =
+        key.renewals == 0 || std::isinf(longest_ttl_s_) ? longest_ttl_s_
+        : std::isinf(renewals)
+            ? HUGE_VAL
+            : period_s_ +
+                  (renewals == 0 ? longest_ttl_s_ : means_to_level * std::expm1(renewals * longest_ttl_s_) / renewals);
+    return std::min(by_ttl, key.emptyings > 0 ? means_to_level / key.emptyings : HUGE_VAL);
+}
+
+/// Of endless keys. Only a follower that takes them in turn reaches them all.
+double KeyFlow::lasting_keys_a_second() const {
+    double lasting = 0, ended = 0;
+    for (const auto& [client, pace, use, mean_ttl_s, lasting_share, all_ranks] : senders_) {
+        lasting += pace * lasting_share;
+        const bool ends_keys = use.removes || use.gives_ttl || use.taken > 0 || use.timed_fields > 0;
+        if (!use.makes && ends_keys && client->pick.kind == Pick::Kind::sequential) ended += pace * (1 - lasting_share);
+    }
+    return std::max(0.0, lasting - ended);
+}
+
+/// The elements that a key gains in a second, as far as the commands tell.
+double KeyFlow::surplus(const Rates& key) const {
+    constexpr double rounding = 1e-9;
+    return (is_hard_to_count_ && key.taken > 0) || key.added <= key.taken * (1 + rounding) ? 0 : key.added - key.taken;
+}
+
+double KeyFlow::level_s() const {
+    const double ttl_s = std::isfinite(longest_ttl_s_) ? longest_ttl_s_ : 0;
+    const double window_s = std::isfinite(window_s_) ? window_s_ + lead_s_ : 0;
+    if (!count_) return lasting_keys_a_second() > 0 ? HUGE_VAL : std::max(ttl_s, window_s);
+    double longest_s = 0;
+    for (const RankBand& band : equal_keys()) {
+        const Rates key = rates_of(band);
+        const double coming = key.creations > 0 ? key.creations : key.renewals;
+        if (coming == 0 && key.fillings == 0) continue;
+        const double by_cap_s = surplus(key) == 0 ? 0 : std::min(cap_ / surplus(key), window_s_ + lead_s_);
+        const double by_names_s =
+            key.named == 0
+                ? 0
+                : std::min(std::min(picks_to_fill * element_names_, 2 * cap_) / key.named, window_s_ + lead_s_);
+        const double filling_s = picks_to_fill / std::max(coming, key.fillings) + std::max(by_cap_s, by_names_s);
+        // Keys that are overwritten hold no elements for long, but they still have to be made.
+        const double making_s =
+            std::min(picks_to_fill / coming, key.renewals > 0 ? 2 * longest_ttl_s_ : longest_ttl_s_);
+        longest_s = std::max(longest_s, key.fillings == 0 ? making_s : std::min(filling_s, life_s(key)));
+    }
+    return longest_s;
+}
+
+double KeyFlow::leaked_bytes_a_second() const {
+    if (!count_) {
+        constexpr double key_overhead_bytes = 60;
+        return lasting_keys_a_second() * (mean_size(group_->value_bytes) + key_overhead_bytes);
+    }
+    const auto bytes = [](const Sender& sender) { return sender.use.element_bytes; };
+    double elements = 0;
+    for (const RankBand& band : equal_keys()) elements += static_cast<double>(band.keys) * surplus(rates_of(band));
+    return elements * bytes(std::ranges::max(senders_, {}, bytes));
+}
+
+std::vector<KeyFlow::Band> KeyFlow::bands() const {
+    const double ttl_s = mean_ttl_s();
+    if (!count_)
+        return {{total(&Rates::creations) * (std::isinf(level_s()) ? HUGE_VAL
+                                             : ttl_s > 0           ? ttl_s
+                                                                   : level_s()),
+                 0, ttl_s > 0 ? 1 / ttl_s : 0}};
+    std::vector<Band> bands;
+    for (const RankBand& band : equal_keys()) {
+        const Rates key = rates_of(band);
+        const double deaths = ttl_s == 0          ? 0
+                              : key.renewals == 0 ? 1 / ttl_s
+                                                  : key.renewals / std::expm1(key.renewals * ttl_s);
+        bands.push_back({static_cast<double>(band.keys) * presence(key), key.picks, deaths});
+    }
+    return bands;
+}
+
+double KeyFlow::keys() const {
+    double keys = 0;
+    for (const Band& band : bands()) keys += band.keys;
+    return keys;
+}
+
+Bytes KeyFlow::sent_value_bytes() const {
+    return std::ranges::max_element(senders_, {}, [](const Sender& sender) { return sender.use.value_bytes; })
+        ->use.value_bytes;
+}
+
+/// Of the keys that are alive. A life has a number of rounds that is geometric if it ends by chance.
+double KeyFlow::mean_elements() const {
+    const double a_round = (total(&Rates::added) + total(&Rates::named)) / total(&Rates::fillings);
+    if (!(a_round > 0)) return 1;
+    if (!count_) return std::min(a_round, cap_);
+    const double ttl_s = mean_ttl_s();
+    double keys = 0, elements = 0;
+    for (const RankBand& band : equal_keys()) {
+        const Rates key = rates_of(band);
+        const double lapses = ttl_s == 0          ? 0
+                              : key.renewals == 0 ? 2 / ttl_s
+                                                  : key.renewals / std::expm1(key.renewals * ttl_s);
+        const double ending = (lapses + key.emptyings) / (lapses + key.emptyings + key.fillings);
+        const double most_rounds = std::min(cap_ / a_round, 1 + key.fillings * (window_s_ + lead_s_));
+        const bool is_by_chance = key.renewals > 0 || ttl_s == 0;
+        const double rounds = ending == 0 || !is_by_chance ? std::min(most_rounds, 1 / ending)
+                                                           : -std::expm1(most_rounds * std::log1p(-ending)) / ending;
+        const double named_a_round = key.named / key.fillings;
+        const double named = key.named == 0 ? 0 : element_names_ / (1 + (element_names_ / named_a_round - 1) / rounds);
+        const double added = surplus(key) == 0 ? key.added / key.fillings : rounds * surplus(key) / key.fillings;
+        const double present = static_cast<double>(band.keys) * presence(key);
+        keys += present;
+        elements += present * std::min(cap_, named + added);
+    }
+    return keys > 0 ? elements / keys : 1;
+}
+
+}  // namespace ttlsim

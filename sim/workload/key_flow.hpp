@@ -1,0 +1,97 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workload/round.hpp"
+
+// What traffic that goes on does to keys, by arithmetic. A steady start and a gate both rest on it.
+namespace ttlsim {
+
+/// The traffic that had gone on before the run, or that goes on once every change has been made.
+enum class Traffic : bool { earlier, lasting };
+
+/// Keys that rounds name alike: those of a group, those that have {key} in a longer name, or one with a fixed name.
+class KeyFlow {
+public:
+    /// Some keys that are equally popular, once they are at their level.
+    struct Band {
+        double keys = 0;    ///< that are alive
+        double picks = 0;   ///< of each in a second
+        double deaths = 0;  ///< likewise, by its TTL
+    };
+
+    /// For the groups and the enabled clients of one server, which must outlive them.
+    static std::vector<KeyFlow> all_of(const std::vector<GroupSpec>& groups, const std::vector<ClientSpec>& clients,
+                                       Traffic traffic);
+
+    [[nodiscard]] std::size_t group() const { return *writer().group; }
+    /// Whether these are the keys that the group describes.
+    [[nodiscard]] bool is_the_groups() const { return senders_.front().use.key == "{key}"; }
+    /// The key's fixed name, or else the group's.
+    [[nodiscard]] const std::string& name() const { return is_fixed() ? senders_.front().use.key : group_->name; }
+    [[nodiscard]] const ClientSpec& writer() const;
+    [[nodiscard]] bool makes_keys() const { return total(&Rates::creations) > 0; }
+    [[nodiscard]] bool has_endless_keys() const { return !count_; }
+    /// Whether a policy that takes only keys with a TTL can take them all.
+    [[nodiscard]] bool is_volatile() const;
+    /// Infinite if none gets one.
+    [[nodiscard]] double longest_ttl_s() const { return longest_ttl_s_; }
+
+    /// From nothing, until the keys and their elements are within a few percent of their level; infinite if they have
+    /// none.
+    [[nodiscard]] double level_s() const;
+    /// Roughly what they then gain in a second.
+    [[nodiscard]] double leaked_bytes_a_second() const;
+
+    /// At that level.
+    [[nodiscard]] std::vector<Band> bands() const;
+    [[nodiscard]] double keys() const;
+    [[nodiscard]] double mean_elements() const;
+    /// Of the longest string or element that a `send` spells out.
+    [[nodiscard]] Bytes sent_value_bytes() const;
+
+private:
+    struct Sender {
+        const ClientSpec* client;
+        double pace;
+        Round::Use use;
+        double mean_ttl_s = 0;
+        double lasting_share = 0;  ///< of its rounds, which leave the key without a TTL
+        double all_ranks = 0;      ///< their weight, if it picks by Zipf's law
+    };
+
+    /// What happens to one key in a second.
+    struct Rates {
+        double picks = 0, creations = 0, deletions = 0, emptyings = 0;
+        double renewals = 0, fewest_renewals = 0;  ///< the latter at the ebb of a curve, or between rounds
+        double fillings = 0;                       ///< rounds that add elements
+        double added = 0, named = 0, taken = 0;    ///< elements
+    };
+
+    KeyFlow(const GroupSpec& group, bool is_fixed) : group_(&group), count_(is_fixed ? 1 : group.count) {}
+
+    void add(Sender sender, const GroupSpec& group, Traffic traffic);
+    [[nodiscard]] bool is_fixed() const { return senders_.front().use.names == Round::Names::fixed_key; }
+    [[nodiscard]] std::vector<RankBand> equal_keys() const;
+    [[nodiscard]] Rates rates_of(const RankBand& band) const;
+    [[nodiscard]] double total(double Rates::*rate) const { return rates_of({.ranks = 0}).*rate; }
+    [[nodiscard]] double mean_ttl_s() const;
+    [[nodiscard]] double presence(const Rates& key) const;
+    [[nodiscard]] double life_s(const Rates& key) const;
+    [[nodiscard]] double lasting_keys_a_second() const;
+    [[nodiscard]] double surplus(const Rates& key) const;
+
+    const GroupSpec* group_;
+    std::optional<std::uint64_t> count_;
+    std::vector<Sender> senders_;
+    double longest_ttl_s_ = HUGE_VAL;
+    double period_s_ = 0;  ///< the longest of the senders' curves and rounds
+    double cap_ = HUGE_VAL;
+    double window_s_ = HUGE_VAL;  ///< for which an element is kept, by a trim or a field's TTL
+    double lead_s_ = 0;
+    double element_names_ = 0;
+    bool is_hard_to_count_ = false;
+};
+
+}  // namespace ttlsim
