@@ -28,16 +28,17 @@ void give_scenario(Result& result, Scenario whole) {
 /// A run that was killed has not shown its worst.
 void give_needed_memory(Result& node) {
     // For the model's own error against real servers, and the kernel's page tables.
-    constexpr double margin = 1.1;
+    constexpr double margin = 0.1;
     constexpr double mebibyte = 1 << 20;
     Summary& summary = node.summary;
     Summary& errors = node.errors.summary;
     if (summary.oom_killed_s) summary.worst_footprint = errors.worst_footprint = std::nullopt;
     if (!summary.worst_footprint) return;
-    summary.needed_memory =
-        std::ceil(margin * (*summary.worst_footprint + errors.worst_footprint.value_or(0)) / mebibyte) * mebibyte;
+    // The two errors are independent.
+    const double room = std::hypot(margin * *summary.worst_footprint, errors.worst_footprint.value_or(0));
+    summary.needed_memory = std::ceil((*summary.worst_footprint + room) / mebibyte) * mebibyte;
     // It holds the error already, so a whole run's may be lower by twice that.
-    if (errors.worst_footprint) errors.needed_memory = std::ceil(2 * margin * *errors.worst_footprint + mebibyte);
+    if (errors.worst_footprint) errors.needed_memory = std::ceil(2 * *errors.worst_footprint + mebibyte);
 }
 
 std::size_t runs_a_node(std::uint32_t one_in) {

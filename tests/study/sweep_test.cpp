@@ -81,7 +81,7 @@ TEST_CASE("runs do not overlap beyond the memory budget") {
     std::atomic<int> running = 0;
     std::atomic<int> overlaps = 0;
     const std::vector scenarios(8, document_of(small_cliff).read());
-    Rounds rounds({.jobs = 4, .memory = estimate_memory(scenarios.front())});
+    Rounds rounds({.jobs = 4, .memory = estimate_memory(scenarios.front())}, Look::close);
     // A run holds its share of the budget while it is studied.
     rounds.run(scenarios, [&](std::size_t /*index*/, Sequel& /*sequel*/, const Workers& /*workers*/) {
         if (++running > 1) ++overlaps;

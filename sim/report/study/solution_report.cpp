@@ -119,7 +119,8 @@ std::vector<std::string> explain(const Solution& solution) {
         sentences.push_back(fmt::format("{}, it does not hold: take {} for that margin.", slower, trial.value));
     }
 
-    if (const Figure needed = answer.result.summary.needed_memory; needed && question.path == "machine.memory")
+    if (const Figure needed = answer.result.summary.needed_memory;
+        needed > answer.key.amount && question.path == "machine.memory")
         sentences.push_back(
             fmt::format("That leaves no room for the model's own error: ask for {}.", as_limit(*needed)));
 

@@ -193,9 +193,7 @@ Result Sequel::decide(const Workers& workers, double longest_sharpening_s) {
         expectation.undecided = doubt->is_leak() ? "" : describe(*doubt);
         expectation.doom = doubt->is_leak() ? doubt->cause : "";
     }
-    // A longer run is coarser, so it counts only if it shows more.
-    if (last_.summary.worst_footprint >
-        result.summary.worst_footprint.value_or(0) + last_.errors.summary.worst_footprint.value_or(0))
+    if (last_.summary.needed_memory > result.summary.needed_memory)
         take_figures(result, last_, {&Summary::worst_footprint, &Summary::needed_memory});
     if (last_.scenario.duration != result.scenario.duration &&
         !(result.summary.full_s && result.summary.full_s <= result.summary.duration_s))
