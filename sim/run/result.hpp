@@ -120,7 +120,7 @@ struct Result {
     bool cut_short = false;                ///< it ended before a shared deadline, or inside a jitter window or a drain
     Motion motion;                         ///< of one server, at the end
     std::optional<Unsettled> unsettled;    ///< the gravest doubt of its memory
-    std::vector<Unsettled> lesser_doubts;  ///< of narrower scopes
+    std::vector<Unsettled> lesser_doubts;  ///< of narrower scopes, or beside a leak
     std::string overload;                  ///< a clause, if the server could not take its traffic
     bool may_be_unsettled = false;         ///< it was read from a file, which does not tell
     std::vector<Window> deadline_windows;  ///< when keys died; near ones are merged to keep a few dozen

@@ -215,10 +215,16 @@ Scenario started_steadily(Scenario node) {
     const std::vector<KeyFlow> flows = KeyFlow::all_of(node.keys, node.clients, Traffic::earlier);
     const GroupFlows of_groups = by_steady_group(flows, node);
     for (const KeyFlow* flow : of_groups) {
-        if (flow == nullptr || !node.keys[flow->group()].has_implied_elements || std::isinf(flow->level_s())) continue;
+        if (flow == nullptr || !node.keys[flow->group()].has_implied_elements ||
+            flow->level_s() > to_seconds(limits::run))
+            continue;
         GroupSpec& group = node.keys[flow->group()];
-        group.elements = static_cast<std::uint64_t>(
-            std::clamp(std::round(flow->mean_elements()), 1.0, static_cast<double>(limits::elements)));
+        // Where the traffic keeps fewer keys, those that are preloaded share their elements.
+        group.elements = static_cast<std::uint64_t>(std::clamp(
+            std::round(
+                flow->mean_elements() *
+                (flow->makes_keys() ? std::min(1.0, flow->keys() / static_cast<double>(group.keys_at_start())) : 1)),
+            1.0, static_cast<double>(limits::elements)));
     }
     for (GroupSpec& group : node.keys) group.has_implied_elements = false;
     add_dead_keys(node, flows, of_groups);
@@ -253,7 +259,9 @@ std::vector<std::string> disagreements_at_start(const Scenario& scenario) {
         compare("keys", group.keys_at_start(),
                 evicts ? std::min(flow->keys(), static_cast<double>(group.keys_at_start())) : flow->keys(),
                 keys_of_no_account);
-        if (is_collection(group) && !group.has_implied_elements && !group.bytes_per_key && flow->sent_value_bytes() > 0)
+        if (is_collection(group) && !group.has_implied_elements && !group.bytes_per_key &&
+            flow->sent_value_bytes() > 0 &&
+            (flow->sheds() || flow->mean_elements() > static_cast<double>(group.elements)))
             compare("elements in each key", group.elements, flow->mean_elements(), elements_of_no_account);
     }
     return sentences;

@@ -87,6 +87,15 @@ std::vector<KeyFlow> KeyFlow::all_of(const std::vector<GroupSpec>& groups, const
             flows[place->second].add({&client, pace * share, std::move(use)}, group, traffic);
         }
     }
+    for (KeyFlow& flow : flows) flow.settle_fields();
+    for (const ClientSpec& client : clients) {
+        const Round round(client.send, nullptr);
+        if (traffic == Traffic::earlier || !round.has({Op::flush_db, Op::flush_all})) continue;
+        for (KeyFlow& flow : flows) {
+            if (round.has({Op::flush_all}) || flow.group_->db == (client.group ? groups[*client.group].db : 0))
+                flow.flush_s_ = std::min(flow.flush_s_, 1 / client.lasting_pace(groups));
+        }
+    }
     return flows;
 }
 
@@ -102,6 +111,10 @@ void KeyFlow::add(Sender sender, const GroupSpec& group, Traffic traffic) {
         raise_to(longest_ttl_s_, lives.longest_s + touching_s);
         sender.mean_ttl_s = lives.mean_s + touching_s;
     }
+    // The top of the hour comes, however often it is given.
+    if (!use.ttl &&
+        std::ranges::all_of(drawn, [](const TtlChoice& each) { return each.kind == TtlChoice::Kind::every; }))
+        sender.use.renews_ttl = false;
     const bool keeps_ttl = !use.ttl && std::ranges::count(drawn, TtlChoice::Kind::keep, &TtlChoice::kind) != 0;
     sender.lasting_share = use.makes || use.clears_ttl || (use.gives_ttl && !keeps_ttl) ? lives.lasting_share : 0;
 
@@ -109,7 +122,7 @@ void KeyFlow::add(Sender sender, const GroupSpec& group, Traffic traffic) {
         const Lives fields = lives_by(use.field_ttl                    ? stated(*use.field_ttl)
                                       : draws_field_ttl(client, group) ? group.field_ttl
                                                                        : drawn);
-        if (fields.lasting_share == 0) raise_to(window_s_, fields.longest_s);
+        if (fields.lasting_share == 0) sender.field_life_s = fields.longest_s;
         if (use.timed_fields >= use.added + use.named) sender.lasting_share *= fields.lasting_share;
     }
     if (use.window) raise_to(window_s_, to_seconds(*use.window));
@@ -125,13 +138,34 @@ void KeyFlow::add(Sender sender, const GroupSpec& group, Traffic traffic) {
     senders_.push_back(std::move(sender));
 }
 
+/// TTLs on fields bound a hash only if every new field gets one. Otherwise the others are what counts.
+void KeyFlow::settle_fields() {
+    const bool adds_untimed = std::ranges::any_of(
+        senders_, [](const Sender& sender) { return sender.use.added > 0 && std::isinf(sender.field_life_s); });
+    for (Sender& sender : senders_) {
+        if (std::isinf(sender.field_life_s)) continue;
+        if (adds_untimed) {
+            sender.use.added = 0;
+        } else {
+            raise_to(window_s_, sender.field_life_s);
+        }
+    }
+}
+
+bool KeyFlow::sheds() const {
+    return std::isfinite(std::min({longest_ttl_s_, cap_, window_s_})) ||
+           total(&Rates::emptyings) + total(&Rates::taken) > 0;
+}
+
 const ClientSpec& KeyFlow::writer() const {
     const auto writes = [](const Sender& sender) { return sender.use.makes || sender.use.added > 0 ? sender.pace : 0; };
     return *std::ranges::max_element(senders_, {}, writes)->client;
 }
 
 bool KeyFlow::is_volatile() const {
-    return count_ ? std::isfinite(longest_ttl_s_) : std::isfinite(longest_ttl_s_) && lasting_keys_a_second() == 0;
+    const auto leaves_no_ttl = [](const Sender& sender) { return sender.lasting_share > 0; };
+    return std::isfinite(longest_ttl_s_) &&
+           (count_ ? std::ranges::none_of(senders_, leaves_no_ttl) : lasting_keys_a_second() == 0);
 }
 
 std::vector<RankBand> KeyFlow::equal_keys() const {
@@ -142,7 +176,7 @@ std::vector<RankBand> KeyFlow::equal_keys() const {
 /// For a band of no ranks, what happens to all keys together.
 KeyFlow::Rates KeyFlow::rates_of(const RankBand& band) const {
     Rates key;
-    for (const auto& [client, pace, use, mean_ttl_s, lasting_share, all_ranks] : senders_) {
+    for (const auto& [client, pace, use, mean_ttl_s, lasting_share, field_life_s, all_ranks] : senders_) {
         const auto first = static_cast<double>(band.first_rank);
         const auto ranks = static_cast<double>(band.ranks);
         const double picks =
@@ -204,7 +238,7 @@ double KeyFlow::life_s(const Rates& key) const {
 /// Of endless keys. Only a follower that takes them in turn reaches them all.
 double KeyFlow::lasting_keys_a_second() const {
     double lasting = 0, ended = 0;
-    for (const auto& [client, pace, use, mean_ttl_s, lasting_share, all_ranks] : senders_) {
+    for (const auto& [client, pace, use, mean_ttl_s, lasting_share, field_life_s, all_ranks] : senders_) {
         lasting += pace * lasting_share;
         const bool ends_keys = use.removes || use.gives_ttl || use.taken > 0 || use.timed_fields > 0;
         if (!use.makes && ends_keys && client->pick.kind == Pick::Kind::sequential) ended += pace * (1 - lasting_share);
@@ -221,7 +255,8 @@ double KeyFlow::surplus(const Rates& key) const {
 double KeyFlow::level_s() const {
     const double ttl_s = std::isfinite(longest_ttl_s_) ? longest_ttl_s_ : 0;
     const double window_s = std::isfinite(window_s_) ? window_s_ + lead_s_ : 0;
-    if (!count_) return lasting_keys_a_second() > 0 ? HUGE_VAL : std::max(ttl_s, window_s);
+    if (!count_) return std::min(flush_s_, lasting_keys_a_second() > 0 ? HUGE_VAL : std::max(ttl_s, window_s));
+    const double lapsing_s = is_volatile() ? longest_ttl_s_ : HUGE_VAL;
     double longest_s = 0;
     for (const RankBand& band : equal_keys()) {
         const Rates key = rates_of(band);
@@ -234,17 +269,19 @@ double KeyFlow::level_s() const {
                 : std::min(std::min(picks_to_fill * element_names_, 2 * cap_) / key.named, window_s_ + lead_s_);
         const double filling_s = picks_to_fill / std::max(coming, key.fillings) + std::max(by_cap_s, by_names_s);
         // Keys that are overwritten hold no elements for long, but they still have to be made.
-        const double making_s =
-            std::min(picks_to_fill / coming, key.renewals > 0 ? 2 * longest_ttl_s_ : longest_ttl_s_);
+        const double making_s = std::min(picks_to_fill / coming, key.renewals > 0 ? 2 * lapsing_s : lapsing_s);
         longest_s = std::max(longest_s, key.fillings == 0 ? making_s : std::min(filling_s, life_s(key)));
     }
-    return longest_s;
+    return std::min(flush_s_, longest_s);
 }
 
 double KeyFlow::leaked_bytes_a_second() const {
     if (!count_) {
         constexpr double key_overhead_bytes = 60;
-        return lasting_keys_a_second() * (mean_size(group_->value_bytes) + key_overhead_bytes);
+        const Round::Use& use = std::ranges::max_element(senders_, {}, &Sender::lasting_share)->use;
+        const double spelt =
+            std::max(static_cast<double>(use.value_bytes), (use.added + use.named) * use.element_bytes);
+        return lasting_keys_a_second() * ((spelt > 0 ? spelt : mean_size(group_->value_bytes)) + key_overhead_bytes);
     }
     const auto bytes = [](const Sender& sender) { return sender.use.element_bytes; };
     double elements = 0;

@@ -35,6 +35,8 @@ public:
     [[nodiscard]] bool has_endless_keys() const { return !count_; }
     /// Whether a policy that takes only keys with a TTL can take them all.
     [[nodiscard]] bool is_volatile() const;
+    /// Whether anything takes elements away, or keys.
+    [[nodiscard]] bool sheds() const;
     /// Infinite if none gets one.
     [[nodiscard]] double longest_ttl_s() const { return longest_ttl_s_; }
 
@@ -57,8 +59,9 @@ private:
         double pace;
         Round::Use use;
         double mean_ttl_s = 0;
-        double lasting_share = 0;  ///< of its rounds, which leave the key without a TTL
-        double all_ranks = 0;      ///< their weight, if it picks by Zipf's law
+        double lasting_share = 0;        ///< of its rounds, which leave the key without a TTL
+        double field_life_s = HUGE_VAL;  ///< of the fields that it adds
+        double all_ranks = 0;            ///< their weight, if it picks by Zipf's law
     };
 
     /// What happens to one key in a second.
@@ -72,6 +75,7 @@ private:
     KeyFlow(const GroupSpec& group, bool is_fixed) : group_(&group), count_(is_fixed ? 1 : group.count) {}
 
     void add(Sender sender, const GroupSpec& group, Traffic traffic);
+    void settle_fields();
     [[nodiscard]] bool is_fixed() const { return senders_.front().use.names == Round::Names::fixed_key; }
     [[nodiscard]] std::vector<RankBand> equal_keys() const;
     [[nodiscard]] Rates rates_of(const RankBand& band) const;
@@ -90,6 +94,7 @@ private:
     double cap_ = HUGE_VAL;
     double window_s_ = HUGE_VAL;  ///< for which an element is kept, by a trim or a field's TTL
     double lead_s_ = 0;
+    double flush_s_ = HUGE_VAL;  ///< the time between flushes of their database
     double element_names_ = 0;
     bool is_hard_to_count_ = false;
 };

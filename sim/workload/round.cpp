@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -103,6 +104,8 @@ void note_additions(Round::Use& use, const Round::Step& step) {
     else if (op == Op::push || op == Op::insert || (op == Op::extend && step.detail.increments))
         use.added += 1;
     if (op == Op::set && !step.takes_groups_value) use.value_bytes = std::max(use.value_bytes, step.action.value_bytes);
+    if (op == Op::extend && !step.detail.increments)
+        use.value_bytes = std::max(use.value_bytes, static_cast<Bytes>(atoms[0].typical().number()));
     if (use.added + use.named == before) return;
     for (const Atom atom : atoms) use.value_bytes = std::max(use.value_bytes, atom.typical().text_length());
     use.element_bytes = std::max(use.element_bytes, bytes_of_elements(step) / (use.added + use.named - before));
@@ -114,14 +117,19 @@ void note_removals(Round::Use& use, const Round::Step& step) {
     const Op op = step.action.op;
     const auto& atoms = step.detail.atoms;
     if (op == Op::pop) use.taken += atoms[0].typical().number();
-    if (op == Op::drop) use.taken += step.action.type == ValueType::list ? 1 : static_cast<double>(atoms.size());
+    const bool drops_from_list = op == Op::drop && step.action.type == ValueType::list;
+    // Only the round that added a {unique} knows its name.
+    const auto may_be_there = [&](Atom name) { return name.kind != Atom::Kind::unique || use.added > 0; };
+    if (drops_from_list && may_be_there(atoms[1])) use.taken += std::max(1.0, std::abs(atoms[0].number()));
+    if (op == Op::drop && !drops_from_list)
+        use.taken += static_cast<double>(std::ranges::count_if(atoms, may_be_there));
     if (is_cap(step)) {
         use.cap = std::min(use.cap, cap_of(step));
     } else if (op == Op::cut || op == Op::keep) {
         use.window = window_of(step);
         use.taken += use.window ? 0 : 1;
     }
-    use.is_hard_to_count |= (op == Op::drop && step.action.type == ValueType::list) ||
+    use.is_hard_to_count |= (drops_from_list && atoms[0].number() == 0) ||
                             ((op == Op::cut || op == Op::keep) && !use.window && !is_cap(step));
     const bool removes = op == Op::del || op == Op::unlink || op == Op::detach;
     const bool makes = (makes_key(op) && !step.action.only_if.xx) || op == Op::attach;
@@ -263,10 +271,13 @@ Round::Growth Round::growth(Names names) const {
 
 std::vector<Round::Use> Round::uses() const {
     std::vector<Use> uses;
+    Use renamed;
     for (const Step& step : steps_) {
         if (!has_key(step.action.op)) continue;
         auto use = std::ranges::find(uses, step.action.key, &Use::key);
         if (use == uses.end()) use = uses.insert(use, {std::string(step.action.key), step.names()});
+        if (step.action.op == Op::detach) renamed = *use;
+        if (step.action.op == Op::attach) std::tie(use->gives_ttl, use->ttl) = std::tie(renamed.gives_ttl, renamed.ttl);
         note_ttl(*use, step);
         note_additions(*use, step);
         note_removals(*use, step);

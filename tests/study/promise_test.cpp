@@ -59,6 +59,47 @@ TEST_CASE("a run says when a leak fills the server, and a longer one agrees") {
     CHECK_FALSE(gated(logger, {R"(clients.app.send=["SET {key} v"])"}).summary.full_s);
 }
 
+TEST_CASE("a leak that a condition lives with hides no other trouble") {
+    const auto with_batch = [](std::string_view count) {
+        return gated(logger, {"clients.app.rate=0.001", "expect.0=full_s > 2d",
+                              fmt::format(R"(keys.new={{"count": "{}", "preloaded": false}})", count),
+                              R"(clients.load={"keys": "new", "command": "set", "start": "1d", "pipeline": 100})"});
+    };
+    CHECK_FALSE(passes(with_batch("200k")));
+    CHECK(passes(with_batch("2k")));
+}
+
+TEST_CASE("what one client bounds, another may not") {
+    const auto beside = [](std::string_view mine, std::string_view theirs) {
+        return passes(gated(
+            logger, {"clients.app.rate=20", fmt::format("clients.app.send=[{}]", mine),
+                     fmt::format(R"(clients.other={{"keys": "log", "pick": "uniform", "rate": 0.01, "send": [{}]}})",
+                                 theirs)}));
+    };
+    const std::string timed = R"("HSETEX {key} EX 60 FIELDS 1 {unique:16} {value:200}")";
+    CHECK_FALSE(beside(timed, R"("HSET {key} {unique:16} {value:200}")"));
+    CHECK(beside(timed, timed));
+    CHECK_FALSE(beside(R"("SADD s {unique:200}")", R"("SREM s {unique:200}")"));
+    CHECK(beside(R"("SADD s {unique:200}")", R"("FLUSHDB")"));
+}
+
+TEST_CASE("a deadline on the hour, or a TTL that is renamed, bounds a key") {
+    CHECK(passes(gated(logger, {R"(clients.app.ttl={"every": "1h"})",
+                                R"(clients.app.send=["SADD s {unique:200}", "PEXPIRE s {ttl_ms}"])"})));
+    CHECK(passes(gated(logger, {"keys.log={}", "clients.app.pick=null",
+                                R"(clients.app.send=["SET {key}:new v EX 60", "RENAME {key}:new {key}"])"})));
+}
+
+TEST_CASE("a mean is judged on what it tends to") {
+    const auto with_ttl = [](std::string_view ttl) {
+        return gated(R"({"duration": "10m", "keys": {"k": {"count": 200, "ttl": "1h"}}, "expect": ["hit_rate > 0.85"],
+                         "clients": {"app": {"rate": 2, "command": "get", "refill": "1ms", "pick": "uniform"}}})",
+                     {fmt::format(R"(changes=[{{"at": "1d", "keys": {{"k": {{"ttl": "{}"}}}}}}])", ttl)});
+    };
+    CHECK_THAT(with_ttl("200s").expectations.at(0).doom, ContainsSubstring("in the long run"));
+    CHECK(passes(with_ttl("30m")));
+}
+
 TEST_CASE("a cache whose keys have no TTL is no leak") {
     const std::string writer = R"(clients.app={"keys": "log", "command": "set", "rate": 20})";
     CHECK(passes(gated(logger, {"keys.log={}", writer, "server.maxmemory-policy=allkeys-lru"})));

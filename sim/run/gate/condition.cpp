@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "core/names.hpp"
 #include "core/text.hpp"
+#include "run/gate/late_mean.hpp"
 
 namespace ttlsim {
 namespace {
@@ -90,6 +91,10 @@ std::string Condition::doom_of(const Result& result) const {
     if (is_killed_at_worst(result))
         return fmt::format("{}, over the limit of {}", at_worst(*result.summary.worst_footprint),
                            humanize(limit, Unit::bytes));
+    if (const auto late = measure_.owner.empty() ? late_mean(*measure_.row, result) : std::nullopt;
+        late && !holds_for(late->value - late->error) && !holds_for(late->value + late->error) &&
+        std::abs(late->value - bound_) > late->error)
+        return fmt::format("it comes to {} in the long run", spell(late->value));
     if (measure_.row != &field_of(&Summary::peak_footprint)) return "";
     const Figure worst = Measure(boost::replace_last_copy(measure_.name, "peak", "worst")).figure_of(result);
     return worst > measure_.figure_of(result) && !holds_for(*worst) ? at_worst(*worst) : "";

@@ -73,18 +73,22 @@ Expectation ruling_on(const std::string& text, const Result& run) {
     return expectation;
 }
 
+/// Whether it says only that something does not come before its bound, which is kept however the server ends.
+bool asks_for_time(const Condition& condition) {
+    return condition.measure().row->nature == Nature::first && std::isfinite(condition.bound()) &&
+           condition.holds_for(HUGE_VAL) && !condition.holds_for(condition.bound() / 2);
+}
+
 bool bears_on(const Unsettled& doubt, const Condition& condition, const Result& run) {
+    // A forecast is not late by so many times.
+    constexpr double beyond_doubt = 10;
     const FieldRow& figure = *condition.measure().row;
-    if (doubt.scope != Unsettled::Scope::memory) {
-        return figure.nature != Nature::tally &&
-               (doubt.scope == Unsettled::Scope::forks ? figure.follows_forks() : figure.follows_deaths());
-    }
-    // "Not before" is kept, however the server ends afterwards.
-    const bool asks_for_time =
-        figure.nature == Nature::first && std::isfinite(condition.bound()) && condition.holds_for(HUGE_VAL);
-    return figure.nature != Nature::tally &&
-           !(doubt.is_leak() && asks_for_time && run.summary.full_s.value_or(HUGE_VAL) > condition.bound() &&
-             !condition.holds_for(condition.bound() / 2));
+    if (figure.nature == Nature::tally) return false;
+    if (doubt.scope != Unsettled::Scope::memory)
+        return doubt.scope == Unsettled::Scope::forks ? figure.follows_forks() : figure.follows_deaths();
+    if (!doubt.is_leak() || !asks_for_time(condition)) return true;
+    return run.summary.duration_s < condition.bound() &&
+           run.summary.full_s.value_or(HUGE_VAL) < beyond_doubt * condition.bound();
 }
 
 /// What could yet turn a condition that the run has not missed; null if nothing.
@@ -174,9 +178,13 @@ Result Sequel::decide(const Workers& workers, double longest_sharpening_s) {
             if (doubt_of(expectation, last_) != nullptr) open.push_back(&expectation);
         }
         for (const Expectation* expectation : open) {
-            const Unsettled& doubt = *doubt_of(*expectation, last_);
-            // Only maxmemory could put an end to a leak.
-            if (doubt.is_leak() && settings_at_end(scenario_).maxmemory == 0) continue;
+            Unsettled doubt = *doubt_of(*expectation, last_);
+            if (const Condition condition(expectation->condition); doubt.is_leak() && asks_for_time(condition)) {
+                doubt.deciding = std::chrono::ceil<std::chrono::seconds>(
+                    from_seconds(std::min(condition.bound(), to_seconds(limits::run))));
+            } else if (doubt.is_leak() && settings_at_end(scenario_).maxmemory == 0) {
+                continue;  // Only maxmemory could put an end to it.
+            }
             has_run_on = !(has_settled_ && doubt.scope == Unsettled::Scope::memory) && pursue(doubt, workers);
             if (has_run_on) break;
         }

@@ -89,11 +89,15 @@ private:
     [[nodiscard]] bool starts_level(const KeyFlow& flow) const {
         constexpr double nearly = 0.97;
         const GroupSpec& group = run_.scenario.keys[flow.group()];
-        if (!flow.is_the_groups() || !group.starts_steady() || !group.later_sizes.empty()) return false;
+        // A change of the server may give a collection another encoding at its next write.
+        const bool may_change =
+            !group.later_sizes.empty() || (is_collection(group.type) && !run_.scenario.changes.empty());
+        if (!flow.is_the_groups() || !group.starts_steady() || may_change) return false;
+        const double keys = group.count && !flow.is_volatile() ? static_cast<double>(*group.count) : flow.keys();
         const double value_bytes = group.bytes_per_key
                                        ? mean_size(*group.bytes_per_key) / static_cast<double>(group.elements)
                                        : mean_size(group.value_bytes);
-        return static_cast<double>(group.keys_at_start()) >= nearly * flow.keys() &&
+        return static_cast<double>(group.keys_at_start()) >= nearly * keys &&
                static_cast<double>(group.elements) >= nearly * std::floor(flow.mean_elements()) &&
                value_bytes >= nearly * static_cast<double>(flow.sent_value_bytes()) &&
                (std::isinf(flow.longest_ttl_s()) || std::ranges::any_of(group.ttl, has_deadline));
@@ -104,7 +108,11 @@ private:
         const Motion::Group& trend = motion_.groups[group];
         const double settles_s = timetable_.traffic_settles_s;
         const double level_s = flow.level_s();
-        if (std::isinf(level_s) || level_s > to_seconds(limits::run)) {
+        const bool is_level = std::isfinite(level_s) && starts_level(flow);
+        if (level_s > to_seconds(limits::run) && !is_level) {
+            // Were the arithmetic right, the server would hold more than it does.
+            const double due = flow.leaked_bytes_a_second() * (now_s_ - settles_s - timetable_.period_s);
+            if (due > 4 * *run_.summary.peak_used_memory && !motion_.evicts()) return;
             const bool is_cache = flow.leaked_bytes_a_second() == 0 || (flow.has_endless_keys() && evicts_any_key());
             if (is_cache && motion_.evicts() && can_evict(flow)) return;
             const bool has_shown =
@@ -120,7 +128,6 @@ private:
             rises_.push_back({pace, to_seconds(flow.writer().start), HUGE_VAL});
             return;
         }
-        const bool is_level = starts_level(flow);
         if (!is_level) level_s_[group] = std::max(level_s_[group], settles_s + level_s);
         const double until_s = settles_s + (is_level ? 0 : level_s) + timetable_.period_s;
         if (now_s_ < until_s && !(trend.is_evicted && can_evict(flow) && now_s_ >= settles_s + timetable_.period_s)) {
@@ -152,7 +159,7 @@ private:
                                                            std::ranges::count(is_kept_, group) == 0)
             doubt(fmt::format("the run ends before the keys of {} have had the time to die", spec.name), ttl_s,
                   Scope::keys);
-        const bool is_full = motion_.evicts() && (evicts_any_key() || trend.is_evicted);
+        const bool is_full = motion_.evicts() && (evicts_any_key() || (trend.is_evicted && !trend.keeps_growing));
         if (trend.grows_evenly && !trend.is_evicted &&
             now_s_ > beyond_doubt * (level_s_[group] + timetable_.period_s) && !is_full) {
             leaks_.push_back({spec.name, trend.bytes_a_second, false, evicts_any_key()});
@@ -264,13 +271,18 @@ void keep_gravest(Result& run, Unsettled doubt) {
     const auto gravity = [](const Unsettled& each) {
         return std::pair(each.leak_bytes_a_second, each.deciding.value_or(Duration::max()));
     };
-    if (doubt.scope != Scope::memory) {
-        const auto known = std::ranges::find(run.lesser_doubts, doubt.scope, &Unsettled::scope);
-        if (known == run.lesser_doubts.end()) return run.lesser_doubts.push_back(std::move(doubt));
-        if (gravity(doubt) > gravity(*known)) *known = std::move(doubt);
-    } else if (!run.unsettled || gravity(doubt) > gravity(*run.unsettled)) {
-        run.unsettled = std::move(doubt);
+    if (doubt.scope == Scope::memory) {
+        if (!run.unsettled) {
+            run.unsettled = std::move(doubt);
+            return;
+        }
+        if (gravity(doubt) > gravity(*run.unsettled)) std::swap(doubt, *run.unsettled);
+        // A condition may live with a leak, and then the next doubt counts.
+        if (doubt.is_leak() || !run.unsettled->is_leak()) return;
     }
+    const auto known = std::ranges::find(run.lesser_doubts, doubt.scope, &Unsettled::scope);
+    if (known == run.lesser_doubts.end()) return run.lesser_doubts.push_back(std::move(doubt));
+    if (gravity(doubt) > gravity(*known)) *known = std::move(doubt);
 }
 
 }  // namespace ttlsim
