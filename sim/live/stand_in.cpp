@@ -109,6 +109,7 @@ StandIn stand_in_for(Scenario scenario) {
     }
     for (GroupSpec& group : scenario.keys) {
         group.loaded_apart = group.preloaded;
+        group.longer_share = 0;
         adapt_group(group, server, notes);
     }
     scenario.machine.memory = 0;

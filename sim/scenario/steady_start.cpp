@@ -220,11 +220,13 @@ Scenario started_steadily(Scenario node) {
             continue;
         GroupSpec& group = node.keys[flow->group()];
         // Where the traffic keeps fewer keys, those that are preloaded share their elements.
-        group.elements = static_cast<std::uint64_t>(std::clamp(
-            std::round(
-                flow->mean_elements() *
-                (flow->makes_keys() ? std::min(1.0, flow->keys() / static_cast<double>(group.keys_at_start())) : 1)),
-            1.0, static_cast<double>(limits::elements)));
+        const double kept = flow->makes_keys() ? flow->keys() / static_cast<double>(group.keys_at_start()) : 1;
+        const double mean =
+            std::clamp(flow->mean_elements() * std::min(1.0, kept), 1.0, static_cast<double>(limits::elements));
+        constexpr double of_no_account = 0.01;
+        const bool is_whole = std::abs(mean - std::round(mean)) < of_no_account * mean;
+        group.elements = static_cast<std::uint64_t>(is_whole ? std::round(mean) : mean);
+        group.longer_share = is_whole ? 0 : mean - std::floor(mean);
     }
     for (GroupSpec& group : node.keys) group.has_implied_elements = false;
     add_dead_keys(node, flows, of_groups);

@@ -14,7 +14,12 @@ GroupShapes::GroupShapes(const GroupSpec& spec, GroupId id, const SizeRule& size
     constexpr ShapeId more_digits_than_any_run_makes = 12;
     if (!spec.key_bytes)
         name_lengths_ = spec.count ? static_cast<ShapeId>(digits(*spec.count)) : more_digits_than_any_run_makes;
-    const std::vector<WeightedSize> sizes = weighted_sizes(size);
+    std::vector<WeightedSize> sizes = weighted_sizes(size);
+    const std::size_t shorter = sizes.size();
+    for (std::size_t at = 0; at < shorter && spec.longer_share > 0; ++at) {
+        sizes.push_back({sizes[at].bytes, sizes[at].weight * spec.longer_share});
+        sizes[at].weight *= 1 - spec.longer_share;
+    }
     one_size_ = sizes.size() == 1;
     sizes_ = by_weight(sizes);
     if (spec.picked_keys.weight.keys > 1) {
@@ -26,7 +31,7 @@ GroupShapes::GroupShapes(const GroupSpec& spec, GroupId id, const SizeRule& size
         for (Bytes length = 1; length <= name_lengths_; ++length) {
             Shape shape{.group = id,
                         .type = spec.type,
-                        .elements = spec.elements,
+                        .elements = spec.elements + (&each < sizes.data() + shorter ? 0 : 1),
                         .field_bytes = spec.field_bytes,
                         .holds_integers = spec.holds_integers,
                         .weight = spec.picked_keys.weight};

@@ -332,7 +332,8 @@ double KeyFlow::mean_elements() const {
                                                   : key.renewals / std::expm1(key.renewals * ttl_s);
         const double ending = (lapses + key.emptyings) / (lapses + key.emptyings + key.fillings);
         const double most_rounds = std::min(cap_ / a_round, 1 + key.fillings * (window_s_ + lead_s_));
-        const bool is_by_chance = key.renewals > 0 || ttl_s == 0;
+        // A key that outlives its window holds all of that.
+        const bool is_by_chance = (key.renewals > 0 || ttl_s == 0) && !(window_s_ <= ttl_s && key.emptyings == 0);
         const double rounds = ending == 0 || !is_by_chance ? std::min(most_rounds, 1 / ending)
                                                            : -std::expm1(most_rounds * std::log1p(-ending)) / ending;
         const double named_a_round = key.named / key.fillings;

@@ -101,6 +101,7 @@ struct GroupSpec {
     SizeRule value_bytes = Bytes{100};
     std::optional<SizeRule> bytes_per_key;  ///< replaces value_bytes
     std::uint64_t elements = 1;
+    double longer_share = 0;            ///< of the keys, which have one more
     bool has_implied_elements = false;  ///< a steady start gives it those that its traffic leads to
     Bytes field_bytes = Shape{}.field_bytes;
     bool holds_integers = false;

@@ -23,12 +23,15 @@ TEST_CASE("a steady server starts with the memory that it keeps") {
            "clients": {"c": {"command": "get", "pick": {"zipf": 0.8}, "refill": "1ms", "rate": 200}})",
         R"("keys": {"k": {"count": "3k"}}, "clients": {"c": {"pick": "uniform", "rate": 100, "send": ["ZADD {key} {now} {unique:40}", "ZREMRANGEBYRANK {key} 0 -21"]}})",
         R"("keys": {"k": {"count": "3k"}}, "clients": {"c": {"pick": "uniform", "rate": 100, "send": ["HSET {key} {oneof:10:8} {value:200}"]}})",
+        R"("keys": {"k": {"count": "40k", "preloaded": 15740, "ttl": 200}}, "clients": {"c": {"pick": "uniform", "rate": 100,
+           "send": ["ZREMRANGEBYSCORE {key} 0 {now-200s}", "ZADD {key} {now} {unique:60}", "EXPIRE {key} {ttl}"]}})",
         R"("server": {"replicas": 1, "repl-backlog-size": "8mb"}, "keys": {"k": {"count": "10k"}}, "clients": {"c": {"command": "set", "pick": "uniform", "rate": 50}})");
     CAPTURE(parts);
     const Result result = run_with(fmt::format(R"({{"duration": "50m", "one_in": 1, {}}})", parts));
     CHECK(result.series.used_memory.front() == Approx(result.series.used_memory.back()).epsilon(0.03));
     CHECK(result.series.used_memory.front() == Approx(*result.summary.peak_used_memory).epsilon(0.04));
-    for (const std::string& warning : result.warnings) CHECK_THAT(warning, !ContainsSubstring("starts with"));
+    for (const std::string& warning : result.warnings)
+        CHECK_THAT(warning, !ContainsSubstring("starts with") && !ContainsSubstring("Leak"));
 }
 
 TEST_CASE("what a scenario states of its start stays, and is doubted where its traffic disagrees") {

@@ -80,11 +80,11 @@ TEST_CASE("what one client bounds, another may not") {
     CHECK_FALSE(beside(timed, R"("HSET {key} {unique:16} {value:200}")"));
     CHECK(beside(timed, timed));
     CHECK_FALSE(beside(R"("SADD s {unique:200}")", R"("SREM s {unique:200}")"));
-    CHECK(beside(R"("SADD s {unique:200}")", R"("FLUSHDB")"));
 }
 
-TEST_CASE("a deadline on the hour, or a TTL that is renamed, bounds a key") {
-    CHECK(passes(gated(logger, {R"(clients.app.ttl={"every": "1h"})",
+TEST_CASE("a flush, a deadline on the hour, or a TTL that is renamed bounds a key") {
+    CHECK(passes(gated(logger, {R"(clients.flush={"send": ["FLUSHDB"], "limit": 1, "repeat": "1h", "start": "1h"})"})));
+    CHECK(passes(gated(logger, {R"(clients.app.ttl={"every": "1h"})", "clients.app.arrivals=poisson",
                                 R"(clients.app.send=["SADD s {unique:200}", "PEXPIRE s {ttl_ms}"])"})));
     CHECK(passes(gated(logger, {"keys.log={}", "clients.app.pick=null",
                                 R"(clients.app.send=["SET {key}:new v EX 60", "RENAME {key}:new {key}"])"})));

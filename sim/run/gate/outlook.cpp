@@ -98,7 +98,7 @@ private:
                                        ? mean_size(*group.bytes_per_key) / static_cast<double>(group.elements)
                                        : mean_size(group.value_bytes);
         return static_cast<double>(group.keys_at_start()) >= nearly * keys &&
-               static_cast<double>(group.elements) >= nearly * std::floor(flow.mean_elements()) &&
+               static_cast<double>(group.elements) + group.longer_share >= nearly * flow.mean_elements() &&
                value_bytes >= nearly * static_cast<double>(flow.sent_value_bytes()) &&
                (std::isinf(flow.longest_ttl_s()) || std::ranges::any_of(group.ttl, has_deadline));
     }
@@ -128,7 +128,7 @@ private:
             rises_.push_back({pace, to_seconds(flow.writer().start), HUGE_VAL});
             return;
         }
-        if (!is_level) level_s_[group] = std::max(level_s_[group], settles_s + level_s);
+        level_s_[group] = std::max(level_s_[group], settles_s + level_s);
         const double until_s = settles_s + (is_level ? 0 : level_s) + timetable_.period_s;
         if (now_s_ < until_s && !(trend.is_evicted && can_evict(flow) && now_s_ >= settles_s + timetable_.period_s)) {
             doubt(fmt::format("the run ends before the keys of {} have reached their level", flow.writer().name),
