@@ -168,17 +168,15 @@ Result cluster_result(const Scenario& cluster, std::vector<Result> nodes) {
     result.has_skipped_a_change = std::ranges::any_of(nodes, &Result::has_skipped_a_change);
     result.cut_short = std::ranges::any_of(nodes, &Result::cut_short);
     result.unsettled.reset();
-    for (auto shard = cluster.shards.begin(); Result & node : nodes) {
-        if (node.unsettled) node.unsettled->cause.insert(0, fmt::format("on node {}, ", shard->name));
-        ++shard;
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        Result& node = nodes[index];
+        result.nodes.push_back({cluster.shards[index].name, node.summary, node.errors.summary});
+        if (node.unsettled) node.unsettled->cause.insert(0, fmt::format("on node {}, ", cluster.shards[index].name));
         if (node.unsettled && !result.summary.oom_killed_s) keep_gravest(result, *node.unsettled);
         for (const Unsettled& doubt : node.lesser_doubts) keep_gravest(result, doubt);
         if (!node.overload.empty()) result.overload = node.overload;
     }
     if (result.summary.oom_killed_s) result.summary.worst_footprint = result.summary.needed_memory = std::nullopt;
-    for (std::size_t index = 0; index < nodes.size(); ++index) {
-        result.nodes.push_back({cluster.shards[index].name, nodes[index].summary, nodes[index].errors.summary});
-    }
     return result;
 }
 

@@ -151,10 +151,11 @@ void Sequel::run_on_to(Duration duration, const Workers& workers) {
 }
 
 bool Sequel::pursue(const Unsettled& doubt, const Workers& workers) {
+    constexpr double aftermath = 1.25;
     if (!doubt.deciding || !last_.scenario.duration) return false;
     const Duration so_far = *last_.scenario.duration;
     // Memory may reach its limit first, and then the rest may not matter.
-    const Duration full = from_seconds(std::min(1.25 * last_.summary.full_s.value_or(0), to_seconds(limits::run)));
+    const Duration full = from_seconds(std::min(aftermath * last_.summary.full_s.value_or(0), to_seconds(limits::run)));
     const bool fills_first = !doubt.is_leak() && full > 2 * so_far && full < *doubt.deciding / 2;
     const Duration duration = fills_first ? std::chrono::ceil<std::chrono::minutes>(full) : *doubt.deciding;
     if (estimate_seconds(lengthened(scenario_, duration, look_)) > longest_sequel_s) return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <boost/math/tools/roots.hpp>
 #include <fmt/format.h>
 
 #include "run/gate/timetable.hpp"
@@ -43,7 +44,8 @@ public:
           now_s_(*run.summary.duration_s),
           timetable_(run),
           level_s_(motion_.groups.size(), timetable_.last_step.at_s),
-          leaked_(motion_.groups.size()) {}
+          leaked_(motion_.groups.size()),
+          is_kept_(motion_.groups.size()) {}
 
     void tell() {
         const Scenario& scenario = run_.scenario;
@@ -62,6 +64,7 @@ public:
     }
 
 private:
+    [[nodiscard]] double first_period_ends_s() const { return timetable_.traffic_settles_s + timetable_.period_s; }
     [[nodiscard]] bool evicts_any_key() const {
         return server_.maxmemory != 0 && server_.policy.ranking != Ranking::none && !server_.policy.volatile_only;
     }
@@ -104,47 +107,65 @@ private:
     }
 
     void follow(const KeyFlow& flow) {
+        const double level_s = flow.level_s();
+        const bool is_level = std::isfinite(level_s) && starts_level(flow);
+        if (is_level || level_s <= to_seconds(limits::run)) {
+            follow_to_level(flow, level_s, is_level);
+        } else {
+            follow_for_ever(flow);
+        }
+    }
+
+    void follow_for_ever(const KeyFlow& flow) {
+        // Arithmetic that has the server hold so many times what it does is wrong.
+        constexpr double absurd = 4;
+        const std::size_t group = flow.group();
+        const Motion::Group& trend = motion_.groups[group];
+        const double reckoned = flow.leaked_bytes_a_second();
+        if (reckoned * (now_s_ - first_period_ends_s()) > absurd * *run_.summary.peak_used_memory && !motion_.evicts())
+            return;
+        const bool is_cache = reckoned == 0 || (flow.has_endless_keys() && evicts_any_key());
+        if (is_cache && motion_.evicts() && can_evict(flow)) return;
+
+        // The group's own pace is the better one, once nothing else in it rises.
+        const double filling_s =
+            flow.has_endless_keys() && std::isfinite(flow.longest_ttl_s()) ? flow.longest_ttl_s() : 0;
+        const double alone_from_s = std::max(first_period_ends_s() + filling_s, is_cache ? 0 : level_s_[group]);
+        const bool has_shown = trend.grows_evenly && now_s_ > 2 * alone_from_s && leaked_[group] == 0;
+        const double pace = has_shown ? trend.bytes_a_second : reckoned;
+        leaked_[group] += pace;
+        leaks_.push_back({flow.name(), pace, is_cache, can_evict(flow)});
+        rises_.push_back({pace, to_seconds(flow.writer().start), HUGE_VAL});
+    }
+
+    void follow_to_level(const KeyFlow& flow, double level_s, bool is_level) {
+        // Keys with a count fill it at their first pace in this share of the time that the last of them takes.
+        constexpr double share_at_first_pace = 0.25;
+        constexpr double of_no_account = 1.05;
         const std::size_t group = flow.group();
         const Motion::Group& trend = motion_.groups[group];
         const double settles_s = timetable_.traffic_settles_s;
-        const double level_s = flow.level_s();
-        const bool is_level = std::isfinite(level_s) && starts_level(flow);
-        if (level_s > to_seconds(limits::run) && !is_level) {
-            // Were the arithmetic right, the server would hold more than it does.
-            const double due = flow.leaked_bytes_a_second() * (now_s_ - settles_s - timetable_.period_s);
-            if (due > 4 * *run_.summary.peak_used_memory && !motion_.evicts()) return;
-            const bool is_cache = flow.leaked_bytes_a_second() == 0 || (flow.has_endless_keys() && evicts_any_key());
-            if (is_cache && motion_.evicts() && can_evict(flow)) return;
-            const bool has_shown =
-                trend.grows_evenly &&
-                now_s_ >
-                    2 * (settles_s + timetable_.period_s +
-                         (flow.has_endless_keys() && std::isfinite(flow.longest_ttl_s()) ? flow.longest_ttl_s() : 0)) &&
-                leaked_[group] == 0;
-            const double pace = has_shown && (is_cache || now_s_ > 2 * level_s_[group]) ? trend.bytes_a_second
-                                                                                        : flow.leaked_bytes_a_second();
-            leaked_[group] += pace;
-            leaks_.push_back({flow.name(), pace, is_cache, can_evict(flow)});
-            rises_.push_back({pace, to_seconds(flow.writer().start), HUGE_VAL});
-            return;
-        }
         level_s_[group] = std::max(level_s_[group], settles_s + level_s);
-        const double until_s = settles_s + (is_level ? 0 : level_s) + timetable_.period_s;
-        if (now_s_ < until_s && !(trend.is_evicted && can_evict(flow) && now_s_ >= settles_s + timetable_.period_s)) {
-            doubt(fmt::format("the run ends before the keys of {} have reached their level", flow.writer().name),
-                  until_s,
-                  motion_.evicts() && can_evict(flow) && now_s_ >= settles_s + timetable_.period_s ? Scope::keys
-                                                                                                   : Scope::memory);
-        }
-        if (is_level && static_cast<double>(run_.scenario.keys[group].keys_at_start()) < flow.keys() * 1.05) {
-            is_kept_.push_back(group);
-        } else if (std::isfinite(flow.longest_ttl_s()) && now_s_ < settles_s + flow.longest_ttl_s() &&
-                   !trend.is_evicted) {
-            doubt(fmt::format("the run ends before the keys of {} have had the time to die", flow.writer().name),
-                  settles_s + flow.longest_ttl_s(), Scope::keys);
-        }
         if (!is_level && trend.keeps_growing && (flow.has_endless_keys() || trend.grows_evenly))
-            rises_.push_back({trend.bytes_a_second, 0, settles_s + (flow.has_endless_keys() ? level_s : level_s / 4)});
+            rises_.push_back(
+                {trend.bytes_a_second, 0, settles_s + level_s * (flow.has_endless_keys() ? 1 : share_at_first_pace)});
+
+        const bool is_held_down = motion_.evicts() && can_evict(flow) && now_s_ >= first_period_ends_s();
+        const double until_s = first_period_ends_s() + (is_level ? 0 : level_s);
+        if (now_s_ < until_s && !(is_held_down && trend.is_evicted)) {
+            doubt(fmt::format("the run ends before the keys of {} have reached their level", flow.writer().name),
+                  until_s, is_held_down ? Scope::keys : Scope::memory);
+        }
+        is_kept_[group] =
+            is_kept_[group] ||
+            (is_level && static_cast<double>(run_.scenario.keys[group].keys_at_start()) < of_no_account * flow.keys());
+        if (!is_level || !is_kept_[group]) await_deaths(group, flow.writer().name, settles_s + flow.longest_ttl_s());
+    }
+
+    void await_deaths(std::size_t group, const std::string& owner, double until_s) {
+        if (std::isfinite(until_s) && now_s_ < until_s && !motion_.groups[group].is_evicted)
+            doubt(fmt::format("the run ends before the keys of {} have had the time to die", owner), until_s,
+                  Scope::keys);
     }
 
     /// For what the commands do not tell.
@@ -154,11 +175,7 @@ private:
         const Motion::Group& trend = motion_.groups[group];
         if (group >= run_.scenario.keys.size() || leaked_[group] > 0) return;
         const GroupSpec& spec = run_.scenario.keys[group];
-        if (const double ttl_s = longest_life_s(spec.ttl); spec.starts_steady() && std::isfinite(ttl_s) &&
-                                                           now_s_ < ttl_s && !trend.is_evicted &&
-                                                           std::ranges::count(is_kept_, group) == 0)
-            doubt(fmt::format("the run ends before the keys of {} have had the time to die", spec.name), ttl_s,
-                  Scope::keys);
+        if (spec.starts_steady() && !is_kept_[group]) await_deaths(group, spec.name, longest_life_s(spec.ttl));
         const bool is_full = motion_.evicts() && (evicts_any_key() || (trend.is_evicted && !trend.keeps_growing));
         if (trend.grows_evenly && !trend.is_evicted &&
             now_s_ > beyond_doubt * (level_s_[group] + timetable_.period_s) && !is_full) {
@@ -177,20 +194,20 @@ private:
             server_.maxmemory == 0 ? HUGE_VAL : static_cast<double>(server_.maxmemory) - *summary.peak_used_memory,
             limit == 0 ? HUGE_VAL : limit - *summary.worst_footprint);
         if (std::isinf(room) || rises_.empty()) return std::nullopt;
-        const auto is_full_at = [&](double t_s) {
+        const auto gain_by = [&](double t_s) {
             double gain = 0;
             for (const auto& [pace, from_s, until_s] : rises_)
                 gain += pace * std::max(0.0, std::min(t_s, until_s) - std::max(now_s_, from_s));
-            return gain >= room;
+            return gain;
         };
         constexpr double for_ever_s = 1e15;
-        if (!is_full_at(for_ever_s)) return std::nullopt;
-        double low_s = now_s_, high_s = for_ever_s;
-        while (high_s > 1.0001 * low_s + 1e-3) {
-            const double middle_s = std::sqrt((low_s + 1e-6) * high_s);
-            (is_full_at(middle_s) ? high_s : low_s) = middle_s;
-        }
-        return std::ceil(high_s);
+        if (gain_by(for_ever_s) < room) return std::nullopt;
+        constexpr int bits = 16;
+        const auto surplus = [&](double t_s) { return gain_by(t_s) - room; };
+        return room <= 0 ? std::ceil(now_s_) + 1
+                         : std::ceil(boost::math::tools::bisect(surplus, now_s_, for_ever_s,
+                                                                boost::math::tools::eps_tolerance<double>(bits))
+                                         .second);
     }
 
     void tell_of(const Leak& leak) {
@@ -199,7 +216,8 @@ private:
         // By then it would fill the server alone, and eviction has done all that it will.
         const double alone_s =
             timetable_.traffic_settles_s + static_cast<double>(server_.maxmemory) / leak.bytes_a_second;
-        if (leak.can_be_evicted && now_s_ > 1.2 * alone_s) return;
+        constexpr double roughly = 1.2;
+        if (leak.can_be_evicted && now_s_ > roughly * alone_s) return;
         const double decided_s = full_s > now_s_ ? *full_s : server_.maxmemory != 0 ? alone_s : full_s ? 0 : HUGE_VAL;
         if (leak.is_cache)
             return doubt(fmt::format("{} is still filling the server when the run ends", leak.name), decided_s);
@@ -220,8 +238,8 @@ private:
             deaths_s > 0 && now_s_ < drained_s)
             doubt("the run ends before " + deaths, drained_s, takes_memory ? Scope::memory : Scope::keys);
         // A change of the server or a batch may meet the traffic in any phase.
-        if (const double met_s = timetable_.traffic_settles_s + timetable_.period_s; now_s_ < met_s)
-            doubt("the run ends before its traffic has been through a whole period", met_s);
+        if (now_s_ < first_period_ends_s())
+            doubt("the run ends before its traffic has been through a whole period", first_period_ends_s());
     }
 
     Result& run_;
@@ -229,9 +247,9 @@ private:
     Settings server_;
     double now_s_;
     Timetable timetable_;
-    std::vector<double> level_s_;       ///< by group: when all in it that has a level has reached it
-    std::vector<double> leaked_;        ///< by group: bytes a second
-    std::vector<std::size_t> is_kept_;  ///< the groups whose traffic keeps them as they start
+    std::vector<double> level_s_;  ///< by group: when all in it that has a level has reached it
+    std::vector<double> leaked_;   ///< by group: bytes a second
+    std::vector<bool> is_kept_;    ///< by group: whether its traffic keeps it as it starts
     std::vector<Rise> rises_;
     std::vector<Leak> leaks_;
 };
@@ -257,7 +275,8 @@ void foresee(Result& run) {
     }
     run.overload = overload_of(run);
     const Bytes maxmemory = run.scenario.server.maxmemory;
-    if (maxmemory != 0 && run.series.used_memory.front() > 1.02 * static_cast<double>(maxmemory) &&
+    constexpr double notably = 1.02;
+    if (maxmemory != 0 && run.series.used_memory.front() > notably * static_cast<double>(maxmemory) &&
         has_been_written(run.scenario)) {
         run.warnings.push_back(
             fmt::format("The server starts with {}, which is over its maxmemory. One that had been running would not "
