@@ -214,6 +214,9 @@ def scenario(seed, doomed):
     else:
         twin.server.update({"maxmemory": twin.limit, "maxmemory-policy": policy})
     doom(twin)
+    # LRU takes dead keys first, so a server that is full of them need lose no live one.
+    if doom is nothing_sweeps and policy == "allkeys-lru":
+        condition = "first_eviction_s == never"
     expect = [condition, "refused_writes == 0"] if policy == "volatile-lru" else [condition]
     return {"description": f"{'Doomed' if doomed else 'Safe'} twin {seed}: {doom.__name__.replace('_', ' ')}.",
             "duration": twin.duration, "server": twin.server, "machine": twin.machine, "keys": twin.keys,
